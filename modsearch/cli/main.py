@@ -1,0 +1,62 @@
+"""The `modsearch` program. Commands import what they need when they run, so that start-up stays short."""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import typer
+
+from modsearch.errors import ModsearchError, ModsearchWarning
+
+# Each is the function `command` in the file of that name.
+COMMANDS = (
+    "search", "evaluate", "analyze", "count", "list", "init", "check", "schema", "export", "show", "report",
+    "muscle-arm", "push-recovery",
+)  # fmt: skip
+
+
+def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    """The program with these commands."""
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+
+    @app.callback()
+    def about() -> None:
+        """Find the best serial arm that a set of robot modules can build."""
+
+    for name in commands:
+        app.command(name)(import_module(f"modsearch.cli.{name.replace('-', '_')}").command)
+    return app
+
+
+def main(arguments: list[str]) -> int:
+    """Run one command and return its exit status: 0 for an answer, 2 for bad input."""
+    named = tuple(name for name in arguments[:1] if name in COMMANDS)
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", ModsearchWarning)
+        warnings.showwarning = _show_warning
+        try:
+            build_app(named or COMMANDS)(arguments, prog_name="modsearch")
+        except SystemExit as stop:
+            return int(stop.code or 0)
+        except ModsearchError as error:
+            print(f"error: {error}", file=sys.stderr)
+            return 2
+    return 0
+
+
+def run() -> None:
+    """The console script."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    # The matrices are tiny, and starting a pool of BLAS threads costs more than it gains.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(main(sys.argv[1:]))
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)

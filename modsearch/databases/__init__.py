@@ -1,0 +1,1 @@
+"""Module databases and their file formats."""

@@ -1,0 +1,75 @@
+"""Writing results: strict JSON, aligned tables, CSV, and files that are replaced whole or not at all."""
+
+import csv
+import io
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from modsearch.errors import ModsearchError
+
+
+def plain(value: Any) -> Any:
+    """`value` as lists, dicts and numbers, with None for what is unknown or unlimited."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value
+
+
+def json_text(value: Any) -> str:
+    """Strict JSON."""
+    return json.dumps(plain(value), allow_nan=False)
+
+
+def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "") -> str:
+    """Columns of text. `align` has `<` or `>` for each column; those that it leaves out go right."""
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sides = align.ljust(len(header), ">")
+    return "\n".join(
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)
+        ).rstrip()
+        for line in lines
+    )
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """CSV in which no text can be taken for a formula by a spreadsheet."""
+
+    def cell(value: Any) -> Any:
+        risky = isinstance(value, str) and (value[:1] in "\t\r" or value.lstrip()[:1] in "=+-@")
+        return f"'{value}" if risky and value.strip() else plain(value)
+
+    text = io.StringIO()
+    csv.writer(text).writerows([cell(value) for value in row] for row in (header, *rows))
+    return text.getvalue()
+
+
+def write_file(path: str | Path, content: str | bytes) -> None:
+    """Write `content` (text as UTF-8), making folders as needed. A failure leaves an older file as it was."""
+    path = Path(path)
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)  # a pipe or device must not be replaced
+            return
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+        try:
+            draft.write_bytes(data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ModsearchError(f"{path}: cannot be written: {error.strerror}") from None

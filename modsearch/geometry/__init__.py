@@ -1,0 +1,1 @@
+"""Poses, shapes and meshes."""

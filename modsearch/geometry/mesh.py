@@ -1,0 +1,39 @@
+"""Triangle meshes, read from their file on first use."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from modsearch.geometry.poses import Array
+
+
+class Piece(NamedTuple):
+    """One set of triangles: `vertices` (n, 3) in m, already scaled, and `faces` (m, 3)."""
+
+    vertices: Array
+    faces: Array
+
+
+class Mesh:
+    """A mesh file with its scale. Pickling carries the triangles, so that workers need no shared disk."""
+
+    def __init__(
+        self,
+        path: Path,
+        scale: tuple[float, float, float] = (1.0, 1.0, 1.0),
+        pieces: tuple[Piece, ...] | None = None,
+    ) -> None:
+        self.path = path
+        self.scale = scale
+        self._pieces = pieces
+
+    @property
+    def pieces(self) -> tuple[Piece, ...]:
+        """The triangle sets: one per `Shape` of a VRML file, else one in all."""
+        if self._pieces is None:
+            from modsearch.geometry.mesh_files import read_mesh
+
+            self._pieces = tuple(Piece(v * self.scale, f) for v, f in read_mesh(self.path))
+        return self._pieces
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Mesh, (self.path, self.scale, self.pieces)

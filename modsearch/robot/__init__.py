@@ -1,0 +1,1 @@
+"""Assemblies, their chains, Pinocchio models and collision scenes."""

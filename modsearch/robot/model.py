@@ -1,0 +1,52 @@
+"""Pinocchio models of chains."""
+
+from functools import lru_cache
+
+import numpy as np
+import pinocchio as pin
+
+from modsearch.geometry.poses import Array
+from modsearch.robot.chain import Chain, Link
+
+TCP = "tcp"
+
+
+def build_model(chain: Chain, base: Array | None = None, gravity: Array | None = None) -> pin.Model:
+    """A model with `nq == dof`, joints `joint1`… and the frame `tcp`; link `k` rides on Pinocchio's joint `k`.
+
+    Without `base` (4, 4) it is in the base's own frame. An unlimited joint is a plain revolute one with
+    infinite limits, so that it takes one angle.
+    """
+    model = pin.Model()
+    placement, inertia = link_in_pinocchio(chain.links[0])
+    if base is not None:
+        placement, inertia = pin.SE3(base) * placement, pin.SE3(base).act(inertia)
+    if gravity is not None:
+        model.gravity.linear = np.asarray(gravity, float)
+    model.inertias[0] = inertia
+    for number, (joint, link) in enumerate(zip(chain.joints, chain.links[1:], strict=True), 1):
+        kind = pin.JointModelRZ() if joint.type == "revolute" else pin.JointModelPZ()
+        model.addJoint(number - 1, kind, placement, f"joint{number}")
+        model.addJointFrame(number)
+        placement, inertia = link_in_pinocchio(link)
+        model.inertias[number] = inertia
+    model.addFrame(pin.Frame(TCP, chain.dof, model.nframes - 1, placement, pin.FrameType.OP_FRAME))
+    model.lowerPositionLimit = chain.figures("lower")
+    model.upperPositionLimit = chain.figures("upper")
+    model.upperEffortLimit = chain.figures("peak_torque")
+    model.lowerEffortLimit = -chain.figures("peak_torque")
+    model.upperVelocityLimit = chain.figures("max_speed")
+    model.lowerVelocityLimit = -chain.figures("max_speed")
+    # Motor inertia stays out of `armature`, so that `rnea` is the rigid-body term alone.
+    model.rotorInertia = chain.figures("motor_inertia")
+    model.rotorGearRatio = chain.figures("gear_ratio")
+    model.damping = chain.figures("viscous_friction")
+    model.upperDryFrictionLimit = chain.figures("coulomb_friction")
+    model.lowerDryFrictionLimit = -chain.figures("coulomb_friction")
+    return model
+
+
+@lru_cache(maxsize=4096)
+def link_in_pinocchio(link: Link) -> tuple[pin.SE3, pin.Inertia]:
+    """The pose of a link's end, and its inertia, both in the link's frame."""
+    return pin.SE3(link.end), pin.Inertia(link.mass, link.com, (link.inertia + link.inertia.T) / 2)

@@ -1,0 +1,1 @@
+"""The set of assemblies that a database and some rules allow."""

@@ -1,0 +1,181 @@
+"""A task: what the arm must do, where, and how arms are compared."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from modsearch.databases.database import Database
+from modsearch.errors import ModsearchError
+from modsearch.geometry.poses import Array
+from modsearch.geometry.shapes import Shape
+from modsearch.modules.module import Module
+from modsearch.modules.parts import Joint
+from modsearch.robot.assembly import Assembly
+from modsearch.space.options import SpaceOptions
+from modsearch.tasks.targets import Target
+
+if TYPE_CHECKING:
+    from modsearch.space.space import Space
+
+# A strain-wave gear has about 12,000 N·m/rad at 40 N·m and 20,000 at 75 N·m; see docs/metrics.md.
+_STIFFNESS_PER_TORQUE = 280.0
+_FALLBACK_STIFFNESS = {"revolute": 2e4, "prismatic": 1e6}
+
+
+@dataclass(frozen=True, eq=False)
+class Payload:
+    """`mass` in kg, with `com` (3,) in m and `inertia` (3, 3) in kg·m² about it, in the tool's frame."""
+
+    mass: float = 0.0
+    com: Array = field(default_factory=lambda: np.zeros(3))
+    inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """One target to reach, or a path of closely spaced targets to follow without a jump in posture.
+
+    `wrench` (6,) is the force (N) and moment (N·m) that the tool exerts at the TCP. It and `direction`, the
+    unit vector of the directional metrics, are in the axes that `frame` names. `wanted_stiffness` (3, 3) is
+    in N/m and world axes. `times` (s), one per target, fix when a path's targets are passed. The limits on
+    the tool's speed (m/s) and turn rate (rad/s) hold along the path.
+    """
+
+    name: str
+    targets: tuple[Target, ...]
+    payload: Payload = field(default_factory=Payload)
+    wrench: Array = field(default_factory=lambda: np.zeros(6))
+    frame: Literal["world", "tool"] = "world"
+    direction: Array | None = None
+    wanted_stiffness: Array | None = None
+    times: Array | None = None
+    max_tool_speed: float = math.inf
+    max_tool_turn_rate: float = math.inf
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A step of the motion: do goal number `goal`, then rest for `dwell` seconds.
+
+    With `again`, only return to the posture in which that goal ended (or, with `at_start`, began).
+    """
+
+    goal: int
+    dwell: float = 0.0
+    again: bool = False
+    at_start: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacle:
+    """Shapes with their poses in the world. `visuals`, where given, are drawn in their place."""
+
+    name: str
+    shapes: tuple[Shape, ...]
+    visuals: tuple[Shape, ...] = ()
+
+
+@dataclass(frozen=True)
+class Override:
+    """Figures that replace a module's; `stiffness` and `peak_torque` have one entry per joint."""
+
+    module: str
+    cost: float | None = None
+    stiffness: tuple[float, ...] | None = None
+    peak_torque: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A metric must lie from `low` to `high`."""
+
+    metric: str
+    low: float = -math.inf
+    high: float = math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A job for an arm. Get one from `load_task` or `make_task`.
+
+    `bases` are the world poses (4, 4) at which the arm may be mounted. `margin` (m) is the clearance from
+    obstacles. `stops` is the order of the motion; if empty, each goal once. The limits on the tool's speed
+    (m/s) and turn rate (rad/s) hold throughout the motion.
+    """
+
+    goals: tuple[Goal, ...]
+    name: str = ""
+    database: Database | None = None
+    space_options: SpaceOptions = field(default_factory=SpaceOptions)
+    overrides: tuple[Override, ...] = ()
+    bases: tuple[Array, ...] = field(default_factory=lambda: (np.eye(4),))
+    gravity: Array = field(default_factory=lambda: np.array([0.0, 0.0, -9.81]))
+    joint_stiffness: float | None = None
+    torque: Literal["peak", "continuous"] = "peak"
+    safety_factor: float = 1.0
+    obstacles: tuple[Obstacle, ...] = ()
+    collisions: bool = True
+    margin: float = 0.0
+    motion: bool = False
+    stops: tuple[Stop, ...] = ()
+    max_tool_speed: float = math.inf
+    max_tool_turn_rate: float = math.inf
+    require: tuple[Requirement, ...] = ()
+    rank_by: tuple[str, ...] = ("mass",)
+
+    @cached_property
+    def space(self) -> "Space":
+        """The assemblies that the task's database and space options allow."""
+        from modsearch.space.space import space_from_options
+
+        if self.database is None:
+            raise ModsearchError(f"the task '{self.name}' names no modules; give a database with --db")
+        return space_from_options(self.database, self.space_options)
+
+    @property
+    def itinerary(self) -> tuple[Stop, ...]:
+        """The steps of the motion."""
+        return self.stops or tuple(Stop(number) for number in range(len(self.goals)))
+
+    def torque_limits(self, joints: Sequence[Joint]) -> Array:
+        """The torque (N·m, or N) that each joint may use in this task, (n,)."""
+        limits = [j.peak_torque if self.torque == "peak" else j.continuous_torque for j in joints]
+        return np.array(limits, float) / self.safety_factor
+
+    def adjust_module(self, module: Module) -> Module:
+        """The module with the task's overrides, and with an estimate for every stiffness that it lacks."""
+        given = next((o for o in self.overrides if o.module == module.id), Override(module.id))
+        estimated = [key for key in module.estimated if getattr(given, key, None) is None]
+        joints = []
+        for number, joint in enumerate(module.joints):
+            for key in ("stiffness", "peak_torque"):
+                if values := getattr(given, key):
+                    joint = replace(joint, **{key: values[min(number, len(values) - 1)]})
+            if joint.stiffness is None:
+                joint = replace(joint, stiffness=self._estimate_stiffness(joint))
+                estimated.append("stiffness")
+            if self.torque == "continuous" and joint.continuous_torque is None:
+                raise ModsearchError(
+                    f"the task '{self.name}' asks for continuous torque, and module '{module.id}' states none"
+                )
+            joints.append(joint)
+        cost = module.cost if given.cost is None else given.cost
+        return replace(module, joints=tuple(joints), cost=cost, estimated=tuple(dict.fromkeys(estimated)))
+
+    def adjust(self, assembly: Assembly) -> Assembly:
+        """The assembly with each module as `adjust_module` leaves it."""
+        return replace(assembly, modules=tuple(map(self.adjust_module, assembly.modules)))
+
+    def _estimate_stiffness(self, joint: Joint) -> float:
+        if self.joint_stiffness is not None:
+            return self.joint_stiffness
+        if joint.type == "revolute" and 0 < joint.peak_torque < math.inf:
+            return _STIFFNESS_PER_TORQUE * joint.peak_torque
+        return _FALLBACK_STIFFNESS[joint.type]
+
+    def __repr__(self) -> str:
+        return f"Task({self.name!r}, {len(self.goals)} goals)"
