@@ -1,0 +1,1 @@
+"""Speed and recall, each against a peer or a stated baseline."""
