@@ -1,0 +1,64 @@
+"""Decorators that compile with numba, and the cache that makes it a one-time cost."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+from modsearch.files.cache import cache_folder
+
+Compiled = Callable[..., Any]
+
+# Without the runtime there is no reference counting on arrays, and no allocation either.
+_INNER = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def inner(function: Compiled) -> Compiled:
+    """Compile a function that only compiled code calls. It cannot allocate."""
+    return numba.njit(function, **_INNER)
+
+
+def inlined(function: Compiled) -> Compiled:
+    """As `inner`, for a function that is merged into each caller, so that vectors stay in registers."""
+    return numba.njit(function, forceinline=True, **_INNER)
+
+
+def entry(function: Compiled) -> Compiled:
+    """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _code_folder()
+    try:
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@cache
+def _code_folder() -> str:
+    # numba notices a change only in the entry's own file, not in what it calls.
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or cache_folder()
+    return str(Path(root) / f"kernels-{digest.hexdigest()[:16]}")
+
+
+class _Notice(event.Listener):
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("modsearch"):
+            self.said = True
+            print("Compiling for this processor; this happens once and takes up to a minute.", file=sys.stderr)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
