@@ -1,0 +1,172 @@
+"""The space of assemblies: counted, indexed, sampled and iterated without being listed."""
+
+import operator
+import random
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from modsearch.databases.database import Database
+from modsearch.errors import ModsearchError
+from modsearch.modules.module import Module
+from modsearch.robot.assembly import Assembly
+from modsearch.space.automaton import Automaton, rules_automaton, slots_automaton
+from modsearch.space.grammar import AutomatonGrammar, Grammar, RulesGrammar
+from modsearch.space.options import MAX_SLOTS, Rules, SpaceOptions
+from modsearch.space.ranking import Sentences
+from modsearch.space.stock import Stock
+
+Pieces = Mapping[Any, int] | None
+
+
+class NotInSpace(ModsearchError, ValueError):
+    """An assembly that the space does not hold."""
+
+
+class Space:
+    """Every serial arm that `db` allows under six rules.
+
+    An arm is a base, links, joint modules with links between them, links, and an end effector. The degrees of
+    freedom count joints, not joint modules. `stock` maps an id to the pieces owned; other modules may repeat.
+    """
+
+    def __init__(
+        self,
+        db: Database,
+        min_dof: int = 0,
+        max_dof: int = 6,
+        min_links_between_joints: int = 0,
+        max_links_between_joints: int = 3,
+        max_links_before_first_joint: int = 0,
+        max_links_after_last_joint: int = 0,
+        stock: Pieces = None,
+    ) -> None:
+        rules = Rules(
+            min_dof,
+            max_dof,
+            min_links_between_joints,
+            max_links_between_joints,
+            max_links_before_first_joint,
+            max_links_after_last_joint,
+        )
+        self.db = db
+        self.options = SpaceOptions(rules, stock=_checked_stock(db, stock))
+
+    @classmethod
+    def from_slots(cls, db: Database, slots: Iterable[Iterable[Any]], stock: Pieces = None) -> "Space":
+        """The arms that take one id from each slot, base first; None leaves a slot empty.
+
+        A sequence counts once, and only if it mates.
+        """
+        lists = [[slot] if isinstance(slot, str | int) else slot for slot in slots]
+        if len(lists) > MAX_SLOTS:
+            raise ModsearchError(f"a space has at most {MAX_SLOTS} slots, not {len(lists)}")
+        ids = tuple(tuple(None if id_ is None else db[id_].id for id_ in slot) for slot in lists)
+        return space_from_options(db, SpaceOptions(slots=ids, stock=_checked_stock(db, stock)))
+
+    @property
+    def size(self) -> int:
+        """The exact number of assemblies."""
+        return self._sentences.size
+
+    def index(self, assembly: Assembly | Iterable[str]) -> int:
+        """The `i` for which `space[i]` is `assembly`, which may also be given as ids."""
+        ids = assembly.module_ids if isinstance(assembly, Assembly) else tuple(map(str, assembly))
+        if ids and all(id_ in self.db for id_ in ids):
+            modules, order = tuple(self.db[id_] for id_ in ids), self._grammar.order
+            wanted, low, high = order(modules), 0, self.size
+            while low < high:  # `bisect` stops at 2**63
+                middle = (low + high) // 2
+                found = self._sentences.fetch(middle)
+                if found == modules:
+                    return middle
+                low, high = (middle + 1, high) if order(found) < wanted else (low, middle)
+        raise NotInSpace(f"the assembly {','.join(ids)} is not in this space")
+
+    def sample(self, n: int, seed: int = 0) -> list[Assembly]:
+        """`n` different assemblies drawn uniformly; all of them, shuffled, if there are no more."""
+        if n < 0:
+            raise ModsearchError(f"cannot sample {n} assemblies")
+        draw = random.Random(operator.index(seed))
+        if self.size < 2**62:
+            return [self[i] for i in draw.sample(range(self.size), min(n, self.size))]
+        indices: dict[int, None] = {}
+        while len(indices) < n:
+            indices[draw.randrange(self.size)] = None
+        return [self[i] for i in indices]
+
+    def __getitem__(self, index: int) -> Assembly:
+        index = operator.index(index)
+        if not -self.size <= index < self.size:
+            raise IndexError(f"index {index} is outside a space of {self.size} assemblies")
+        return self._assembly(self._sentences.fetch(index % self.size))
+
+    def __iter__(self) -> Iterator[Assembly]:
+        return map(self._assembly, self._sentences)
+
+    def __contains__(self, assembly: Assembly) -> bool:
+        try:
+            self.index(assembly)
+        except NotInSpace:
+            return False
+        return True
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __bool__(self) -> bool:
+        return self.size > 0
+
+    def __repr__(self) -> str:
+        return f"Space({self.db.name!r}, {self.size:,} assemblies)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return space_from_options, (self.db, self.options)
+
+    @cached_property
+    def _usable(self) -> list[Module]:
+        stock = dict(self.options.stock)
+        return [module for module in self.db.by_id.values() if stock.get(module.id, 1)]
+
+    @cached_property
+    def automaton(self) -> Automaton:
+        """The space as the search reads it. It leaves out modules of which there is none, but no other stock."""
+        if self.options.slots is None:
+            return rules_automaton(self._usable, self.options.rules)
+        entries = [None, *self._usable]
+        return slots_automaton([[m for m in entries if (m and m.id) in slot] for slot in self.options.slots])
+
+    @cached_property
+    def _grammar(self) -> Grammar:
+        if self.options.slots is None:
+            return RulesGrammar(self._usable, self.options.rules)
+        return AutomatonGrammar(self.automaton)
+
+    @cached_property
+    def _sentences(self) -> Sentences:
+        slots = self.options.slots or ()
+        roles = {
+            m: (m.kind, m.dof, m.inlet.plug, m.outlet.plug, tuple(m.id in slot for slot in slots))
+            for m in self._usable
+        }
+        limits = {self.db[id_]: pieces for id_, pieces in self.options.stock if pieces and id_ in self.db}
+        return Sentences(self._grammar.start, Stock(limits, roles))
+
+    def _assembly(self, modules: tuple[Module, ...]) -> Assembly:
+        return Assembly(modules, self.db.ignore_collisions, self.db.name)
+
+
+def space_from_options(db: Database, options: SpaceOptions) -> Space:
+    """The space that a task's options describe."""
+    for id_ in [id_ for slot in options.slots or () for id_ in slot if id_ is not None]:
+        db[id_]  # raises for an unknown id
+    space = Space(db if options.use is None else db.subset(options.use))
+    space.options = options
+    return space
+
+
+def _checked_stock(db: Database, stock: Pieces) -> tuple[tuple[str, int], ...]:
+    for id_, pieces in (stock or {}).items():
+        if not hasattr(pieces, "__index__") or pieces < 0:
+            raise ModsearchError(f"the stock of '{id_}' must be a whole number from 0 up, not {pieces!r}")
+    return tuple(sorted((db[id_].id, int(pieces)) for id_, pieces in (stock or {}).items()))
