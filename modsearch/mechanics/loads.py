@@ -1,0 +1,29 @@
+"""Static loads within an arm. Wrenches are (force in N, moment in N·m), and everything is in world axes."""
+
+import numpy as np
+
+from modsearch.geometry.poses import Array
+
+
+def shifted_wrench(wrench: Array, source: Array, target: Array) -> Array:
+    """Wrenches (..., 6) that act at the points `source` (..., 3), as they are felt at the points `target`."""
+    force = wrench[..., :3]
+    moment = wrench[..., 3:] + np.cross(np.subtract(source, target), force)
+    return np.concatenate(np.broadcast_arrays(force, moment), axis=-1)
+
+
+def reaction(
+    point: Array, masses: Array, centres: Array, gravity: Array, tool: Array, wrench: Array
+) -> Array:
+    """The wrench (6,) about `point` with which an arm at rest holds all that lies beyond a cut there.
+
+    `masses` (k,) at `centres` (k, 3) lie beyond the cut, and the tool exerts `wrench` (6,) at `tool` (3,).
+    """
+    lifts = np.outer(masses, np.concatenate((np.negative(gravity), np.zeros(3))))
+    held = shifted_wrench(lifts, np.reshape(centres, (-1, 3)), point).sum(axis=0)
+    return held + shifted_wrench(np.asarray(wrench, float), tool, point)
+
+
+def spread_load(start: Array, end: Array, weight: Array) -> Array:
+    """The wrench (6,) at a cantilever's free `end` that moves it as `weight` (3,) spread along it does."""
+    return np.concatenate((weight / 2, np.cross(weight, end - start) / 12))
