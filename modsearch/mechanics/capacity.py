@@ -36,7 +36,7 @@ def actuator_force_polytope(
 ) -> Polytope:
     """The forces of an arm driven by muscles or cables: all f with Jᵀ f + bias = moment_arms @ F.
 
-    `jacobian` is (d, n), `moment_arms` (n, m) and `bias` (n,); each tension F lies from `lower` to `upper` (m,).
+    `jacobian` is (d, n), `moment_arms` (n, m) and `bias` (n,); `lower` ≤ F ≤ `upper` (m,).
     """
     return zonotope(moment_arms, lower, upper).preimage(np.transpose(jacobian), bias)
 

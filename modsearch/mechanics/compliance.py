@@ -14,7 +14,7 @@ _RIGID = 1e-20
 
 
 def joint_compliance(jacobian: Array, stiffness: Array) -> Array:
-    """J K⁻¹ Jᵀ, (..., d, d), from `jacobian` (..., d, n) and positive joint springs (..., n); inf is rigid."""
+    """J K⁻¹ Jᵀ, (..., d, d), from `jacobian` (..., d, n) and joint springs (..., n); inf is rigid."""
     jacobian = np.asarray(jacobian, float)
     return (jacobian / np.atleast_1d(stiffness)[..., None, :]) @ np.swapaxes(jacobian, -1, -2)
 

@@ -34,7 +34,7 @@ class Ellipsoid:
 
 
 def ellipsoid(matrix: Array) -> Ellipsoid:
-    """The image of the unit ball under symmetric matrices (..., d, d): the radii are the signed eigenvalues."""
+    """The unit ball's image under symmetric matrices (..., d, d): the radii are the signed eigenvalues."""
     matrix = np.asarray(matrix, float)
     values, vectors = np.linalg.eigh((matrix + np.swapaxes(matrix, -1, -2)) / 2)
     order = np.argsort(-np.abs(values), axis=-1)
@@ -44,12 +44,12 @@ def ellipsoid(matrix: Array) -> Ellipsoid:
 
 
 def stiffness_ellipsoid(compliance: Array) -> Ellipsoid:
-    """The principal stiffnesses (N/m) of translational compliances (..., d, d), the tool being free to turn."""
+    """The principal stiffnesses (N/m) of translational compliances (..., d, d), with free rotation."""
     return _inverted(ellipsoid(compliance), NEGLIGIBLE**2)
 
 
 def velocity_ellipsoid(jacobian: Array, speeds: Array | float = 1.0) -> Ellipsoid:
-    """The tool's velocities for joint speeds within the ellipsoid whose finite radii are `speeds` (..., n)."""
+    """The tool's velocities for joint speeds within the ellipsoid of finite radii `speeds` (..., n)."""
     scaled = np.asarray(jacobian, float) * np.atleast_1d(speeds)[..., None, :]
     # Zero columns make up for fewer joints than rows.
     padding = np.zeros((*scaled.shape[:-1], scaled.shape[-2]))
@@ -58,7 +58,7 @@ def velocity_ellipsoid(jacobian: Array, speeds: Array | float = 1.0) -> Ellipsoi
 
 
 def force_ellipsoid(jacobian: Array, torques: Array | float = 1.0) -> Ellipsoid:
-    """The tool's forces for joint torques within the ellipsoid whose radii are `torques` (..., n); no bias."""
+    """The tool's forces for joint torques within the ellipsoid of radii `torques` (..., n); no bias."""
     return _inverted(velocity_ellipsoid(jacobian, 1 / np.asarray(torques, float)), NEGLIGIBLE)
 
 

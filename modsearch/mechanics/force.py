@@ -1,7 +1,7 @@
 """Force capacity in closed form, for batches of postures.
 
-`jacobian` is (..., d, n). `lower` and `upper` (..., n) are the torques left after the bias (gravity, payload),
-and may be infinite. The tool *exerts* the force f, so lower ≤ Jᵀ f ≤ upper.
+`jacobian` is (..., d, n). `lower` and `upper` (..., n) are the torques left after the bias (gravity,
+payload), and may be infinite. The tool *exerts* the force f, so lower ≤ Jᵀ f ≤ upper.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ _NO_LEVER = 1e-9
 
 
 def force_radius(jacobian: Array, lower: Array, upper: Array) -> Array:
-    """The force (N) available in every direction, (...): negative if the pose cannot be held, inf if unlimited."""
+    """The force (N) left in every direction: negative if the pose cannot be held, inf if unlimited."""
     return force_radius_by_joint(jacobian, lower, upper).min(axis=-1, initial=np.inf)
 
 

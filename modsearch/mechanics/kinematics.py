@@ -40,10 +40,10 @@ def weighted_pseudoinverse(jacobian: Array, weight: Array | None = None) -> Arra
 
 
 def null_space_projector(jacobian: Array, weight: Array | None = None) -> Array:
-    """I − J⁺ J, (..., n, n), with the weighted J⁺: the part of any joint motion that leaves the tool still."""
+    """I − J⁺ J, (..., n, n), with the weighted J⁺: the part of a joint motion that leaves the tool still."""
     return np.eye(np.shape(jacobian)[-1]) - weighted_pseudoinverse(jacobian, weight) @ jacobian
 
 
 def range_margin(q: Array, lower: Array, upper: Array) -> Array:
-    """How far each joint is from its nearer limit, (..., n), in rad or m: negative outside, inf if unlimited."""
+    """Each joint's distance (rad or m) from its nearer limit, (..., n): below 0 outside, inf if unlimited."""
     return np.minimum(np.subtract(q, lower), np.subtract(upper, q))

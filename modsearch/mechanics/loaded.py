@@ -8,9 +8,9 @@ from modsearch.geometry.poses import Array
 def geometric_stiffness(jacobian: Array, load: Array, *, turns_with_tool: bool = False) -> Array:
     """∂(Jᵀ w)/∂q, (..., n, n), for a serial arm of revolute and prismatic joints and a constant `load` w.
 
-    `jacobian` (..., 6, n) and `load` (..., 6) are at the tool point in world axes, linear rows first. Two rows
-    stand for a planar arm whose joints all turn about +z. With `turns_with_tool`, the load is constant in the
-    tool's axes, not the world's.
+    `jacobian` (..., 6, n) and `load` (..., 6) are at the tool point in world axes, linear rows first. Two
+    rows stand for a planar arm whose joints all turn about +z. With `turns_with_tool`, the load is constant
+    in the tool's axes, not the world's.
     """
     columns, load = np.swapaxes(np.asarray(jacobian, float), -1, -2), np.asarray(load, float)
     if columns.shape[-1] == 2:
@@ -37,7 +37,7 @@ def loaded_compliance(jacobian: Array, stiffness: Array, added: Array) -> Array:
 
 
 def stability(stiffness: Array, added: Array) -> Array:
-    """The least share of its springs' stiffness that any motion keeps, (...): 1 unloaded, unstable below 0."""
+    """The least share of the springs' stiffness that any motion keeps: 1 unloaded, unstable below 0."""
     relative = _relative(stiffness, added)[1]
     if not relative.shape[-1]:
         return np.ones(relative.shape[:-2])[()]

@@ -121,7 +121,7 @@ class Polytope:
 
     @cached_property
     def largest_ball(self) -> tuple[Array | None, float]:
-        """The centre and radius of the largest ball anywhere inside; no centre if it is infinite or absent."""
+        """The centre and radius of the largest ball anywhere inside; no centre if infinite or absent."""
         normals, offsets = self.halfspaces
         lifted = Polytope.from_halfspaces(np.column_stack((normals, np.ones(len(normals)))), offsets)
         best = lifted._maximise(np.eye(self.dimension + 1)[-1])
@@ -210,7 +210,7 @@ class Polytope:
 
 
 def zonotope(matrix: Array, lower: Array, upper: Array) -> Polytope:
-    """The image under `matrix` (d, n) of the box from `lower` to `upper` (n,), whose sides may be infinite."""
+    """The image under `matrix` (d, n) of the box from `lower` to `upper` (n,), which may be infinite."""
     matrix = np.asarray(matrix, float)
     axes, sizes, _ = np.linalg.svd(matrix)
     noise = TOLERANCE * sizes.max(initial=0.0)

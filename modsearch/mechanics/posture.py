@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 class Posture:
     """An arm at rest with its payload, in world axes. Get one from `posture_of`.
 
-    `pose` (4, 4) and `jacobian` (6, n), linear rows first, are the tool's. `gravity_torque` (n,) holds arm and
-    payload, and `gravity_stiffness` (n, n) is its derivative by q. `inertia` (n, n) includes the motors'.
-    `lower` and `upper` (n,) are the torques that are left.
+    `pose` (4, 4) and `jacobian` (6, n), linear rows first, are the tool's. `gravity_torque` (n,) holds arm
+    and payload, and `gravity_stiffness` (n, n) is its derivative by q. `inertia` (n, n) includes the
+    motors'. `lower` and `upper` (n,) are the torques that are left.
     """
 
     pose: Array

@@ -69,7 +69,7 @@ def distinct(points: Array) -> Array:
 
 
 def _inverses(rows: Array, subsets: Array) -> tuple[Array, Array]:
-    """The transposed inverses (t, d, d) of subsets of rows, NaN if singular, and their absolute determinants."""
+    """The transposed inverses (t, d, d) of subsets of rows, NaN if singular, and each |determinant|."""
     if rows.shape[1] == 3:
         # By cofactors: LAPACK's overhead per matrix would be most of the time of a force polytope.
         a, b, c, d, blocks = rows.take(subsets)
