@@ -1,0 +1,249 @@
+"""The options that several commands share, and the task, space or assembly that they describe."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from modsearch.errors import ModsearchError
+
+if TYPE_CHECKING:
+    from modsearch.databases.database import Database
+    from modsearch.files.document import Document
+    from modsearch.geometry.poses import Array
+    from modsearch.robot.assembly import Assembly
+    from modsearch.space.options import SpaceOptions
+    from modsearch.space.space import Space
+    from modsearch.tasks.task import Task
+
+
+def _rule(flag: str, meaning: str) -> Any:
+    return typer.Option(flag, metavar="N", help=meaning, show_default=False)
+
+
+TaskArgument = Annotated[
+    str, typer.Argument(metavar="TASK", help="A task file, native or CoBRA's, or a built-in example's name.")
+]
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="TASK", help="A task or a database: a file, or a built-in name.")
+]
+DbOption = Annotated[
+    str | None, typer.Option("--db", metavar="DB", help="A database's name or path; replaces the task's.")
+]
+BaseOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--base",
+        metavar="X,Y,Z[,ROLL,PITCH,YAW]",
+        help="Where the arm is mounted, in m and rad (or 90deg). Repeat it for a choice of bases.",
+    ),
+]
+AssemblyOption = Annotated[
+    str,
+    typer.Option(
+        "--assembly",
+        metavar="A",
+        help="Module ids joined by commas, base first; or an .hrdf file, a .urdf file or a DH table.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print strict JSON in place of a table.")]
+MinDofOption = Annotated[int | None, _rule("--min-dof", "The fewest joints.")]
+MaxDofOption = Annotated[int | None, _rule("--max-dof", "The most joints.")]
+MinLinksBetweenJointsOption = Annotated[
+    int | None, _rule("--min-links-between-joints", "The fewest links between two joint modules.")
+]
+MaxLinksBetweenJointsOption = Annotated[
+    int | None, _rule("--max-links-between-joints", "The most links between two joint modules.")
+]
+MaxLinksBeforeFirstJointOption = Annotated[
+    int | None, _rule("--max-links-before-first-joint", "The most links after the base.")
+]
+MaxLinksAfterLastJointOption = Annotated[
+    int | None, _rule("--max-links-after-last-joint", "The most links before the end effector.")
+]
+UseOption = Annotated[
+    list[str] | None, typer.Option("--use", metavar="ID,…", help="Build from these modules only.")
+]
+StockOption = Annotated[
+    list[str] | None,
+    typer.Option("--stock", metavar="ID=N,…", help="Pieces owned; other modules may repeat freely."),
+]
+MotionOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--motion/--no-motion", help="Require a timed motion through the goals.", show_default=False
+    ),
+]
+CollisionsOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--collisions/--no-collisions", help="Check against the arm itself and obstacles.", show_default=False
+    ),
+]
+
+_TABLE_SUFFIXES = (".urdf", ".yaml", ".yml", ".json", ".csv")
+
+
+def task_from_options(
+    source: "str | Document",
+    db: str | None = None,
+    base: list[str] | None = None,
+    *,
+    motion: bool | None = None,
+    collisions: bool | None = None,
+    use: list[str] | None = None,
+    stock: list[str] | None = None,
+    **rules: int | None,
+) -> "Task":
+    """The task, with each given flag in place of the file's value. `rules` are `min_dof` and so on."""
+    from dataclasses import replace
+
+    from modsearch.files.document import Document, load_document
+    from modsearch.tasks.load import read_task, task_path
+
+    document = source if isinstance(source, Document) else load_document(task_path(source))
+    replaced = [key for key, value in (("use", use), ("stock", stock)) if value]
+    task = read_task(document, db=db, bases=[_base_pose(text) for text in base or ()], replaced=replaced)
+    return replace(
+        task,
+        space_options=_space_options(task.space_options, task.database, use, stock, rules),
+        motion=task.motion if motion is None else motion,
+        collisions=task.collisions if collisions is None else collisions,
+    )
+
+
+def space_from_arguments(
+    source: str,
+    db: str | None = None,
+    *,
+    use: list[str] | None = None,
+    stock: list[str] | None = None,
+    **rules: int | None,
+) -> "Space":
+    """The space of `source`, a task or a database, under the flags that were given."""
+    from modsearch.databases.database import Database
+    from modsearch.space.options import SpaceOptions
+    from modsearch.space.space import space_from_options
+
+    found = _task_or_database(source)
+    if not isinstance(found, Database):
+        return task_from_options(
+            found, db, None, motion=None, collisions=None, use=use, stock=stock, **rules
+        ).space
+    if db is not None:
+        raise ModsearchError(f"--db replaces a task's database, and '{source}' is a database itself")
+    return space_from_options(found, _space_options(SpaceOptions(), found, use, stock, rules))
+
+
+def assembly_from_option(text: str, task: "Task") -> "Assembly":
+    """The arm that `--assembly` names. The task's overrides are not applied: see `Task.adjust`."""
+    from modsearch.files.text import resolve_path
+
+    ids = _items([text], task.database)
+    if task.database is None or not all(id_ in task.database for id_ in ids):
+        path = resolve_path("", text.strip())
+        if path.suffix.lower() == ".hrdf":
+            from modsearch.databases.hrdf import load_hrdf
+
+            return load_hrdf(path)
+        if path.suffix.lower() in _TABLE_SUFFIXES:
+            from modsearch.databases.fixed_arm import load_fixed_arm
+
+            return load_fixed_arm(path)
+    if task.database is None:
+        raise ModsearchError(f"the task '{task.name}' names no modules; give a database with --db")
+    try:
+        return task.database.assemble(ids)
+    except ModsearchError as error:
+        raise ModsearchError(f"--assembly: {error}") from None
+
+
+def _task_or_database(source: str) -> "Document | Database":
+    import os
+
+    from modsearch.errors import suggest
+    from modsearch.files.document import load_document
+    from modsearch.files.text import builtin_folder, resolve_path
+    from modsearch.tasks.load import example_tasks, is_database, task_path
+
+    path = resolve_path("", source)
+    if os.path.exists(path) and not os.path.isdir(path):
+        document = load_document(path)
+        if not is_database(document):
+            return document
+    elif source.lower() in example_tasks():
+        return load_document(task_path(source))
+    elif not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
+        databases = [file.stem for file in builtin_folder().glob("*.yaml")]
+        if source.lower() not in databases:
+            hint = suggest(source, [*databases, *example_tasks()])
+            raise ModsearchError(f"{source}: no such file, built-in database or example; {hint}")
+    from modsearch.databases.load import load_db
+
+    return load_db(source)
+
+
+def _items(texts: list[str], database: "Database | None" = None) -> list[str]:
+    """What commas separate; spaces do too, unless they are part of an id."""
+    items = [item.strip() for text in texts for item in text.split(",") if item.strip()]
+    if database is None:
+        return items
+    words = [item.split() for item in items]
+    return [
+        id_
+        for item, parts in zip(items, words, strict=True)
+        for id_ in (parts if item not in database and all(part in database for part in parts) else [item])
+    ]
+
+
+def _base_pose(text: str) -> "Array":
+    from modsearch.files.fields import Problem, to_number
+    from modsearch.geometry.poses import make_pose, rotation_from_rpy
+
+    parts = text.strip("[] ").split(",")
+    if len(parts) not in (3, 6):
+        raise ModsearchError(f"--base {text}: needs x,y,z or x,y,z,roll,pitch,yaw, with decimal points")
+    try:
+        numbers = [to_number(part) for part in parts]
+    except Problem as problem:
+        raise ModsearchError(f"--base {text}: {problem}") from None
+    return make_pose(numbers[:3], rotation_from_rpy(numbers[3:] or (0, 0, 0)))
+
+
+def _space_options(
+    options: "SpaceOptions",
+    database: "Database | None",
+    use: list[str] | None,
+    stock: list[str] | None,
+    rules: dict[str, int | None],
+) -> "SpaceOptions":
+    from dataclasses import replace
+
+    given = {name: value for name, value in rules.items() if value is not None}
+    if options.slots is not None and (given or use):
+        flag = next(iter(given), "use").replace("_", "-")
+        raise ModsearchError(f"--{flag} does not apply to this task, whose space is given by slots")
+    options = replace(options, rules=replace(options.rules, **given))
+    if use:
+        if not (ids := _items(use, database)):
+            raise ModsearchError("--use names no module")
+        options = replace(options, use=tuple(dict.fromkeys(_known("--use", id_, database) for id_ in ids)))
+    return replace(options, stock=_stock(stock, database)) if stock else options
+
+
+def _stock(texts: list[str], database: "Database | None") -> tuple[tuple[str, int], ...]:
+    pieces: dict[str, int] = {}
+    for item in _items(texts):
+        id_, _, count = (part.strip() for part in item.rpartition("="))
+        if not (id_ and count.isdecimal() and len(count) < 10):
+            raise ModsearchError(f"--stock: write id=pieces, with a whole number from 0 up, not '{item}'")
+        if id_ in pieces:
+            raise ModsearchError(f"--stock: '{id_}' is repeated")
+        pieces[_known("--stock", id_, database)] = int(count)
+    return tuple(sorted(pieces.items()))
+
+
+def _known(flag: str, id_: str, database: "Database | None") -> str:
+    try:
+        return id_ if database is None else database[id_].id
+    except ModsearchError as error:
+        raise ModsearchError(f"{flag}: {error}") from None
