@@ -1,0 +1,1 @@
+"""How a walking person takes a push, after Schemschat, Clever, Felis and Mombaur (2016)."""
