@@ -1,0 +1,132 @@
+"""The whole study: a movement, and the muscle forces and stiffness that it allows at chosen times."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Self, cast
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from modsearch.biomech.muscle_arm import goals
+from modsearch.biomech.muscle_arm.instant import Instant
+from modsearch.biomech.muscle_arm.load import load_muscle_arm, with_gravity
+from modsearch.biomech.muscle_arm.model import MuscleArm, Plant
+from modsearch.biomech.muscle_arm.movement import Controller, Movement, simulate
+from modsearch.biomech.muscle_arm.records import MAX_SECONDS, MovementRecord
+from modsearch.errors import ModsearchError, warn
+from modsearch.files.document import Document
+from modsearch.files.fields import FORMAT, Count, Flag, Many, NonNegative, Problem, choice
+from modsearch.files.output import plain
+
+SOURCE = (
+    'D. Stanev and K. Moustakas, "Stiffness modulation of redundant musculoskeletal systems", '
+    "J. Biomech. 85 (2019) 101-107, doi:10.1016/j.jbiomech.2019.01.017"
+)
+MAX_TIMES = 2001
+MAX_SAMPLES = 100_000
+_MOST_SAMPLED_FORCES = 20_000_000
+
+
+class _Options(MovementRecord):
+    times: Many[NonNegative] | None = None
+    plant: Annotated[str, choice("physical", "published")] = "physical"
+    gravity: Flag | None = None
+    samples: Count = Field(default=0, le=MAX_SAMPLES)
+    seed: Count = 0
+
+    @model_validator(mode="after")
+    def _check_times(self) -> Self:
+        if self.times is not None and not 1 <= len(self.times) <= MAX_TIMES:
+            raise Problem(f"needs from 1 to {MAX_TIMES} times, not {len(self.times)}", "times")
+        if self.times and max(self.times) > MAX_SECONDS:
+            raise Problem(f"must be at most {MAX_SECONDS:g} s, not {max(self.times):g}", "times")
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A `movement` and its `instants`. `missed` are the times that it broke down before reaching."""
+
+    movement: Movement
+    instants: tuple[Instant, ...]
+    missed: tuple[float, ...]
+
+    @property
+    def arm(self) -> MuscleArm:
+        """The model."""
+        return self.movement.controller.arm
+
+    def at(self, t: float, *, samples: int = 0, seed: int = 0) -> Instant:
+        """The instant at any time (s) of the movement."""
+        return Instant(self.movement.controller, t, *self.movement.state(t), samples, seed)
+
+    def to_dict(self, *, points: bool = False) -> dict[str, Any]:
+        """What `--json` prints. `points` adds each instant's vertices and samples."""
+        arm, controller = self.arm, self.movement.controller
+        path, reaching = controller.path, controller.reaching
+        straight = path if isinstance(path, goals.SigmoidPath) else None
+        breakdown = {"t": self.movement.end, "cause": self.movement.breakdown, "missed_times": self.missed}
+        header = {
+            "format": FORMAT,
+            "source": SOURCE,
+            "model": arm.name,
+            "plant": controller.plant,
+            "gamma": reaching.gamma if straight and reaching.goal is None else None,
+            "goal": straight and straight.start + straight.travel,
+            "duration": reaching.duration,
+            "null_space": "hold" if controller.holds else "free",
+            "gravity": arm.gravity,
+            "axes": ["xyz"[axis] for axis in arm.axes],
+            "joints": arm.joints.names,
+            "muscles": arm.muscles.names,
+            "muscle_max_force": arm.muscles.max_force,
+            "optimal_length": arm.muscles.optimal_length,
+            "breakdown": breakdown if self.movement.breakdown else None,
+        }
+        return plain(header) | {"instants": [instant.to_dict(points=points) for instant in self.instants]}
+
+
+def study_muscle_arm(
+    arm: MuscleArm | str | Path | None = None, *, path: goals.Path | None = None, **options: Any
+) -> Study:
+    """Move `arm` (a model, a file, or the built-in one) and look at its muscles along the way.
+
+    The options `gamma`, `distance`, `goal`, `duration`, `kp`, `kd` and `null_space` replace those of the
+    model's `movement`. `path` replaces the straight line: a function from time to the hand's position,
+    velocity and acceleration. The others are `times` (s; eleven over the duration if absent), `plant`
+    ("physical" or "published"), `gravity` (true or false), `samples` (how many uniform samples stand for the
+    feasible set, in place of its vertices) and `seed`.
+    """
+    return run_study(arm, Document.from_data(options, "study_muscle_arm"), path)
+
+
+def run_study(arm: MuscleArm | str | Path | None, options: Document, path: goals.Path | None = None) -> Study:
+    """`study_muscle_arm`, with options whose faults are reported under the document's label."""
+    asked = options.parse(_Options)
+    arm = arm if isinstance(arm, MuscleArm) else load_muscle_arm(arm)
+    if asked.gravity is not None:
+        arm = with_gravity(arm, asked.gravity)
+    changes = {key: value for key, value in asked.changes().items() if key in MovementRecord.model_fields}
+    if path and "goal" in changes:
+        raise ModsearchError("a path takes the place of goal, gamma and distance; give one or the other")
+    reaching = replace(arm.reaching, **changes)
+    times = asked.times or [reaching.duration * tenth / 10 for tenth in range(11)]
+    if asked.samples * len(times) * len(arm.muscles.names) > _MOST_SAMPLED_FORCES:
+        raise options.error(
+            ("samples",), f"samples × times × muscles must be at most {_MOST_SAMPLED_FORCES:,}"
+        )
+    end = float(np.max([reaching.duration, *times]))
+    path = path or goals.straight_path(arm, reaching)
+    controller = Controller(arm, path, reaching, cast(Plant, asked.plant))
+    controller.check_start()
+    goals.check_reach(arm, path, end)
+    movement = simulate(controller, end)
+    if movement.breakdown:
+        warn(f"the movement breaks down at t = {movement.end:.3f} s: {movement.breakdown}")
+    instants = [
+        Instant(controller, t, *movement.state(t), asked.samples, asked.seed)
+        for t in times
+        if t <= movement.end
+    ]
+    return Study(movement, tuple(instants), tuple(t for t in times if t > movement.end))
