@@ -11,6 +11,7 @@ _HOMES = {
     "Database": "databases.database",
     "load_db": "databases.load",
     "make_db": "databases.load",
+    "load_fixed_arm": "databases.fixed_arm",
     "save_db": "databases.save",
     "Space": "space.space",
     "Science2019": "space.liu",

@@ -7,15 +7,18 @@ from modsearch.mechanics.ellipsoids import velocity_ellipsoid
 from modsearch.mechanics.force import NEGLIGIBLE
 
 
-def manipulability(jacobian: Array) -> Array:
-    """The product of the min(d, n) singular values, (...): √det(J Jᵀ), or √det(Jᵀ J) for few joints."""
-    sizes = np.linalg.svd(jacobian, compute_uv=False)
+def manipulability(jacobian: Array, *, rank: int | None = None) -> Array:
+    """The product of the min(d, n) singular values, (...): √det(J Jᵀ), or √det(Jᵀ J) for few joints.
+
+    With `rank`, only that many count: 2 for an arm that moves in a plane.
+    """
+    sizes = np.linalg.svd(jacobian, compute_uv=False)[..., :rank]
     return sizes.prod(axis=-1) * (sizes.shape[-1] > 0)
 
 
-def condition_number(jacobian: Array) -> Array:
-    """The largest over the least of the min(d, n) singular values, (...); inf at a singularity."""
-    sizes = np.linalg.svd(jacobian, compute_uv=False)
+def condition_number(jacobian: Array, *, rank: int | None = None) -> Array:
+    """The largest over the least of the singular values that `manipulability` counts; inf if singular."""
+    sizes = np.linalg.svd(jacobian, compute_uv=False)[..., :rank]
     most, least = sizes.max(axis=-1, initial=0.0), sizes.min(axis=-1, initial=np.inf)
     regular = (least > NEGLIGIBLE * most) & (most > 0)
     return np.where(regular, most / np.where(regular, least, 1.0), np.inf)[()]

@@ -62,8 +62,9 @@ def posture_of(
     # A URDF often has a link and a joint of one name.
     number = max(k for k, candidate in enumerate(model.frames) if candidate.name == frame)
     tool = model.frames[number]
-    spread = np.zeros((3, 3)) if payload_inertia is None else np.asarray(payload_inertia, float)
-    carried = pin.Inertia(float(payload), np.asarray(payload_com, float), (spread + spread.T) / 2)
+    carried = pin.Inertia(float(payload), np.asarray(payload_com, float), np.zeros((3, 3)))
+    if payload_inertia is not None:
+        carried.inertia = np.add(payload_inertia, np.transpose(payload_inertia)) / 2
     model.inertias[tool.parentJoint] = model.inertias[tool.parentJoint] + tool.placement.act(carried)
     if gravity is not None:
         model.gravity.linear = np.asarray(gravity, float)

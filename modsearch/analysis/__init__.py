@@ -1,0 +1,1 @@
+"""One arm in depth: force, stiffness, kinematics and loads at each goal, and drawings of them."""
