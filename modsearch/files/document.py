@@ -62,10 +62,14 @@ class Document:
         )
         raise self.error(where, cause)
 
+    def line(self, location: Location) -> int | None:
+        """The line (from 1) of `location`, as far as it exists; None for input from Python."""
+        found = self._walk(location)[0]
+        return self.line_of(found) if found else None
+
     def place(self, location: Location) -> str:
         """The file, line and key path of `location`, as far as it exists."""
-        found, path = self._walk(location)
-        line = self.line_of(found) if found else None
+        line, path = self.line(location), self._walk(location)[1]
         return self.label + (f", line {line}" if line else "") + (f": {path}" if path else "")
 
     def error(self, location: Location, cause: str) -> ModsearchError:

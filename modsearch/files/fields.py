@@ -129,13 +129,15 @@ def to_text(value: Any) -> str:
     raise Problem(f"must be text, not {describe(value)}")
 
 
-def _positive(number: float) -> float:
+def positive(number: float) -> float:
+    """`number`, if it is above zero."""
     if number <= 0:
         raise Problem(f"must be positive, not {number:g}")
     return number
 
 
-def _non_negative(number: float) -> float:
+def non_negative(number: float) -> float:
+    """`number`, if it is zero or more."""
     if number < 0:
         raise Problem(f"must not be negative, but is {number:g}")
     return number
@@ -148,7 +150,8 @@ def _count(value: Any) -> int:
     return value if type(value) is int else int(number)
 
 
-def _flag(value: Any) -> bool:
+def to_flag(value: Any) -> bool:
+    """True or false, also written as yes, no, on or off."""
     flag = _FLAGS.get(str(value).strip().lower()) if isinstance(value, str | int) else None
     if flag is None:
         raise Problem(f"must be true or false, not {describe(value)}")
@@ -228,17 +231,17 @@ def vector(count: int | None) -> Read:
 
 Number = Annotated[float, Read(to_number, NUMBER_SCHEMA)]
 Positive = Annotated[
-    float, Read(lambda v, names: _positive(to_number(v, names)), NUMBER_SCHEMA | {"exclusiveMinimum": 0})
+    float, Read(lambda v, names: positive(to_number(v, names)), NUMBER_SCHEMA | {"exclusiveMinimum": 0})
 ]
 NonNegative = Annotated[
-    float, Read(lambda v, names: _non_negative(to_number(v, names)), NUMBER_SCHEMA | {"minimum": 0})
+    float, Read(lambda v, names: non_negative(to_number(v, names)), NUMBER_SCHEMA | {"minimum": 0})
 ]
 Limit = Annotated[float, Read(to_limit, NUMBER_SCHEMA)]
-PositiveLimit = Annotated[Limit, AfterValidator(_positive)]
-NonNegativeLimit = Annotated[Limit, AfterValidator(_non_negative)]
+PositiveLimit = Annotated[Limit, AfterValidator(positive)]
+NonNegativeLimit = Annotated[Limit, AfterValidator(non_negative)]
 Count = Annotated[int, BeforeValidator(_count), WithJsonSchema({"type": "integer", "minimum": 0})]
 Text = Annotated[str, BeforeValidator(to_text), WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Flag = Annotated[bool, BeforeValidator(_flag)]
+Flag = Annotated[bool, BeforeValidator(to_flag)]
 FormatVersion = Annotated[int, BeforeValidator(_format), WithJsonSchema({"const": FORMAT})]
 Vector3 = Annotated[tuple[float, float, float], vector(3)]
 Vector4 = Annotated[tuple[float, float, float, float], vector(4)]

@@ -169,6 +169,8 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> SyntaxProblem:
     written = "".join(text.split("\n")[line - 1 : line]) if line else ""
     if re.match(r" *\t", written):
         cause = "YAML is indented with spaces, and this line has a tab"
+    elif "nesting depth" in cause:
+        cause = values.TOO_DEEP
     elif "escape" in cause or "hexdecimal" in cause:
         cause += "; put a path with backslashes in single quotes"
     return SyntaxProblem(cause, line)
