@@ -1,0 +1,237 @@
+"""Conservative advancement, compiled: a proof that a whole path in joint space keeps its distance.
+
+Two convex solids are at least as far apart as their extents along any one direction, so the bounds here
+hold however well the search for the best direction (GJK) converges. Vectors are tuples, and a frame is
+its three axes and its origin. `modsearch.motion.clearance` lays out the arrays.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from modsearch.kernels.compiling import entry, inner
+
+BRANCH, BOX, CYLINDER, SPHERE, POINTS = range(5)
+# m. Solids nearer than this beyond their margin count as touching, which ends the approach to a contact.
+_TOUCHING = 1e-6
+_MOST_STEPS = 1_000_000
+
+
+@inner
+def _row(table: Any, row: int) -> Any:
+    return table[row, 0], table[row, 1], table[row, 2]
+
+
+@inner
+def _dot(a: Any, b: Any) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inner
+def _mix(s: float, a: Any, t: float, b: Any) -> Any:
+    return s * a[0] + t * b[0], s * a[1] + t * b[1], s * a[2] + t * b[2]
+
+
+@inner
+def _turned(frame: Any, v: Any) -> Any:
+    return _mix(1.0, _mix(v[0], frame[0], v[1], frame[1]), v[2], frame[2])
+
+
+@inner
+def _moved(frame: Any, point: Any) -> Any:
+    return _mix(1.0, _turned(frame, point), 1.0, frame[3])
+
+
+@inner
+def _frame(poses: Any, k: int) -> Any:
+    return (
+        (poses[k, 0, 0], poses[k, 1, 0], poses[k, 2, 0]),
+        (poses[k, 0, 1], poses[k, 1, 1], poses[k, 2, 1]),
+        (poses[k, 0, 2], poses[k, 1, 2], poses[k, 2, 2]),
+        (poses[k, 0, 3], poses[k, 1, 3], poses[k, 2, 3]),
+    )
+
+
+@inner
+def _then(a: Any, b: Any) -> Any:
+    return _turned(a, b[0]), _turned(a, b[1]), _turned(a, b[2]), _moved(a, b[3])
+
+
+@inner
+def _support(forest: Any, node: int, way: Any) -> Any:
+    """A node's farthest point along `way`; a sphere counts as its centre."""
+    kind, first, count = _row(forest.nodes, node)
+    if kind == POINTS:
+        best, most = first, -np.inf
+        for index in range(first, first + count):
+            level = _dot(_row(forest.points, index), way)
+            if level > most:
+                best, most = index, level
+        return _row(forest.points, best)
+    centre = _row(forest.centres, node)
+    if kind == SPHERE:
+        return centre
+    x, y, z = _row(forest.halves, node)
+    if kind == CYLINDER:
+        scale = x / max(math.sqrt(way[0] ** 2 + way[1] ** 2), 1e-100)
+        x, y = scale * way[0], scale * way[1]
+    corner = math.copysign(x, way[0]), math.copysign(y, way[1]), math.copysign(z, way[2])
+    return _mix(1.0, centre, 1.0, corner)
+
+
+@inner
+def _nearest(simplex: Any, count: int, new: Any) -> Any:
+    """The point nearest the origin on the faces that `new` spans with the simplex, which it updates."""
+    best, least, first, second = new, _dot(new, new), -1, -1
+    for i in range(count):
+        a = _mix(1.0, _row(simplex, i), -1.0, new)
+        aa, an = _dot(a, a), -_dot(a, new)
+        if 0 < an < aa:
+            point = _mix(1.0, new, an / aa, a)
+            if _dot(point, point) < least:
+                best, least, first, second = point, _dot(point, point), i, -1
+        for j in range(i):
+            b = _mix(1.0, _row(simplex, j), -1.0, new)
+            ab, bb, bn = _dot(a, b), _dot(b, b), -_dot(b, new)
+            area, s, t = aa * bb - ab * ab, an * bb - bn * ab, bn * aa - an * ab
+            if s > 0 and t > 0 and s + t < area:
+                point = _mix(1.0, new, 1 / area, _mix(s, a, t, b))
+                if _dot(point, point) < least:
+                    best, least, first, second = point, _dot(point, point), i, j
+    count = 0
+    for kept in (second, first):
+        if kept >= 0:
+            simplex[count, 0], simplex[count, 1], simplex[count, 2] = _row(simplex, kept)
+            count += 1
+    simplex[count, 0], simplex[count, 1], simplex[count, 2] = new
+    return best, count + 1
+
+
+@inner
+def _gap(near: Any, a: int, far: Any, b: int, frame: Any, margin: float, enough: float, simplex: Any) -> Any:
+    """A lower bound on the distance beyond `margin` between two nodes, and the direction that shows it."""
+    margin += near.halves[a, 0] * (near.nodes[a, 0] == SPHERE)
+    margin += far.halves[b, 0] * (far.nodes[b, 0] == SPHERE)
+    v = _mix(1.0, _moved(frame, _row(far.centres, b)), -1.0, _row(near.centres, a))
+    if _dot(v, v) < 1e-18:
+        v = 1.0, 0.0, 0.0
+    lower, normal, count = -np.inf, v, 0
+    length = math.sqrt(_dot(v, v))
+    for turn in range(64):
+        way = _mix(1 / length, v, 0.0, v)
+        back = -_dot(way, frame[0]), -_dot(way, frame[1]), -_dot(way, frame[2])
+        new = _mix(1.0, _moved(frame, _support(far, b, back)), -1.0, _support(near, a, way))
+        if _dot(new, way) - margin > lower:
+            lower, normal = _dot(new, way) - margin, way
+        if lower >= enough or (turn and lower >= 0.9 * (length - margin)):
+            break
+        v, count = _nearest(simplex, count, new)
+        before, length = length, math.sqrt(_dot(v, v))
+        if length <= margin + _TOUCHING or (turn and length >= before):
+            break
+    return lower, normal
+
+
+@inner
+def _room(
+    near: Any, far: Any, pairs: Any, p: int, q: Any, margin: float, enough: float, aimed: bool, scratch: Any
+) -> float:
+    """How far (m) the points of pair `p` may move against each other from `q`, or 0 where they touch.
+
+    With `aimed`, one joint lies between them, and only its movement towards the gap counts.
+    """
+    simplex, stack = scratch
+    first, last = pairs.links[p, 0], pairs.links[p, 1]
+    frame = _frame(pairs.into_near, p)
+    for j in range(first, last):
+        x, y, z, origin = _then(frame, _frame(pairs.ends, j))
+        if pairs.slides[j]:
+            frame = x, y, z, _mix(1.0, origin, q[j], z)
+        else:
+            c, s = math.cos(q[j]), math.sin(q[j])
+            frame = _mix(c, x, s, y), _mix(-s, x, c, y), z, origin
+    axis = frame[2]
+    frame = _then(frame, _frame(pairs.far_poses, p))
+    stack[0, 0], stack[0, 1] = pairs.roots[p, 0], pairs.roots[p, 1]
+    depth, room, wanted = 1, np.inf, enough
+    while depth:
+        depth -= 1
+        a, b = stack[depth, 0], stack[depth, 1]
+        gap, normal = _gap(near, a, far, b, frame, margin, wanted, simplex)
+        split_a, split_b = near.nodes[a, 0] == BRANCH, far.nodes[b, 0] == BRANCH
+        if gap <= _TOUCHING:
+            gap = 0.0
+        elif aimed:
+            along = abs(_dot(axis, normal))
+            gap /= max(along if pairs.slides[first] else math.sqrt(max(1 - along * along, 0.0)), 1e-7)
+        if gap >= wanted:
+            room = min(room, gap)
+        elif not (split_a or split_b):
+            if gap == 0:
+                return 0.0
+            # Half the least distance will do, and spares most of the tree.
+            room, wanted = min(room, gap), gap / 2
+        else:
+            size_a, size_b = _row(near.halves, a), _row(far.halves, b)
+            split_a = split_a and not (split_b and _dot(size_b, size_b) > _dot(size_a, size_a))
+            child = near.nodes[a, 1] if split_a else far.nodes[b, 1]
+            flip = 0
+            if split_a:
+                to = _mix(1.0, _moved(frame, _row(far.centres, b)), -1.0, _row(near.centres, a))
+                flip = int(
+                    _dot(to, _mix(1.0, _row(near.centres, child), -1.0, _row(near.centres, child + 1))) > 0
+                )
+            # The nearer child goes on top.
+            for other in (flip, 1 - flip):
+                stack[depth, 0] = child + other if split_a else a
+                stack[depth, 1] = b if split_a else child + other
+                depth += 1
+    return room
+
+
+@entry
+def advance(arm: Any, cell: Any, pairs: Any, margins: Any, path: Any, gaps: Any) -> int:
+    """The first pair that may come within its margin along the straight moves `path` (m, n), or -1.
+
+    A path of one posture only lowers `gaps` (pairs,) to lower bounds on the distances there.
+    """
+    scratch = np.empty((3, 3)), np.empty((256, 2), np.int64)
+    count, dof = path.shape
+    q, levers, rates = np.empty(dof), np.empty(dof), np.empty(count)
+    for p in pairs.order:
+        near = cell if pairs.in_cell[p] else arm
+        first, last = pairs.links[p, 0], pairs.links[p, 1]
+        # No point of the far solid is farther than its lever from a joint's axis, whatever the posture.
+        reach, offset = pairs.radii[p, 0], _frame(pairs.far_poses, p)[3]
+        for j in range(last - 1, first - 1, -1):
+            levers[j] = (pairs.radii[p, 1] if j == last - 1 else reach) + math.hypot(offset[0], offset[1])
+            travel = 0.0
+            if pairs.slides[j]:
+                levers[j] = 1.0
+                for i in range(count):
+                    travel = max(travel, abs(path[i, j]))
+            reach, offset = reach + travel + math.sqrt(_dot(offset, offset)), _frame(pairs.ends, j)[3]
+        left = 0.0
+        for i in range(1, count):
+            rates[i] = 0.0
+            for j in range(first, last):
+                rates[i] += levers[j] * abs(path[i, j] - path[i - 1, j])
+            left += rates[i]
+        if count == 1:
+            gaps[p] = min(
+                gaps[p], _room(near, arm, pairs, p, path[0], margins[p], gaps[p], count > 1, scratch)
+            )
+        # Backwards, since the end of a move is what is least known to be free.
+        done, steps = 0.0, 0
+        for i in range(count - 1, 0, -1):
+            while done < rates[i]:
+                for j in range(dof):
+                    q[j] = path[i, j] + done / rates[i] * (path[i - 1, j] - path[i, j])
+                enough = max(left - done, 2 * _TOUCHING)
+                room = _room(near, arm, pairs, p, q, margins[p], enough, last == first + 1, scratch)
+                done, steps = done + room, steps + 1
+                if room == 0 or steps > _MOST_STEPS:
+                    return p
+            done, left = done - rates[i], left - rates[i]
+    return -1

@@ -1,0 +1,106 @@
+"""Paths in joint space without a kink, which an arm can follow without stopping."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from modsearch.geometry.poses import Array
+from modsearch.motion.limits import JointLimits
+
+# The shares of the adjoining moves that a rounded corner may take, in the order tried.
+_BLENDS = (1.0, 0.7, 0.45, 0.25, 0.12, 0.04)
+# A path through postures stops where it turns by more than 45°, since a curve would swing wide there.
+_SHARP = 0.5**0.5
+
+
+class Curve(NamedTuple):
+    """Cubic pieces with a continuous slope. Piece `i` is Σ `terms[i, k]` sᵏ for s from 0 to `spans[i]`.
+
+    `terms` is (p, 4, n) and `end` (n,) the last posture. If `pinned`, each piece starts at a target.
+    """
+
+    spans: Array
+    terms: Array
+    end: Array
+    pinned: bool = False
+
+    def at(self, pieces: Array, s: Array) -> tuple[Array, Array, Array]:
+        """The postures and their first and second derivatives by s, each (m, n)."""
+        a, b, c, d = self.terms[pieces].swapaxes(0, 1)
+        s = s[:, None]
+        return a + s * (b + s * (c + s * d)), b + s * (2 * c + 3 * s * d), 2 * c + 6 * s * d
+
+
+def line(start: Array, end: Array) -> Curve:
+    """The straight move between two postures."""
+    return Curve(np.ones(1), np.array([[start, end - start, 0 * start, 0 * start]]), end)
+
+
+def rounded(corners: Array, valid: Callable[[Array], bool]) -> list[Curve]:
+    """The moves through `corners` (m, n), with each corner cut by the widest parabola that is `valid`.
+
+    Where none is, one curve ends and the next begins.
+    """
+    last = len(corners) - 1
+    curves, spans, terms = [], [], []
+    here, rate, zero = corners[0], 1.0, 0 * corners[0]
+    s = np.linspace(0, 1, 25)[:, None]
+    for i in range(1, last + 1):
+        corner, back, ahead = corners[i], zero, zero
+        for share in _BLENDS if i < last else ():
+            before = share * (corners[i - 1] - corner) / (1 if i == 1 else 2)
+            after = share * (corners[i + 1] - corner) / (1 if i == last - 1 else 2)
+            if valid(corner + (1 - s) ** 2 * before + s**2 * after):
+                back, ahead = before, after
+                break
+        straight = corner + back - here
+        if (span := np.linalg.norm(straight) / rate) * rate > 1e-12:
+            spans.append(span)
+            terms.append([here, straight / span, zero, zero])
+        here = corner + ahead
+        if back.any():
+            # The parabola is entered at the rate of the line before it, and sets that of the next.
+            span = 2 * np.linalg.norm(back) / rate
+            spans.append(span)
+            terms.append([corner + back, -2 * back / span, (back + ahead) / span**2, zero])
+            rate = float(2 * np.linalg.norm(ahead) / span)
+        elif spans:
+            curves.append(Curve(np.array(spans), np.array(terms), corner))
+            spans, terms, rate = [], [], 1.0
+    return curves
+
+
+def through(postures: Array, limits: JointLimits) -> list[Curve]:
+    """Curves through `postures` (m, n), which are split at sharp corners."""
+    points = postures[np.append(True, np.diff(postures, axis=0).any(axis=1))]
+    steps = np.diff(points, axis=0)
+    if not len(steps):
+        return []
+    spans = np.linalg.norm(steps, axis=1)
+    ways = steps / spans[:, None]
+    sharp = np.flatnonzero((ways[1:] * ways[:-1]).sum(axis=1) < _SHARP) + 1
+    return [spline(points[a : b + 1], spans[a:b], limits) for a, b in pairwise([0, *sharp, len(steps)])]
+
+
+def spline(points: Array, spans: Array, limits: JointLimits, *, resting: bool = False) -> Curve:
+    """A curve through `points` (p + 1, n) within the joints' ranges; if `resting`, with level ends."""
+    h = spans[:, None]
+    chords = np.diff(points, axis=0) / h
+    slopes = np.concatenate([chords[:1], chords])
+    if len(spans) > 1:
+        # The slope of the parabola through each point and its neighbours.
+        slopes[1:-1] = (h[1:] * chords[:-1] + h[:-1] * chords[1:]) / (h[1:] + h[:-1])
+        slopes[[0, -1]] = 2 * chords[[0, -1]] - slopes[[1, -2]]
+    if resting:
+        slopes[[0, -1]] = 0
+        # A joint that stands still for a step must not swing during it.
+        slopes[:-1][chords == 0] = slopes[1:][chords == 0] = 0
+    # A piece stays within its Bézier points, which lie a third of its span along the slopes.
+    up, down = np.maximum(limits.upper - points, 0), np.maximum(points - limits.lower, 0)
+    slopes[:-1] = np.clip(slopes[:-1], -3 * down[:-1] / h, 3 * up[:-1] / h)
+    slopes[1:] = np.clip(slopes[1:], -3 * up[1:] / h, 3 * down[1:] / h)
+    first, second = slopes[:-1], slopes[1:]
+    terms = [points[:-1], first, (3 * chords - 2 * first - second) / h, (first + second - 2 * chords) / h**2]
+    return Curve(spans, np.stack(terms, axis=1), points[-1], pinned=True)

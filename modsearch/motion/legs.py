@@ -1,0 +1,161 @@
+"""The timed parts of a motion: moves between goals, and the paths of path goals."""
+
+import math
+import time
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from modsearch.geometry.poses import Array
+from modsearch.motion.bounds import near_repeats
+from modsearch.motion.clearance import Clearance
+from modsearch.motion.curves import Curve, line, rounded, spline, through
+from modsearch.motion.detours import connect, shorten
+from modsearch.motion.dynamics import Dynamics, load_key
+from modsearch.motion.limits import joint_limits
+from modsearch.motion.timing import LONGEST, STEP, Stretch, measure, sample_times, time_curve
+from modsearch.robot.chain import Chain
+from modsearch.robot.collision import Scene
+from modsearch.tasks.task import Goal, Task
+
+# Stretches one after another, each from rest to rest. A move of no length has none.
+Leg = list[Stretch]
+
+# m. What a shortcut keeps clear of obstacles where it can, so that its corners can be rounded.
+_ROOM = 0.015
+# rad or m. Postures this close are the same one.
+_SAME = 1e-9
+
+
+def duration(leg: Leg) -> float:
+    """s."""
+    return float(sum(stretch.t[-1] for stretch in leg))
+
+
+class Legs:
+    """Makes the legs of one arm's motion. Goals are given by their numbers in the task."""
+
+    def __init__(
+        self, chain: Chain, task: Task, base: Array | None, scene: Scene | None, deadline: float | None
+    ) -> None:
+        self.limits = joint_limits(chain)
+        self._chain, self._task, self._base, self._deadline = chain, task, base, deadline
+        self._clearance = None if scene is None else Clearance(scene)
+        self._loads = [load_key(goal.payload) for goal in task.goals]
+        self._carrying: dict[frozenset[tuple[float, ...]], Dynamics] = {}
+
+    def can_hold(self, goals: tuple[int, int], q: Array) -> bool:
+        """Whether the arm holds the payloads of both goals in the posture `q` (n,)."""
+        return self._dynamics(goals).holds(np.array([q, q]))
+
+    def straight(self, goals: tuple[int, int], start: Array, end: Array) -> Leg | None:
+        """The straight move between two postures, if it can be taken."""
+        if np.abs(end - start).max(initial=0.0) <= _SAME:
+            return []
+        dynamics = self._dynamics(goals)
+        if not self._valid(np.array([start, end]), dynamics):
+            return None
+        return self._timed([line(start, end)], dynamics)
+
+    def detour(
+        self, goals: tuple[int, int], start: Array, ends: Array, rng: np.random.Generator, rounds: int
+    ) -> tuple[Leg, int] | None:
+        """A move from `start` (n,) to one of `ends` (k, n), and which, if `rounds` of search find one."""
+        dynamics = self._dynamics(goals)
+
+        def valid(path: Array) -> bool:
+            return self._valid(path, dynamics)
+
+        corners = connect(start, ends, self.limits, valid, rng, rounds)
+        if corners is None:
+            return None
+        spare = self._clearance.spare(corners[[0, -1]], 2 * _ROOM) / 2 if self._clearance else 0.0
+        corners = shorten(corners, self.limits, valid, lambda path: self._valid(path, dynamics, spare), rng)
+        corners = corners[np.append(True, np.diff(corners, axis=0).any(axis=1))]
+        leg = self._timed(rounded(corners, valid), dynamics)
+        if leg is None or not self._clear(leg):
+            leg = self._timed([line(*pair) for pair in pairwise(corners)], dynamics)
+        return None if leg is None else (leg, int(np.abs(ends - corners[-1]).sum(axis=1).argmin()))
+
+    def follow(self, number: int, postures: Array) -> tuple[Leg, Array] | str:
+        """The leg along a goal's `postures` (m, n) and those that it uses, or why there is none."""
+        goal = self._task.goals[number]
+        if len(postures) == 1:
+            return [], postures
+        self._check_clock()
+        if not self._chain.dof:
+            span = 0.0 if goal.times is None else min(goal.times[-1] - goal.times[0], 2 * LONGEST)
+            return [rest(postures[0], span)] if span > 0 else [], postures
+        dynamics = Dynamics(self._chain, self._task, self._base, [goal.payload], goal)
+        if goal.times is None:
+            postures = _without_jitter(goal, postures, dynamics)
+            leg = self._timed(through(postures, self.limits), dynamics)
+            failure = "the joints are too weak to move along it"
+        else:
+            leg = self._on_schedule(postures, np.asarray(goal.times, float) - goal.times[0], dynamics)
+            failure = "keeping its times, from rest to rest, takes more than the arm's limits allow"
+        if leg is None:
+            return failure
+        return (leg, postures) if self._clear(leg) else "the arm collides between two of its poses"
+
+    def _on_schedule(self, postures: Array, times: Array, dynamics: Dynamics) -> Leg | None:
+        gaps = np.diff(times)
+        if (gaps < 0).any() or times[-1] > LONGEST:
+            return None
+        if np.abs(np.diff(postures, axis=0)[gaps == 0]).max(initial=0.0) > _SAME:
+            return None
+        if not gaps.any():
+            return []
+        kept = np.append(True, gaps > 0)
+        postures, times = postures[kept], times[kept]
+        curve = spline(postures, np.diff(times), self.limits, resting=True)
+        t = sample_times(times)
+        pieces = np.minimum(np.searchsorted(times, t, "right"), len(times) - 1) - 1
+        q = curve.at(pieces, t - times[pieces])[0]
+        q[-1] = curve.end
+        excess, energy = measure(t, q, dynamics)
+        return [Stretch(t, q, energy)] if excess <= 1 else None
+
+    def _dynamics(self, goals: tuple[int, int]) -> Dynamics:
+        payloads = {self._loads[number]: self._task.goals[number].payload for number in goals}
+        if (key := frozenset(payloads)) not in self._carrying:
+            self._carrying[key] = Dynamics(self._chain, self._task, self._base, [*payloads.values()], None)
+        return self._carrying[key]
+
+    def _valid(self, path: Array, dynamics: Dynamics, spare: Array | float = 0.0) -> bool:
+        self._check_clock()
+        return (self._clearance is None or self._clearance.clear(path, spare)) and dynamics.holds(path)
+
+    def _clear(self, leg: Leg) -> bool:
+        return self._clearance is None or all(self._clearance.clear(stretch.q) for stretch in leg)
+
+    def _timed(self, curves: Iterable[Curve], dynamics: Dynamics) -> Leg | None:
+        leg = []
+        for curve in curves:
+            self._check_clock()
+            if (stretch := time_curve(curve, dynamics)) is None:
+                return None
+            leg.append(stretch)
+        return leg
+
+    def _check_clock(self) -> None:
+        if self._deadline is not None and time.monotonic() > self._deadline:
+            raise TimeoutError("the time ran out while a motion was planned")
+
+
+def rest(q: Array, seconds: float) -> Stretch:
+    """Standing still in the posture `q` (n,)."""
+    t = np.linspace(0, seconds, math.ceil(seconds / STEP) + 1)
+    return Stretch(t, np.tile(q, (len(t), 1)), 0.0)
+
+
+def _without_jitter(goal: Goal, postures: Array, dynamics: Dynamics) -> Array:
+    """A posture that barely differs from the one before gives way to it, if that one meets its target."""
+    postures = postures.copy()
+    repeats, radius = near_repeats(postures)
+    for i in np.flatnonzero(repeats):
+        step = np.linalg.norm(postures[i] - postures[i - 1])
+        if step <= _SAME or (step <= radius and goal.targets[i].met_by(dynamics.tool_pose(postures[i - 1]))):
+            postures[i] = postures[i - 1]
+    return postures

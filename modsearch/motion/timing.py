@@ -1,0 +1,149 @@
+"""The timing of one curve from rest to rest, checked on the samples that are handed out."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from modsearch.geometry.poses import Array
+from modsearch.motion.curves import Curve
+from modsearch.motion.dynamics import Dynamics
+from modsearch.motion.reachability import fastest_profile
+
+# s. Just under 10 ms, so that rounding in a sum of times never makes a step longer than that.
+STEP = 0.01 * (1 - 1e-7)
+# s. Bounds the number of samples; an arm that must creep for longer has no useful motion.
+LONGEST = 3600.0
+_LEAST_SAMPLES = 20
+# The share of each limit's headroom that is planned for; the rest covers what happens between nodes.
+_USED = 0.999
+_MOST_ROUNDS = 25
+
+
+class Stretch(NamedTuple):
+    """Postures `q` (m, n) at times `t` (m,) from 0, at rest at both ends, and the work done (J)."""
+
+    t: Array
+    q: Array
+    energy: float
+
+
+def time_curve(curve: Curve, dynamics: Dynamics) -> Stretch | None:
+    """The fastest way along `curve` within all limits, or None where the arm is too weak for it."""
+    count = len(curve.spans)
+    each = 64 if count == 1 else max(3, min(32, 400 // count))
+    # Cells shrink towards the ends of a piece, where the arm starts and stops.
+    shares = (1 - np.cos(np.linspace(0, np.pi, each + 1))) / 2 if each > 8 else np.linspace(0, 1, each + 1)
+    nodes = curve.spans[:, None] * shares
+    speeds = _path_speeds(curve, nodes, dynamics)
+    if speeds is None or not (speeds[1:] + speeds[:-1]).all():
+        return None
+    durations = 2 * np.diff(nodes).ravel() / (speeds[1:] + speeds[:-1])
+    clock = np.append(0.0, np.cumsum(durations))
+    slower = 1.0
+    for attempt in range(12):
+        if not clock[-1] * slower <= LONGEST:
+            break
+        t = sample_times((clock[::each] if curve.pinned else clock[[0, -1]]) * slower)
+        cell = np.minimum(np.searchsorted(clock * slower, t, "right") - 1, len(durations) - 1)
+        since = (t - clock[cell] * slower) / slower
+        gained = np.diff(speeds)[cell] * since / durations[cell]
+        q = curve.at(cell // each, nodes[:, :-1].ravel()[cell] + since * (speeds[cell] + gained / 2))[0]
+        q[-1] = curve.end
+        excess, energy = measure(t, q, dynamics)
+        if excess <= 1:
+            return Stretch(t, q, energy)
+        slower *= min(excess, 2.0) * (1 + 2e-4 * 2**attempt)
+    return None
+
+
+def sample_times(marks: Array) -> Array:
+    """The rising times `marks`, with each gap evenly divided into steps of at most `STEP`."""
+    gaps = np.diff(marks)
+    step = min(STEP, max((marks[-1] - marks[0]) / _LEAST_SAMPLES, 1e-4))
+    counts = np.ceil(gaps / step).astype(int)
+    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    steps = np.repeat(gaps / np.maximum(counts, 1), counts)
+    return np.append(np.repeat(marks[:-1], counts) + within * steps, marks[-1])
+
+
+def measure(t: Array, q: Array, dynamics: Dynamics) -> tuple[float, float]:
+    """About how many times slower the samples must run to keep every limit, and the work done (J).
+
+    Speeds and accelerations are finite differences, as anyone would take them from the samples.
+    """
+    h = np.diff(t)[:, None]
+    slopes = np.diff(q, axis=0) / h
+    spans, zero = np.concatenate([h[:1], h, h[-1:]]), np.zeros((1, q.shape[1]))
+    padded = np.concatenate([zero, slopes, zero])
+    acceleration = 2 * np.diff(padded, axis=0) / (spans[1:] + spans[:-1])
+    speed = padded[:-1] + acceleration * spans[:-1] / 2
+    speed[[0, -1]] = 0
+    torques = dynamics.driving(q, speed, acceleration) + dynamics.friction(speed)
+    excess = max(
+        (np.abs(slopes) / dynamics.limits.speed).max(),
+        math.sqrt((np.abs(acceleration) / dynamics.limits.acceleration).max()),
+        dynamics.tool_use((q[1:] + q[:-1]) / 2, slopes).max(),
+    )
+    over = np.abs(torques) > dynamics.torque
+    if (rows := over.any(axis=(0, 2))).any():
+        static = dynamics.static(q[rows]) * np.sign(torques[:, rows])
+        needed = (np.abs(torques[:, rows]) - static) / np.maximum(dynamics.torque - static, 1e-12)
+        excess = max(excess, math.sqrt(max(needed[over[:, rows]].max(), 1.0)) + 1e-9)
+    work = np.maximum((torques[:, 1:] + torques[:, :-1]) / 2 * np.diff(q, axis=0), 0).sum(axis=(1, 2))
+    return float(excess), float(work.max())
+
+
+def _path_speeds(curve: Curve, nodes: Array, dynamics: Dynamics) -> Array | None:
+    """ds/dt at the ends of the cells between `nodes` (pieces, cells of a piece + 1)."""
+    pieces, per_piece = nodes.shape
+    q, slope, bend = curve.at(np.repeat(np.arange(pieces), per_piece), nodes.ravel())
+    limits, bounded = dynamics.limits, np.isfinite(dynamics.torque)
+    starts = np.arange(nodes.size).reshape(nodes.shape)[:, :-1].ravel()
+    use = np.maximum((np.abs(slope) / limits.speed).max(axis=1), dynamics.tool_use(q, slope))
+    use = np.maximum(np.append(use[starts], 0.0), np.append(0.0, use[starts + 1]))
+    caps = (_USED / np.maximum(use, 1e-9)) ** 2
+
+    # Each limited quantity is `per_push` d²s/dt² + `per_square` (ds/dt)² + `static`, plus friction.
+    per_push, per_square, static, limit = [slope], [bend], [0 * q], [limits.acceleration]
+    if bounded.any():
+        held = dynamics.static(q)
+        if (np.abs(held) > dynamics.torque).any():
+            return None
+        per_push += list((dynamics.driving(q, 0 * q, slope) - held)[..., bounded])
+        per_square += list((dynamics.driving(q, slope, bend) - held)[..., bounded])
+        static += list(held[..., bounded])
+        limit += [dynamics.torque[bounded]] * len(held)
+    cases = len(limit) - 1
+
+    def rows(parts: list[Array]) -> Array:
+        """(cells, 2 ends, rows): each quantity at both ends of each cell, against both of its limits."""
+        values = np.concatenate([*parts, *(-part for part in parts)], axis=1)
+        return np.stack([values[starts], values[starts + 1]], axis=1)
+
+    push = rows(per_push) / (2 * np.diff(nodes).reshape(-1, 1, 1))
+    square = rows(per_square)
+    headroom = _USED * (np.tile(np.concatenate(limit), 2) - rows(static))
+
+    def solve(square: Array, room: Array) -> Array:
+        first, second = -push, push.copy()
+        first[:, 0] += square[:, 0]
+        second[:, 1] += square[:, 1]
+        flat = (np.ascontiguousarray(a.reshape(len(starts), -1)) for a in (first, second, room))
+        return np.sqrt(fastest_profile(*flat, caps))
+
+    speeds = solve(square, headroom)
+    if not dynamics.friction(slope)[:, bounded].any():
+        return speeds
+    # Friction is not linear in the squared speed, so it is taken from the last round: as a constant where it
+    # helps, and in proportion where it hinders. Either way a slow enough arm stays within its limits.
+    at_nodes = np.zeros((len(q), 1))
+    for _ in range(_MOST_ROUNDS):
+        at_nodes[starts, 0], at_nodes[starts + 1, 0] = speeds[:-1], speeds[1:]
+        friction = dynamics.friction(slope * at_nodes)[:, bounded]
+        drag = rows([0 * q] + [friction / np.maximum(at_nodes**2, 1e-30)] * cases)
+        aid = rows([0 * q] + [friction] * cases)
+        last, speeds = speeds, solve(square + np.maximum(drag, 0), headroom - np.minimum(aid, 0))
+        if (np.abs(speeds - last) <= 2e-4 * last).all():
+            break
+    return speeds

@@ -1,0 +1,53 @@
+"""Tasks made from postures, and their planning with the outside check."""
+
+import numpy as np
+
+from modsearch.motion import Motion, least_cycle_time, plan_motion
+from modsearch.robot.collision import Cell, Scene
+from modsearch.tasks.targets import make_target
+from modsearch.tasks.task import Goal, Obstacle, Task
+from tests.motion.recheck import recheck
+from tests.robot.toy_arms import rod_arm
+
+LIMITS = {"lower": -3.0, "upper": 3.0, "max_speed": 2.0, "max_acceleration": 5.0, "peak_torque": 40.0}
+
+
+def elbow_arm(**figures):
+    """A turret, a shoulder and an elbow; at zero it points along x, and the shoulder lifts it."""
+    return rod_arm([0.1, 0.4, 0.4], [(0, 0, 0), (np.pi / 2, 0, 0), (0, 0, 0)], **LIMITS | figures)
+
+
+def flat_arm(count=2, **figures):
+    """Rods that turn about the vertical."""
+    return rod_arm([0.4] * count, [(0, 0, 0)] * count, **LIMITS | figures)
+
+
+def goal_at(arm, postures, name="goal", orientation="free", base=None, **fields):
+    """The goal that one posture (n,), or a path of them (m, n), meets."""
+    poses = [arm.chain.frames(q, base)[-1] for q in np.atleast_2d(postures)]
+    return Goal(name, tuple(make_target(pose, orientation, 1e-4) for pose in poses), **fields)
+
+
+def task_through(arm, postures, obstacles=(), goal_fields=None, **fields):
+    """A task with a goal for each posture or path, and those as the only alternatives."""
+    goals = tuple(goal_at(arm, q, f"g{number}", **goal_fields or {}) for number, q in enumerate(postures))
+    task = Task(goals, obstacles=(Obstacle("things", tuple(obstacles)),), motion=True, **fields)
+    return task, [np.atleast_2d(np.array(q, float))[None] for q in postures]
+
+
+def plan(arm, task, postures, *, base=None, seed=0, fastest=True, **options):
+    cell = Cell([(one.name, one.shapes) for one in task.obstacles], task.margin)
+    scene = Scene(arm, cell, base) if task.collisions else None
+    return plan_motion(arm, task, base, scene, postures, seed=seed, fastest=fastest, **options)
+
+
+def checked(arm, task, postures, *, base=None, **options):
+    """A motion that passed every check, and the shares of the limits that it uses."""
+    motion = plan(arm, task, postures, base=base, **options)
+    assert isinstance(motion, Motion), motion
+    used = recheck(arm, task, base, motion.t, motion.q)
+    assert least_cycle_time(arm, task, postures) <= motion.cycle_time == motion.t[-1]
+    for stop in task.itinerary:
+        for q in motion.postures[stop.goal]:
+            assert np.abs(motion.q - q).sum(axis=1).min() < 1e-8
+    return motion, used
