@@ -13,6 +13,7 @@ _HOMES = {
     "make_db": "databases.load",
     "load_fixed_arm": "databases.fixed_arm",
     "save_db": "databases.save",
+    "check_db": "databases.check",
     "Space": "space.space",
     "Science2019": "space.liu",
     "Indices": "space.liu",
@@ -20,6 +21,8 @@ _HOMES = {
     "Task": "tasks.task",
     "load_task": "tasks.load",
     "make_task": "tasks.load",
+    "load_hrdf": "databases.hrdf",
+    "export_assembly": "export.write",
 }
 
 __all__ = list(_HOMES)
