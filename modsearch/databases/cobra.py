@@ -43,7 +43,7 @@ def read_cobra(document: Document, name: str) -> Database:
         try:
             modules.append(_module(document, ("modules", index), entry, meshes))
         except _NotSerial as reason:
-            document.warn(("modules", index), f"left out, since {reason}")
+            document.warn(("modules", index), f"left out, since {reason}", "left_out")
     return Database(tuple(modules), name, record.ignore_collisions)
 
 

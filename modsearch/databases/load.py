@@ -1,6 +1,7 @@
 """Getting a database: by name, from a file, or from Python."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from modsearch.databases.database import Database
 from modsearch.databases.native import read_modules
 from modsearch.databases.native_records import OutlineRecord
 from modsearch.errors import ModsearchError, suggest
-from modsearch.files.document import Document, load_document
+from modsearch.files.document import Document, Doubt, load_document
 from modsearch.files.text import builtin_folder, resolve_path
 from modsearch.files.values import describe
 
@@ -20,7 +21,7 @@ def load_db(source: str | os.PathLike[str] | Database, *, folder: str | Path = "
 
     A relative path starts from `folder`, or from the working directory.
     """
-    return source if isinstance(source, Database) else _load(find_db(source, folder=folder), {})
+    return source if isinstance(source, Database) else read_db(find_db(source, folder=folder))
 
 
 def make_db(**keys: Any) -> Database:
@@ -50,7 +51,12 @@ def find_db(source: str | os.PathLike[str], *, folder: str | Path = "") -> Path:
     return path
 
 
-def _load(path: Path, seen: dict[str, Database | None]) -> Database:
+def read_db(path: Path, doubts: list[Doubt] | None = None) -> Database:
+    """The database in a file. Given `doubts`, warnings and missing collision meshes are collected there."""
+    return _load(path, {}, doubts)
+
+
+def _load(path: Path, seen: dict[str, Database | None], doubts: list[Doubt] | None) -> Database:
     """`seen` holds the files of this load by their real paths, with None for those still being read."""
     real = os.path.realpath(path)
     if real in seen:
@@ -60,7 +66,7 @@ def _load(path: Path, seen: dict[str, Database | None]) -> Database:
     if len(seen) > MAX_EXTENDED:
         raise ModsearchError(f"more databases are extended than the limit of {MAX_EXTENDED}")
     seen[real] = None
-    document = load_document(path)
+    document = replace(load_document(path), doubts=doubts)
     data = document.data if isinstance(document.data, dict) else {}
     entries = data.get("modules")
     if "goals" in data or "obstacles" in data:
@@ -85,8 +91,9 @@ def _native(document: Document, name: str, seen: dict[str, Database | None]) -> 
     parents = []
     for index, source in enumerate(record.extends):
         try:
-            given = isinstance(source, Database)
-            parents.append(source if given else _load(find_db(source, folder=document.folder), seen))
+            if not isinstance(source, Database):
+                source = _load(find_db(source, folder=document.folder), seen, document.doubts)
+            parents.append(source)
         except ModsearchError as error:
             raise document.error(("extends", index), str(error)) from None
     modules = {module.id: module for parent in parents for module in parent}

@@ -19,7 +19,7 @@ from modsearch.errors import ModsearchError, suggest
 from modsearch.files.document import Document
 from modsearch.files.values import Location
 from modsearch.geometry.poses import FLIP, Array, make_pose
-from modsearch.geometry.records import MeshFiles, read_shapes
+from modsearch.geometry.records import MeshFiles, PoseRecord, read_shapes
 from modsearch.geometry.solids import inertia_fault, mass_properties
 from modsearch.modules.module import Module
 from modsearch.modules.parts import Beam, Body, Connector, Joint
@@ -76,7 +76,7 @@ def refuse_repeats(document: Document, places: Iterable[tuple[str, Location]], w
 def warn_of_inertia(document: Document, location: Location, body: Body) -> None:
     """Warn if no real body has this one's inertia."""
     if fault := inertia_fault(body.mass, body.inertia):
-        document.warn((*location, "inertia"), f"is impossible: {fault}")
+        document.warn((*location, "inertia"), f"is impossible: {fault}", "inertia")
 
 
 def _module(document: Document, location: Location, record: ModuleRecord, meshes: MeshFiles) -> Module:
@@ -84,6 +84,9 @@ def _module(document: Document, location: Location, record: ModuleRecord, meshes
         raise document.error((*location, "id"), "an id must not be empty, nor hold a comma, which joins ids")
     if record.hrdf and "element" not in record.hrdf:
         raise document.error((*location, "hrdf"), "the key 'element' is missing")
+    frames = {("inlet",): record.inlet, ("outlet",): record.outlet, ("tcp",): record.tcp}
+    for key, frame in [*frames.items(), *((("joints", i), joint) for i, joint in enumerate(record.joints))]:
+        _warn_of_degrees(document, (*location, *key), frame)
     inlet, outlet = _connectors(document, location, record)
     points = [inlet.pose[:3, 3], *(np.array(joint.position) for joint in record.joints), outlet.pose[:3, 3]]
     bodies, places = [], []
@@ -105,6 +108,12 @@ def _module(document: Document, location: Location, record: ModuleRecord, meshes
         record.id, inlet, outlet, tuple(bodies), tuple(joints),
         record.cost, record.name, record.source, tuple(record.estimated), hrdf,
     )  # fmt: skip
+
+
+def _warn_of_degrees(document: Document, location: Location, pose: PoseRecord | None) -> None:
+    if pose and pose.rpy and abs(angle := max(pose.rpy, key=abs)) > 7:
+        cause = f"an angle of {angle:g} rad is more than a turn; for degrees write '{angle:g} deg'"
+        document.warn((*location, "rpy"), cause, "unit")
 
 
 def _connectors(document: Document, location: Location, record: ModuleRecord) -> tuple[Connector, Connector]:
@@ -152,6 +161,8 @@ def _body(
     meshes: MeshFiles,
 ) -> Body:
     start, end = points[segment : segment + 2]
+    for index, shape in enumerate(keys.shapes):
+        _warn_of_degrees(document, (*location, "shapes", index), shape)
     shapes = read_shapes(document, (*location, "shapes"), keys.shapes, meshes)
     visuals = read_shapes(document, (*location, "visuals"), keys.visuals, meshes, visual=True)
     if keys.mass and (shapes or visuals) and (keys.com is None or keys.inertia is None):

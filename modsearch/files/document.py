@@ -1,11 +1,12 @@
 """A YAML or JSON document, whose faults are reported with file, line, key and cause."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, KeysView, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -25,14 +26,26 @@ _EXPECTED = {
 }
 
 
+class Doubt(NamedTuple):
+    """A warning of some `kind`, about the list item whose id or name is `subject`."""
+
+    kind: str
+    subject: str | None
+    message: str
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
-    """`data` is dicts with text keys, lists and scalars. Relative paths in it start from `folder`."""
+    """`data` is dicts with text keys, lists and scalars. Relative paths in it start from `folder`.
+
+    Where `doubts` is a list, the document is being checked: warnings are collected there, not issued.
+    """
 
     data: Any
     label: str
     folder: Path
     line_of: Callable[[Location], int | None] = lambda _: None
+    doubts: list[Doubt] | None = None
 
     @classmethod
     def from_data(cls, data: Any, label: str, folder: Path | None = None) -> "Document":
@@ -76,9 +89,14 @@ class Document:
         """The error to raise for a fault at `location`."""
         return ModsearchError(f"{self.place(location)}: {cause}")
 
-    def warn(self, location: Location, cause: str) -> None:
+    def warn(self, location: Location, cause: str, kind: str = "file") -> None:
         """Warn of something doubtful at `location`."""
-        warn(f"{self.place(location)}: {cause}")
+        message = f"{self.place(location)}: {cause}"
+        if self.doubts is None:
+            warn(message)
+        else:
+            titled = re.search(r"\['(.*?)'\]", self._walk(location)[1])
+            self.doubts.append(Doubt(kind, titled[1] if titled else None, message))
 
     @contextmanager
     def at(self, *location: str | int) -> Iterator[None]:

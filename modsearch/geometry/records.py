@@ -202,7 +202,10 @@ def read_shapes(
         try:
             shapes.append(record.to_shape(meshes))
         except MissingMesh as missing:
-            if not visual:
+            if visual:
+                document.warn((*location, index), f"{missing}; it is left out of drawings", "visual_mesh")
+            elif document.doubts is not None:
+                document.warn((*location, index), str(missing), "mesh")
+            else:
                 raise document.error((*location, index), str(missing)) from None
-            document.warn((*location, index), f"{missing}; it is left out of drawings")
     return tuple(shape for shape in shapes if shape is not None)
