@@ -21,12 +21,25 @@ _INNER = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no
 
 def inner(function: Compiled) -> Compiled:
     """Compile a function that only compiled code calls. It cannot allocate."""
-    return numba.njit(function, **_INNER)
+    return _shared(numba.njit(function, **_INNER))
 
 
 def inlined(function: Compiled) -> Compiled:
     """As `inner`, for a function that is merged into each caller, so that vectors stay in registers."""
-    return numba.njit(function, forceinline=True, **_INNER)
+    return _shared(numba.njit(function, forceinline=True, **_INNER))
+
+
+def _shared(dispatcher: Any) -> Compiled:
+    """Stop numba from compiling a copy for each constant argument, and for each length of a record's field."""
+    specialise = dispatcher.get_call_template
+
+    def general(kind: Any) -> Any:
+        if isinstance(kind, numba.types.NestedArray):
+            return numba.types.Array(kind.dtype, kind.ndim, "A")
+        return numba.types.unliteral(kind)
+
+    dispatcher.get_call_template = lambda kinds, named: specialise(tuple(map(general, kinds)), named)
+    return dispatcher
 
 
 def entry(function: Compiled) -> Compiled:

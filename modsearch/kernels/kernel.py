@@ -1,0 +1,118 @@
+"""The compiled screen for one set of modules and one task, as Python sees it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from modsearch.geometry.poses import Array
+from modsearch.kernels import layout
+from modsearch.kernels.lanes import WIDTH
+from modsearch.kernels.layout import DEFLECTION, METRICS, POSTURE_METRICS
+from modsearch.kernels.packing import pack_goals, pack_modules, pack_obstacles
+from modsearch.kernels.packing_targets import pack_targets
+from modsearch.kernels.screen import list_postures, screen_rows
+from modsearch.modules.module import Module
+from modsearch.robot.assembly import PairRule
+from modsearch.space.options import MAX_DOF
+from modsearch.tasks.task import Task
+
+# With the ring of postures this comes to about 120 MB.
+_MOST_REMEMBERED = 1 << 21
+
+
+class Screened(NamedTuple):
+    """A verdict for every row; `postures` (·, targets, joints) and `figures` for those that passed, in order.
+
+    `figures` holds the posture metrics at the worst goal, then the score by which the postures were chosen.
+    """
+
+    verdicts: Array
+    postures: Array
+    figures: Array
+
+
+class Postures(NamedTuple):
+    """One goal's passing postures, best first: `q` (k, targets, joints), their `figures`, and `reasons`
+    (FEASIBLE or OPEN). If there is none, `fault` says why, and `closest` (joints,) came closest."""
+
+    q: Array
+    figures: Array
+    reasons: Array
+    fault: int
+    closest: Array | None
+
+
+class Kernel:
+    """Screens rows of numbers into `modules`, which the task has adjusted. It serves one thread at a time.
+
+    `best` names the metric for which postures are made best, `joints` is the most that an arm has, and `arms`
+    about how many will come, which sizes the memory of solved kinematics.
+    """
+
+    def __init__(
+        self, modules: Sequence[Module], task: Task, rule: PairRule, *, best: str | None, joints: int, arms: int, seed: int
+    ) -> None:
+        slots = min(_MOST_REMEMBERED, 1 << (arms + 255).bit_length())
+        self.tables = layout.Tables(
+            *pack_modules(modules, task),
+            pack_goals(task),
+            *pack_targets(task),
+            pack_obstacles(task),
+            _aligned((layout.START_ROWS * MAX_DOF, WIDTH), np.dtype(np.float32)),
+            np.zeros(slots, layout.MEMO),
+            np.zeros(8 * slots, np.float32),
+        )
+        np.random.default_rng(seed % 2**64).random(dtype=np.float32, out=self.tables.starts)
+        self._joints = joints
+        self._path_lengths = [len(goal.targets) for goal in task.goals]
+        self.work = _aligned((1,), layout.WORK)
+        for state in ("fast", "exact"):
+            axes = self.work[state][0]
+            axes["x"][0, 0] = axes["y"][0, 1] = axes["z"][0, 2] = 1  # link 0 never moves
+        _fill_settings(self.work["aim"]["settings"][0], task, rule, best)
+
+    def screen(self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False) -> Screened:
+        """Screen int16 `rows`, each ending with -1. The verdicts depend on nothing but the rows and options."""
+        verdicts = np.zeros(len(rows), layout.VERDICT)
+        postures = np.zeros((len(rows) + 1, sum(self._path_lengths), self._joints))
+        figures = np.zeros((len(rows) + 1, METRICS + 1))
+        order = np.arange(len(self._path_lengths))
+        passed = screen_rows(self.tables, self.work, rows, order, float(to_beat), every_goal, verdicts, postures, figures)
+        return Screened(verdicts, postures[:passed].copy(), figures[:passed].copy())
+
+    def postures(self, row: Array, base: int, goal: int) -> Postures:
+        """All that can be found for one arm at one goal."""
+        length = self._path_lengths[goal]
+        most = layout.POOL_SIZE if length == 1 else WIDTH
+        reasons, q, figures = np.empty(most, int), np.zeros((most, length, self._joints)), np.empty((most, METRICS + 1))
+        count = list_postures(self.tables, self.work, row, base, goal, reasons, q, figures)
+        closest = None if reasons[0] == layout.NO_POSTURE else q[0, 0]
+        return Postures(q[:count], figures[:count], reasons[:count], int(reasons[0]), closest)
+
+
+def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None) -> None:
+    needed = {best}
+    for requirement in task.require:
+        if requirement.metric in POSTURE_METRICS:
+            number = POSTURE_METRICS.index(requirement.metric)
+            limit = max(requirement.high, 1e-30) if number >= DEFLECTION else requirement.low
+            if 0 < limit < math.inf:
+                settings["limit"][number] = limit
+                needed.add(requirement.metric)
+    settings["needed"] = sum(1 << k for k, name in enumerate(POSTURE_METRICS) if name in needed)
+    wanted = all(goal.wanted_stiffness is not None for goal in task.goals)
+    settings["known"] = (1 << (METRICS if wanted else layout.MISMATCH)) - 1
+    settings["rank"] = -1 if best is None else POSTURE_METRICS.index(best)
+    settings["collisions"], settings["margin"] = task.collisions, task.margin
+    settings["skip_adjacent"], settings["skip_jointed"] = rule == "rigid_via_joint", rule == "via_joint"
+    settings["tune"][:11] = 0.1, 12, 24, 0.8, 2, 6, 0.5, 0.1, 0.95, 0.1, 0.4
+
+
+def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * dtype.itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)

@@ -1,0 +1,131 @@
+"""Packing toleranced poses for compiled code."""
+
+import math
+
+import numpy as np
+
+from modsearch.geometry.poses import Array, inverse, make_pose, moved_points
+from modsearch.kernels import layout
+from modsearch.kernels.layout import flat_pose
+from modsearch.kernels.packing import check_size
+from modsearch.tasks.targets import SLACK, Bound, Target, rotation_vectors
+from modsearch.tasks.task import Task
+
+# A projection's kind where its interval starts at zero, its kind otherwise, and its whole range.
+_KINDS = {
+    "r_sph": (layout.BALL, layout.SHELL, (0, math.inf)),
+    "r_cyl": (layout.DISC, layout.TUBE, (0, math.inf)),
+    "theta": (layout.POLAR, layout.POLAR, (0, math.pi)),
+    "phi": (layout.AZIMUTH, layout.AZIMUTH, (-math.pi, math.pi)),
+    "Theta_R": (layout.TURN_BALL, layout.TURN_SHELL, (0, math.pi)),
+    "tilt": (layout.TILT, layout.TILT, (0, math.pi)),
+    **dict.fromkeys("xyz", (layout.SLAB, layout.SLAB, (-math.inf, math.inf))),
+    **dict.fromkeys(("N_x", "N_y", "N_z"), (layout.TURN_SLAB, layout.TURN_SLAB, (-math.pi, math.pi))),
+}
+_DIRECTIONS_HELD = {layout.BALL: 3, layout.TURN_BALL: 3, layout.DISC: 2, layout.TILT: 2}
+# m to a rad, where no arm is at hand to give its own scale.
+_LEVER = 0.3
+# A path is screened at targets about this far apart (rad, or m over _LEVER), and checked at all of them.
+_KEY_SPACING = 0.016
+# An open-ended interval is searched this far (m) from its one end.
+_OPEN_WIDTH = 100.0
+
+
+def pack_targets(task: Task) -> tuple[Array, Array]:
+    """Targets (bases, all goals' targets) and their bounds (bases, ·), as each base pose sees them."""
+    targets: list[tuple[object, ...]] = []
+    bounds: list[tuple[object, ...]] = []
+    for base in task.bases:
+        into, offset = inverse(base), len(bounds)
+        for goal in task.goals:
+            for target, key in zip(goal.targets, _keys(goal.targets), strict=True):
+                active = sorted(filter(_restricts, target.bounds), key=_kind)
+                check_size(f"tolerances of goal '{goal.name}'", len(active), layout.MAX_BOUNDS)
+                kinds = [_kind(bound) for bound in active]
+                plain = kinds in ([layout.BALL], [layout.BALL, layout.TURN_BALL])
+                plain &= all(np.array_equal(bound.nominal, target.pose) for bound in active)
+                inside = _inner_point(target) if {layout.POLAR, layout.AZIMUTH} & {*kinds} else None
+                first = len(bounds) - offset
+                bounds += (_pack_bound(bound, into, plain, inside) for bound in active)
+                span = (first, len(bounds) - offset)
+                targets.append((flat_pose(into @ target.pose), span, plain, *_room(active), key))
+    rows = len(task.bases)
+    return np.array(targets, layout.TARGET).reshape(rows, -1), np.array(bounds, layout.BOUND).reshape(rows, -1)
+
+
+def enclosure(target: Target) -> tuple[float, float, float]:
+    """How far a pose that meets `target` can be from its nominal: in m, in angle, and in tilt (rad)."""
+    own = [b for b in target.bounds if np.array_equal(b.nominal, target.pose)]
+    limits = [math.inf, math.inf, math.inf]
+    for frame in own:
+        most: dict[str, float] = dict.fromkeys(_KINDS, math.inf)
+        for bound in own:
+            if np.array_equal(bound.axes, frame.axes):
+                most[bound.projection] = min(most[bound.projection], max(-bound.low, bound.high) + SLACK)
+        across = min(most["r_cyl"], math.hypot(most["x"], most["y"]))
+        angle = min(most["Theta_R"], math.hypot(most["N_x"], most["N_y"], most["N_z"]))
+        found = min(most["r_sph"], math.hypot(across, most["z"])), angle, min(angle, most["tilt"])
+        limits = [min(pair) for pair in zip(limits, found, strict=True)]
+    return limits[0], limits[1], limits[2]
+
+
+def _kind(bound: Bound) -> int:
+    return _KINDS[bound.projection][0 if bound.low <= 0 else 1]  # type: ignore[return-value]
+
+
+def _restricts(bound: Bound) -> bool:
+    low, high = _KINDS[bound.projection][2]
+    return bound.low > low or bound.high < high
+
+
+def _interval(bound: Bound) -> tuple[float, float]:
+    """The middle and the half-width."""
+    least, most = _KINDS[bound.projection][2]
+    low, high = max(bound.low, least), min(bound.high, most)
+    if _kind(bound) in _DIRECTIONS_HELD:
+        return 0.0, high + SLACK / 2
+    low, high = max(low, min(high, 0) - _OPEN_WIDTH), min(high, max(low, 0) + _OPEN_WIDTH)
+    return (low + high) / 2, (high - low + SLACK) / 2
+
+
+def _pack_bound(bound: Bound, into: Array, plain: bool, inside: Array | None) -> tuple[object, ...]:
+    kind, (middle, half) = _kind(bound), _interval(bound)
+    if plain and kind == layout.TURN_BALL:
+        half = 2 * math.sin(half / 2)  # that path measures chords
+    axes = bound.axes
+    if kind in (layout.SLAB, layout.TURN_SLAB):
+        axes = np.roll(axes, 2 - "xyz".index(bound.projection[-1]), axis=1)
+    centre = moved_points(into, bound.nominal[:3, 3] if inside is None else inside)
+    return kind, middle, half, flat_pose(into @ bound.nominal), (into[:3, :3] @ axes).T.ravel(), centre
+
+
+def _room(bounds: list[Bound]) -> tuple[int, float]:
+    """The number of directions that are left free, and the widest tolerance as an angle."""
+    held, widest = [0, 0], 0.0
+    for bound in bounds:
+        kind = _kind(bound)
+        turns, half = kind >= layout.TURN_BALL, _interval(bound)[1]
+        held[turns] += _DIRECTIONS_HELD.get(kind, 1)
+        if kind not in (layout.POLAR, layout.AZIMUTH):
+            widest = max(widest, half if turns else half / _LEVER)
+    return 6 - min(held[0], 3) - min(held[1], 3), widest
+
+
+def _inner_point(target: Target) -> Array:
+    """A point well inside a region that is a wedge or a cone, whose nominal lies on its edge."""
+    radius = min(enclosure(target)[0], 1.0)
+    poses = np.tile(make_pose(), (20_000, 1, 1))
+    poses[:, :3, 3] = target.pose[:3, 3] + np.random.default_rng(0).uniform(-radius, radius, (len(poses), 3))
+    misses = sum(b.excess(poses) for b in target.bounds if _kind(b) < layout.TURN_BALL)
+    points = poses[misses == np.min(misses), :3, 3]
+    return points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
+
+
+def _keys(targets: tuple[Target, ...]) -> Array:
+    if len(targets) == 1:
+        return np.ones(1, bool)
+    poses = np.array([target.pose for target in targets])
+    moves = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1) / _LEVER
+    turns = np.linalg.norm(rotation_vectors(poses[1:, :3, :3] @ poses[:-1, :3, :3].transpose(0, 2, 1)), axis=1)
+    marks = np.cumsum([0, *np.maximum(moves, turns)]) // _KEY_SPACING
+    return np.append(np.diff(marks, prepend=-1)[:-1] > 0, True)

@@ -1,0 +1,169 @@
+"""How far the tool is from its target, as a weighted least-squares error.
+
+Each bound pulls towards its middle with its own weight. `ratio` is a bound's squared error over its squared
+half-width, so a lane meets the target where the `worst` ratio is at most 1. `allowance` is the largest `cost`
+that a posture inside every bound could have.
+"""
+
+from modsearch.kernels.algebra import Number, Vector, atan2, cross, dot, norm, rolled, spread, wrapped
+from modsearch.kernels.compiling import inlined, inner
+from modsearch.kernels.lanes import components, filled_like, larger, load, load3, select, sqrt, store, vector
+from modsearch.kernels.layout import (
+    AZIMUTH,
+    BALL,
+    DISC,
+    POLAR,
+    SHELL,
+    SLAB,
+    TILT,
+    TUBE,
+    TURN_BALL,
+    TURN_SHELL,
+    Record,
+)
+
+
+@inlined
+def _turn_to(state: Record, tool: int, nominal: Record) -> tuple[Vector, Number]:
+    """The axis times the sine, and the cosine, of the turn from the tool's orientation to `nominal`."""
+    like = load(state.q, 0)
+    x, y, z = load3(state.x, tool), load3(state.y, tool), load3(state.z, tool)
+    u, v, w = spread(like, nominal, 0), spread(like, nominal, 3), spread(like, nominal, 6)
+    return (cross(x, u) + cross(y, v) + cross(z, w)) * 0.5, (dot(x, u) + dot(y, v) + dot(z, w) - 1) * 0.5
+
+
+@inlined
+def plain_error(arm: Record, aim: Record, state: Record, floor: float) -> tuple[Number, Number]:
+    """The error for one or two balls. Returns the factors on the linear and angular rows.
+
+    `floor` is the smallest half-width, as an angle, that this precision can resolve.
+    """
+    tool, weight = arm.n + 1, load(state.weight, 0)
+    offset = spread(weight, aim.target.pose, 9) - load3(state.origin, tool)
+    half = max(aim.bounds[0].half, floor * arm.scale)
+    squared = dot(offset, offset)
+    cost, worst, allowance = weight * squared, squared * (1 / half**2), weight * half**2
+    linear, angular = sqrt(weight), filled_like(weight, 0.0)
+    store(state.ratio, 0, worst)
+    store(state.error, 0, offset * linear)
+    store(state.error, 1, filled_like(offset, 0.0))
+    if aim.bound_count == 2:
+        sine, cosine = _turn_to(state, tool, aim.target.pose)
+        chord = sine * sqrt(2 / larger(1 + cosine, 1e-3))
+        # The sine vanishes at 180° too, and the cosine is too coarse near 0°.
+        squared = larger(dot(chord, chord), 2 - 2 * cosine - 1e-4)
+        half = max(aim.bounds[1].half, floor)
+        weight = load(state.weight, 1) * arm.scale**2
+        angular, ratio = sqrt(weight), squared * (1 / half**2)
+        cost, worst, allowance = cost + weight * squared, larger(worst, ratio), allowance + weight * half**2
+        store(state.ratio, 1, ratio)
+        store(state.error, 1, chord * angular)
+    store(state.cost, 0, cost)
+    store(state.worst, 0, worst)
+    store(state.allowance, 0, allowance)
+    return linear, angular
+
+
+@inner
+def general_error(arm: Record, aim: Record, state: Record, floor: float) -> None:
+    """The error for any bounds. The Jacobian's columns are reshaped in place to match it."""
+    zero = filled_like(load(state.q, 0), 0.0)
+    cost, worst, allowance = zero, zero, zero
+    for part in range(2):
+        diagonal = off = pulls = vector(zero, zero, zero)
+        unit = arm.scale if part else 1.0
+        for k in range(aim.bound_count):
+            bound = aim.bounds[k]
+            if (bound.kind >= TURN_BALL) != (part == 1):
+                continue
+            if part:
+                pull, normal, miss, lever = _turn_pull(arm, bound, state)
+            else:
+                pull, normal, miss, lever = _place_pull(arm, bound, state)
+            # A ball holds every direction, a disc or a tilt all but its normal, and the rest only their normal.
+            everywhere = 1.0 if bound.kind in (BALL, DISC, TURN_BALL, TILT) else 0.0
+            weight = load(state.weight, k) * unit**2
+            along = normal * (weight * (1 - 2 * everywhere))
+            diagonal, off = diagonal + along * normal + weight * everywhere, off + along * rolled(normal)
+            pulls = pulls + pull * weight
+            half = larger(floor * arm.scale / unit / lever, bound.half)
+            ratio = miss * miss / (half * half)
+            store(state.ratio, k, ratio)
+            cost, worst = cost + weight * dot(pull, pull), larger(worst, ratio)
+            allowance = allowance + weight * half * half * lever * lever * 4
+        _reshape(arm, state, part, diagonal, off, pulls)
+    store(state.cost, 0, cost)
+    store(state.worst, 0, worst)
+    store(state.allowance, 0, allowance)
+
+
+@inlined
+def _place_pull(arm: Record, bound: Record, state: Record) -> tuple[Vector, Vector, Number, Number]:
+    """The move that a bound on position asks for, its normal, its miss, and the metres to a unit of miss."""
+    one = filled_like(load(state.q, 0), 1.0)
+    tool, axis = load3(state.origin, arm.n + 1), spread(one, bound.axes, 6)
+    offset, home = tool - spread(one, bound.nominal, 9), spread(one, bound.centre, 0) - tool
+    height = dot(offset, axis)
+    radial = offset - axis * height
+    distance, radius = norm(offset), norm(radial)
+    if bound.kind == BALL:
+        return home, axis * 0.0, distance, one
+    if bound.kind == DISC:
+        return home - axis * dot(home, axis), axis, radius, one
+    normal, value, lever = axis, height, one
+    if bound.kind == SHELL:
+        normal, value = offset / distance, distance
+    elif bound.kind == TUBE:
+        normal, value = radial / radius, radius
+    elif bound.kind == POLAR:
+        normal = (radial * (height / radius) - axis * radius) / distance
+        value, lever = atan2(radius, height), distance
+    elif bound.kind != SLAB:
+        normal, lever = cross(axis, radial) / radius, radius
+        value = atan2(dot(offset, spread(one, bound.axes, 3)), dot(offset, spread(one, bound.axes, 0)))
+    miss = wrapped(bound.middle - value) if bound.kind == AZIMUTH else bound.middle - value
+    if bound.kind >= POLAR:
+        # An angle has no meaning at the apex, so only the balls pull there, towards their `centre`.
+        return select(abs(miss) > 0.5 * bound.half, normal * (miss * lever), 0.0), normal, miss, larger(lever, 1e-6)
+    return normal * miss, normal, miss, lever
+
+
+@inlined
+def _turn_pull(arm: Record, bound: Record, state: Record) -> tuple[Vector, Vector, Number, Number]:
+    """As `_place_pull`, for a bound on orientation."""
+    one = filled_like(load(state.q, 0), 1.0)
+    z, wanted = load3(state.z, arm.n + 1), spread(one, bound.nominal, 6)
+    sine, cosine = (cross(z, wanted), dot(z, wanted)) if bound.kind == TILT else _turn_to(state, arm.n + 1, bound.nominal)
+    angle, direction = atan2(norm(sine), cosine), sine / norm(sine)
+    if bound.kind == TILT:
+        return direction * angle, z, angle, one
+    if bound.kind == TURN_BALL:
+        return direction * angle, z * 0.0, angle, one
+    if bound.kind == TURN_SHELL:
+        return direction * (angle - bound.middle), direction, angle - bound.middle, one
+    turn, axis = direction * -angle, spread(one, bound.axes, 6)
+    # The rate of a rotation vector is not the angular velocity; this is the gradient of one component.
+    normal = axis + cross(turn, axis) * 0.5 + cross(turn, cross(turn, axis)) * (1 / 12 + angle * angle / 600)
+    miss = bound.middle - dot(turn, axis)
+    return normal * miss, normal, miss, one
+
+
+@inlined
+def _reshape(arm: Record, state: Record, part: int, diagonal: Vector, off: Vector, pulls: Vector) -> None:
+    """With the bounds' weight matrix as L Lᵀ, turn columns into Lᵀ J and the error into L⁻¹ `pulls`."""
+    xx, yy, zz = components(diagonal)
+    xy, yz, zx = components(off)
+    least_pivot = (xx + yy + zz) * 1e-6 + 1e-24
+    a = sqrt(larger(xx, 0.0) + least_pivot)
+    b, c = xy / a, zx / a
+    d = sqrt(larger(yy - b * b, 0.0) + least_pivot)
+    e = (yz - b * c) / d
+    f = sqrt(larger(zz - c * c - e * e, 0.0) + least_pivot)
+    x, y, z = components(pulls)
+    x = x / a
+    y = (y - b * x) / d
+    store(state.error, part, vector(x, y, (z - c * x - e * y) / f))
+    columns = state.angular if part else state.linear
+    for j in range(arm.n):
+        x, y, z = components(load3(columns, j))
+        store(columns, j, vector(a * x + b * y + c * z, d * y + e * z, f * z))

@@ -1,0 +1,68 @@
+"""A space in the order that suits bounds: the base up to the first joint, then from the tool backwards.
+
+Once both ends are chosen, the distance that the rest must span and the load on the last joint are known.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from modsearch.modules.module import Module
+from modsearch.space.automaton import Automaton, explore
+
+# The last decision of every assembly.
+FINISH: Any = "finish"
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Node 0 is the start, and the last node the end. `edges[n]` maps a module, or FINISH, to a later node."""
+
+    edges: tuple[dict[Module, int], ...]
+
+    def totals(self, best: Any, weight: Any) -> list[Any]:
+        """For each node, the `best` (min or max) sum of `weight(module)` over the ways to finish."""
+        weights = {module: 0 if module is FINISH else weight(module) for edges in self.edges for module in edges}
+        totals = [0] * len(self.edges)
+        for node in reversed(range(len(self.edges))):
+            totals[node] = best((weights[m] + totals[to] for m, to in self.edges[node].items()), default=0)
+        return totals
+
+    def sizes(self) -> list[int]:
+        """For each node, the number of ways to finish, whatever the stock."""
+        sizes = [1] * len(self.edges)
+        for node in reversed(range(len(self.edges) - 1)):
+            sizes[node] = sum(sizes[to] for to in self.edges[node].values())
+        return sizes
+
+
+def ends_first(automaton: Automaton) -> Decisions:
+    """The same assemblies, each along one path. Going backwards, a node is the state after the first joint
+    and the set of states from which the modules chosen so far complete an assembly."""
+    arrivals: list[list[tuple[Module, int]]] = [[] for _ in automaton.edges]
+    downstream = [frozenset([state]) for state in range(len(automaton.edges))]
+    for state, edges in reversed(list(enumerate(automaton.edges))):
+        for module, following in edges.items():
+            arrivals[following].append((module, state))
+        downstream[state] = downstream[state].union(*(downstream[to] for to in set(edges.values())))
+    accepting = frozenset(state for state, accepts in enumerate(automaton.accepting) if accepts)
+
+    def moves(node: Any) -> Iterator[tuple[Module, Any]]:
+        if node is FINISH:
+            return
+        head, states = node
+        if head in (accepting if states is None else states):
+            yield FINISH, FINISH
+        if states is None:
+            for module, to in automaton.edges[head].items():
+                yield module, (to, accepting & downstream[to] if module.dof else None)
+            return
+        earlier: dict[Module, set[int]] = {}
+        for state in states:
+            for module, before in arrivals[state]:
+                if before in downstream[head]:
+                    earlier.setdefault(module, set()).add(before)
+        for module in sorted(earlier, key=lambda module: module.id):
+            yield module, (head, frozenset(earlier[module]))
+
+    return Decisions(explore((0, None), moves, lambda node: node is FINISH).edges)
