@@ -9,6 +9,13 @@ _HOMES = {
     "load_muscle_arm": "muscle_arm.load",
     "make_muscle_arm": "muscle_arm.load",
     "study_muscle_arm": "muscle_arm.study",
+    "Walker": "push_recovery.walker",
+    "Push": "push_recovery.push",
+    "sweep_pushes": "push_recovery.sweep",
+    "Recording": "push_recovery.recording",
+    "load_recording": "push_recovery.recording",
+    "fit_step": "push_recovery.fitting",
+    "size_joints": "push_recovery.sizing",
 }
 
 __all__ = list(_HOMES)

@@ -91,7 +91,7 @@ def product_sum() -> Element:
 
 @cache
 def effort() -> Element:
-    """An interval's integral of the squared relative torques, and a little of their rates, per step length."""
+    """An interval's integral of squared relative torques, and a little of their rates, per step length."""
     inputs = before, after, duration, length = symbols(13, 13, 1, 1)
     (share,) = symbols(1)
     span = share * duration

@@ -21,7 +21,6 @@ _OPTIONS = {
     "bound_relax_factor": 1e-10,
     # The program is scaled already, and scaling it again costs time and iterations.
     "nlp_scaling_method": "none",
-    "obj_scaling_factor": 0.1,
     "mumps_scaling": 0,
     "mumps_permuting_scaling": 0,
     "mumps_pivot_order": 0,
@@ -56,7 +55,8 @@ class Solution:
 class Solver:
     """The functions that IPOPT needs for a finished program, in scaled variables and rows."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, *, usual_cost: float = 10.0) -> None:
+        self._options = _OPTIONS | {"obj_scaling_factor": 1 / usual_cost}
         self._free = np.array(program.is_variable)
         self._scale = np.array(program.scale)
         self._row_scale = np.array(program.row_scale)
@@ -125,7 +125,7 @@ class Solver:
         problem = {"x": self._x, "p": self._p, "f": self._cost, "g": self._rows}
         quiet = {"print_time": False, "show_eval_warnings": False, "no_nlp_grad": True, "calc_lam_p": False}
         return casadi.nlpsol(
-            "step", "ipopt", problem, {**self.functions, **quiet, "ipopt": _OPTIONS | options}
+            "step", "ipopt", problem, {**self.functions, **quiet, "ipopt": self._options | options}
         )
 
     def _evaluate(self, function: Any, use: Use, *more: Symbolic) -> Symbolic:

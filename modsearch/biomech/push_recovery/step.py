@@ -121,7 +121,7 @@ class Outcome:
         return self.step is not None
 
     def to_dict(self) -> dict[str, Any]:
-        """The summary that `--json` prints. Slacks are magnitudes; a failed solve has None for its figures."""
+        """The summary that `--json` prints. Slacks are magnitudes; a failed solve has no figures."""
 
         def figure(name: str) -> Any:
             value = getattr(self.step, name) if self.step else None
