@@ -160,25 +160,21 @@ def assembly_from_option(text: str, task: "Task") -> "Assembly":
 def _task_or_database(source: str) -> "Document | Database":
     import os
 
+    from modsearch.databases.load import builtin_names, load_db
     from modsearch.errors import suggest
     from modsearch.files.document import load_document
-    from modsearch.files.text import builtin_folder, resolve_path
+    from modsearch.files.text import resolve_path
     from modsearch.tasks.load import example_tasks, is_database, task_path
 
     path = resolve_path("", source)
-    if os.path.exists(path) and not os.path.isdir(path):
-        document = load_document(path)
-        if not is_database(document):
-            return document
-    elif source.lower() in example_tasks():
-        return load_document(task_path(source))
-    elif not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
-        databases = [file.stem for file in builtin_folder().glob("*.yaml")]
-        if source.lower() not in databases:
-            hint = suggest(source, [*databases, *example_tasks()])
-            raise ModsearchError(f"{source}: no such file, built-in database or example; {hint}")
-    from modsearch.databases.load import load_db
-
+    if source.lower() in builtin_names():
+        return load_db(source)
+    if source.lower() in example_tasks() or (os.path.exists(path) and not os.path.isdir(path)):
+        document = load_document(task_path(source))
+        return load_db(path) if is_database(document) else document
+    if not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
+        hint = suggest(source, [*builtin_names(), *example_tasks()])
+        raise ModsearchError(f"{source}: no such file, built-in database or example; {hint}")
     return load_db(source)
 
 

@@ -105,6 +105,8 @@ class ConstraintRecord(Record):
 
     @model_validator(mode="after")
     def _check_type(self) -> Self:
+        if self.type == "goalsBySameRobot":
+            raise Problem("goalsBySameRobot is for several robots, and cannot be honoured", "type")
         needed = {"basePlacement": "pose", "allGoalsFulfilledInOrder": "order"}.get(self.type)
         _check_keys(self, self.type, CONSTRAINT_KEYS[self.type], needed)
         for key in ("v_min", "o_min"):

@@ -1,8 +1,6 @@
 """Reading modsearch's own task format."""
 
 import math
-import os
-import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,7 +9,6 @@ import numpy as np
 from modsearch.databases.database import Database
 from modsearch.errors import ModsearchError, suggest
 from modsearch.files.document import Document
-from modsearch.files.text import resolve_path
 from modsearch.files.values import Location
 from modsearch.geometry.records import MeshFiles
 from modsearch.space.options import Rules, SpaceOptions
@@ -56,15 +53,8 @@ def read_native_task(
 def _database(document: Document, source: str | Database) -> Database:
     from modsearch.databases.load import load_db
 
-    if isinstance(source, Database):
-        return source
-    path = resolve_path(document.folder, source)
-    # A bare word is a built-in name, unless the file's own folder has a database of that name.
-    local = (
-        os.path.isfile(path) or os.path.isfile(path / "modules.json") or not re.fullmatch(r"[\w-]+", source)
-    )
     try:
-        return load_db(path if local else source)
+        return load_db(source, folder=document.folder)
     except ModsearchError as error:
         raise document.error(("modules",), str(error)) from None
 

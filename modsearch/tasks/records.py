@@ -112,6 +112,7 @@ class TaskRecord(Record):
     """A job for a modular arm. Units are SI."""
 
     format: FormatVersion = Field(1, description="The version of this format.")
+    schema_: Text = Field("", alias="$schema", description="For editors.")
     name: Text = Field("", description="Free text; the file's name if absent.")
     modules: Annotated[Any, Read(_database, {"type": "string"})] = Field(
         None, description="A built-in database, such as hebi, or a path relative to this file."

@@ -1,0 +1,1 @@
+"""Files that describe one assembly to other programs, and to whoever orders its parts."""
