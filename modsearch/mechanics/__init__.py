@@ -1,5 +1,6 @@
 """Force, stiffness and kinematics of serial arms: plain arrays in, plain arrays out."""
 
+from modsearch.mechanics.box_image import zonotope
 from modsearch.mechanics.capacity import (
     actuator_force_polytope,
     force_polytope,
@@ -39,7 +40,7 @@ from modsearch.mechanics.kinematics import (
 )
 from modsearch.mechanics.loaded import geometric_stiffness, loaded_compliance, stability
 from modsearch.mechanics.loads import reaction
-from modsearch.mechanics.polytope import Polytope, zonotope
+from modsearch.mechanics.polytope import Polytope
 from modsearch.mechanics.posture import Posture, posture_of
 
 __all__ = [

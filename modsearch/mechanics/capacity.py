@@ -4,8 +4,9 @@ import numpy as np
 
 from modsearch.errors import ModsearchError
 from modsearch.geometry.poses import Array
+from modsearch.mechanics.box_image import zonotope
 from modsearch.mechanics.force import NEGLIGIBLE, lever_arms
-from modsearch.mechanics.polytope import Polytope, zonotope
+from modsearch.mechanics.polytope import Polytope
 
 
 def force_polytope(jacobian: Array, lower: Array, upper: Array) -> Polytope:

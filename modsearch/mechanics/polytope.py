@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
-from math import comb
 from typing import Any
 
 import numpy as np
 
 from modsearch.errors import ModsearchError
 from modsearch.geometry.poses import Array
-from modsearch.mechanics.force import NEGLIGIBLE, unit
+from modsearch.mechanics.force import NEGLIGIBLE
+from modsearch.mechanics.hulls import around, hull_faces, hull_volume
 from modsearch.mechanics.vertices import TOLERANCE, candidate_count, corner_points, hull_points
 
 # Up to here, trying every meeting of planes is quick, and it needs no interior point.
 _MOST_CANDIDATES = 60_000
-_MOST_NORMALS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +51,7 @@ class Polytope:
         """(k, d), counter-clockwise in the plane. An empty or unbounded set has none."""
         points = self._find_vertices()
         if self.dimension == 2 and len(points):
-            return points[_around(points, np.eye(2))]
+            return points[around(points)]
         return points
 
     @cached_property
@@ -82,16 +80,7 @@ class Polytope:
     @cached_property
     def faces(self) -> tuple[Array, ...]:
         """The numbers of each facet's vertices; in space, counter-clockwise as seen from outside."""
-        points = self.vertices
-        tolerance = 100 * TOLERANCE * np.abs(points).sum(axis=1)
-        touched = {}
-        for normal, offset in zip(*self.halfspaces, strict=True):
-            members = np.flatnonzero(points @ normal - offset >= -tolerance)
-            if len(members) >= self.dimension and _extent(points[members]) == self.dimension - 1:
-                touched[tuple(members)] = members, normal
-        if self.dimension != 3:
-            return tuple(members for members, _ in touched.values())
-        return tuple(members[_around(points[members], _plane(n))] for members, n in touched.values())
+        return hull_faces(self.vertices) if len(self.vertices) else ()
 
     @cached_property
     def triangles(self) -> Array:
@@ -104,15 +93,7 @@ class Polytope:
         """The area in the plane. 0 if empty or flat, inf if unbounded."""
         if not self.bounded:
             return np.inf
-        if self.empty or _extent(self.vertices) < self.dimension:
-            return 0.0
-        if self.dimension == 1:
-            return float(np.ptp(self.vertices))
-        from scipy.spatial import ConvexHull
-
-        # Qhull is most precise on a round body.
-        round_body, scales, _ = np.linalg.svd(self.vertices - self.vertices.mean(axis=0), full_matrices=False)
-        return float(ConvexHull(round_body).volume * scales.prod())
+        return 0.0 if self.empty else hull_volume(self.vertices)
 
     @property
     def radius(self) -> float:
@@ -207,42 +188,3 @@ class Polytope:
         return linprog(
             -direction, A_ub=normals, b_ub=offsets, bounds=(None, None), options={"presolve": False}
         )
-
-
-def zonotope(matrix: Array, lower: Array, upper: Array) -> Polytope:
-    """The image under `matrix` (d, n) of the box from `lower` to `upper` (n,), which may be infinite."""
-    matrix = np.asarray(matrix, float)
-    axes, sizes, _ = np.linalg.svd(matrix)
-    noise = TOLERANCE * sizes.max(initial=0.0)
-    rank = int((sizes > noise).sum())
-    span = axes[:, :rank]
-    edges = unit(matrix.T[np.linalg.norm(matrix, axis=0) > noise] @ span)
-    normals = span.T
-    if rank > 1:
-        if comb(len(edges), rank - 1) > _MOST_NORMALS:
-            raise ModsearchError(f"the image of {len(edges)} ranges in {rank} dimensions has too many faces")
-        # Each face is parallel to rank − 1 independent edges.
-        _, spread, bases = np.linalg.svd(edges[np.array(list(combinations(range(len(edges)), rank - 1)))])
-        normals = bases[spread[:, -1] > TOLERANCE, -1] @ span.T
-    normals = np.concatenate((normals, axes[:, rank:].T))
-    rates = normals @ matrix
-    # An edge within a face moves it by nothing, even if that edge has no end.
-    rising, falling = rates > 10 * noise, rates < -10 * noise
-    least = rates * np.where(rising, lower, np.where(falling, upper, 0.0))
-    most = rates * np.where(rising, upper, np.where(falling, lower, 0.0))
-    return Polytope(normals, least.sum(axis=1), most.sum(axis=1))
-
-
-def _extent(points: Array) -> int:
-    """The dimension of the smallest flat through the points."""
-    return int(np.linalg.matrix_rank(points - points[0], tol=100 * TOLERANCE * np.abs(points).max()))
-
-
-def _plane(normal: Array) -> Array:
-    first = unit(np.cross(normal, np.eye(3)[np.abs(normal).argmin()]))
-    return np.array([first, np.cross(normal, first)])
-
-
-def _around(points: Array, plane: Array) -> Array:
-    x, y = plane @ (points - points.mean(axis=0)).T
-    return np.argsort(np.arctan2(y, x))

@@ -121,3 +121,18 @@ def test_halfspaces_of_a_simplex_and_of_a_cone():
 def test_wrong_shapes_are_named():
     with pytest.raises(ModsearchError, match=r"\(4, 3\), \(3,\)"):
         mech.force_polytope(np.ones((3, 4)), -np.ones(3), np.ones(3))
+
+
+@given(seeds, st.sampled_from([0, 1e-7, 1e-4]))
+def test_nearly_parallel_joints_keep_every_vertex_and_face(seed, noise):
+    random = np.random.default_rng(seed)
+    jacobian = random.integers(-1, 2, (3, 7)) + noise * random.normal(size=(3, 7))
+    direction, limits = random.normal(size=3), np.ones(7)
+    velocities, forces = (
+        make(jacobian, -limits, limits) for make in (mech.velocity_polytope, mech.force_polytope)
+    )
+    assert velocities.support(direction) == pytest.approx(np.abs(direction @ jacobian).sum())
+    for polytope in (velocities, forces.clipped(5)):
+        assert np.linalg.det(polytope.vertices[polytope.triangles]).sum() / 6 == pytest.approx(
+            polytope.volume, rel=1e-5
+        )
