@@ -101,4 +101,4 @@ class Mobility:
 
     def _scaled(self, jacobian: Array) -> Array:
         length = sum(np.linalg.norm(link.end[:3, 3]) for link in self.chain.links[1:]) or 1.0
-        return jacobian * np.repeat((1.0, length), 3)[:, None]
+        return jacobian * np.array([1.0, length]).repeat(3)[:, None]

@@ -1,40 +1,34 @@
 """Reading an arm from a Denavit-Hartenberg table."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from modsearch.databases.fixed_chain import FixedArm, inertia_fault
+from modsearch.databases.native_records import Inertia, Range
 from modsearch.files.document import Document
 from modsearch.files.fields import (
     FormatVersion,
-    Limit,
     Many,
     NonNegative,
     Number,
     Positive,
     PositiveLimit,
     Problem,
-    Read,
     Record,
     Text,
     Vector3,
     choice,
-    to_numbers,
-    vector,
 )
 from modsearch.files.values import Location
 from modsearch.geometry.poses import Array, make_pose, moved_points, rotation_from_rpy
 from modsearch.geometry.records import (
-    MATRIX_SCHEMA,
     MeshFiles,
     PoseRecord,
-    Rows,
     ShapeRecord,
     read_shapes,
-    to_rows,
 )
 from modsearch.modules.parts import Body, Joint
 
@@ -42,23 +36,19 @@ from modsearch.modules.parts import Body, Joint
 _LARGEST_ANGLE = 2 * math.pi + 1e-2
 
 
-def _inertia(value: Any, names: Any) -> Rows:
-    diagonal = isinstance(value, list) and not any(isinstance(item, list) for item in value)
-    matrix = np.diag(to_numbers(value, 3, names)) if diagonal else np.array(to_rows(value, 3, names))
-    if fault := inertia_fault(matrix):
-        raise Problem(fault)
-    return tuple(map(tuple, matrix.tolist()))
-
-
 class LinkRecord(Record):
     """A rigid link, in its own frame."""
 
     mass: NonNegative = Field(0.0, description="kg.")
     com: Vector3 | None = Field(None, description="The centre of mass, in m; the link's middle if absent.")
-    inertia: Annotated[Rows, Read(_inertia, {"anyOf": [MATRIX_SCHEMA, vector(3).schema]})] | None = Field(
-        None, description="kg·m² about the centre of mass: three rows, or the diagonal."
-    )
+    inertia: Inertia = Field(None, description="kg·m² about the centre of mass, as in a database.")
     shapes: Many[ShapeRecord] = Field([], description="What collides.")
+
+    @model_validator(mode="after")
+    def _check_inertia(self) -> Self:
+        if self.inertia is not None and (fault := inertia_fault(self.inertia)):
+            raise Problem(fault, "inertia")
+        return self
 
 
 class BaseRecord(LinkRecord, PoseRecord):
@@ -76,7 +66,7 @@ class RowRecord(LinkRecord):
     alpha: Number = Field(0.0, description="rad, about x.")
     d: Number = Field(0.0, description="m, along z; a prismatic joint's value is added to it.")
     theta: Number = Field(0.0, description="rad, about z; a revolute joint's value is added to it.")
-    range: list[Limit] = Field([-math.inf, math.inf], description="[lower, upper], in rad.")
+    range: Range = Field((-math.inf, math.inf), description="[lower, upper], in rad.")
     peak_torque: PositiveLimit = Field(math.inf, description="N·m.")
     continuous_torque: Positive | None = Field(None, description="N·m.")
     max_speed: PositiveLimit = Field(math.inf, description="rad/s.")
@@ -88,11 +78,6 @@ class RowRecord(LinkRecord):
         for key in ("alpha", "theta"):
             if abs(angle := getattr(self, key)) > _LARGEST_ANGLE:
                 raise Problem(f"angles are in rad; for degrees write '{angle:g} deg'", key)
-        if len(self.range) != 2:
-            raise Problem(f"must be [lower, upper], not a list of {len(self.range)}", "range")
-        lower, upper = self.range
-        if lower > upper or lower == math.inf or upper == -math.inf:
-            raise Problem(f"the lower limit {lower:g} must not be above the upper limit {upper:g}", "range")
         if (self.continuous_torque or 0) > self.peak_torque:
             raise Problem(f"must not be above the peak torque, {self.peak_torque:g}", "continuous_torque")
         return self
@@ -115,12 +100,6 @@ class TableRecord(Record):
     tool: PoseRecord | None = Field(None, description="The TCP in the last frame.")
 
 
-def is_dh_table(document: Document) -> bool:
-    """Whether a document is meant as a DH table, and not as a task or a module database."""
-    data = document.data
-    return isinstance(data, dict) and bool({"convention", "joints"} & {*data}) and "modules" not in data
-
-
 def read_dh_table(document: Document) -> FixedArm:
     """The arm that the table describes."""
     if isinstance(document.data, dict) and {"goals", "modules", "header"} & {*document.data}:
@@ -130,7 +109,7 @@ def read_dh_table(document: Document) -> FixedArm:
     table = document.parse(TableRecord)
     if not table.joints:
         raise document.error(("joints",), "the table has no rows")
-    base = table.base or BaseRecord()
+    base = table.base or BaseRecord.model_validate({})
     frames, joints = [base.to_pose()], []
     for number, row in enumerate(table.joints):
         along_z = make_pose((0, 0, row.d), rotation_from_rpy((0, 0, row.theta)))
@@ -138,7 +117,7 @@ def read_dh_table(document: Document) -> FixedArm:
         standard = table.convention == "standard"
         frames.append(frames[-1] @ (along_z @ along_x if standard else along_x @ along_z))
         joints.append(_joint(document, number, row, frames[-2 if standard else -1]))
-    tool = frames[-1] @ (table.tool or PoseRecord()).to_pose()
+    tool = frames[-1] @ (table.tool.to_pose() if table.tool else np.eye(4))
 
     meshes = MeshFiles(document.folder)
     ends = np.array([np.eye(4), *(joint.pose for joint in joints), tool])[:, :3, 3]
@@ -151,7 +130,7 @@ def read_dh_table(document: Document) -> FixedArm:
             f"link{number}",
             mass=record.mass,
             com=np.array(record.com or middle),
-            inertia=np.array(record.inertia or np.zeros((3, 3))),
+            inertia=np.zeros((3, 3)) if record.inertia is None else record.inertia,
             shapes=read_shapes(document, (*place, "shapes"), record.shapes, meshes),
         )
         links.append((body.moved(frame),))

@@ -99,7 +99,7 @@ def _shape(node: Node, meshes: MeshFinder) -> Shape | None:
     if solid.tag == "mesh":
         x, y, z = solid.numbers("scale", 3, (1.0, 1.0, 1.0))
         mesh = meshes.get(solid.text("filename"), (x, y, z), node.tag) if x * y * z else None
-        return mesh and Shape("mesh", (), origin(node), mesh)
+        return Shape("mesh", (), origin(node), mesh) if mesh else None
     if solid.tag == "box":
         shape = Shape("box", solid.numbers("size", 3), origin(node))
     elif solid.tag == "cylinder":

@@ -114,7 +114,7 @@ def test_its_modules_make_that_arm_and_no_other(load, tmp_path):
         ("convention: standard\njoints: []", "no rows"),
         ("convention: standard\njoints:\n- {alpha: 90}", r"line 3: joints\[0\].alpha: .*'90 deg'"),
         ("convention: standard\njoints: [{alfa: 1}]", "did you mean 'alpha'"),
-        ("convention: standard\njoints: [{range: [1, -1]}]", "range: the lower limit 1"),
+        ("convention: standard\njoints: [{range: [1, -1]}]", "range: the limits are reversed"),
         ("convention: standard\njoints: [{peak_torque: -5}]", "peak_torque"),
         ("convention: standard\njoints: [{inertia: [1, 1, -1]}]", "must not be negative"),
         ("format: 2\nconvention: standard\njoints: [{a: 1}]", "newer"),
@@ -129,3 +129,28 @@ def test_faults_are_named(load, text, cause):
 def test_a_range_that_looks_like_degrees_warns(load):
     with pytest.warns(ms.ModsearchWarning, match="170 deg"):
         load("convention: standard\njoints: [{range: [-120, 120]}]")
+
+
+def test_a_table_matches_the_same_arm_built_from_modules(load):
+    def module(id_, joint, outlet, com):
+        joint |= {"mass": 2, "com": com, "inertia": [0.01, 0.01, 0.01], "peak_torque": 50}
+        return {"id": id_, "inlet": {"type": "f", "rpy": ["pi", 0, 0]}, "joints": [joint], "outlet": outlet}
+
+    modules = [
+        {"id": "foot", "inlet": {"type": "base", "rpy": ["pi", 0, 0]}, "outlet": "f"},
+        module("turn", {}, {"position": [0, 0, 0.3], "rpy": ["pi/2", 0, 0]}, [0, 0, 0.1]),
+        module("boom", {}, {"position": [0.4, 0, 0]}, [0.1, 0, 0]),
+        module("ram", {"type": "prismatic"}, {"position": [0, 0, 0.2]}, [0, 0, 0.05]),
+        {"id": "tip", "inlet": {"type": "f", "rpy": ["pi", 0, 0]}, "tcp": {}},
+    ]
+    modular = ms.make_db(modules=modules).assemble(m["id"] for m in modules)
+    rows = [
+        {"d": 0.3, "alpha": "pi/2", "com": [0, -0.2, 0]},
+        {"a": 0.4, "com": [-0.3, 0, 0]},
+        {"d": 0.2, "type": "prismatic", "com": [0, 0, -0.15]},
+    ]
+    figures = {"mass": 2, "inertia": [0.01, 0.01, 0.01], "peak_torque": 50}
+    table = load({"convention": "standard", "joints": [row | figures for row in rows]})
+    ours, theirs = (posture_of(arm.to_pinocchio(), (0.4, -0.8, 0.1)) for arm in (table, modular))
+    for key in ("pose", "jacobian", "gravity_torque", "inertia", "upper"):
+        np.testing.assert_allclose(getattr(ours, key), getattr(theirs, key), atol=1e-12)
