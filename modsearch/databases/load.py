@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from modsearch.databases.database import Database
+from modsearch.databases.fixed_arm import load_fixed_arm_db
 from modsearch.databases.native import read_modules
 from modsearch.databases.native_records import OutlineRecord
 from modsearch.errors import ModsearchError, suggest
@@ -66,7 +67,10 @@ def _load(path: Path, seen: dict[str, Database | None], doubts: list[Doubt] | No
     if len(seen) > MAX_EXTENDED:
         raise ModsearchError(f"more databases are extended than the limit of {MAX_EXTENDED}")
     seen[real] = None
-    document = replace(load_document(path), doubts=doubts)
+    document = None if path.suffix.lower() == ".urdf" else replace(load_document(path), doubts=doubts)
+    if document is None or (isinstance(document.data, dict) and "convention" in document.data):
+        seen[real] = arm = load_fixed_arm_db(path)
+        return arm
     data = document.data if isinstance(document.data, dict) else {}
     entries = data.get("modules")
     if "goals" in data or "obstacles" in data:

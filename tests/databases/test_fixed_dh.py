@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import modsearch as ms
-from modsearch.databases.fixed_arm import load_fixed_arm_db
 from modsearch.mechanics import posture_of
 
 ROWS = [
@@ -104,7 +103,7 @@ joints:
 
 def test_its_modules_make_that_arm_and_no_other(load, tmp_path):
     arm = load({"convention": "standard", "joints": ROWS})
-    assert list(ms.Space(load_fixed_arm_db(tmp_path / "arm.json"))) == [arm]
+    assert list(ms.Space(ms.load_db(tmp_path / "arm.json"))) == [arm]
 
 
 @pytest.mark.parametrize(

@@ -120,3 +120,10 @@ def test_what_is_left_out_is_said(load, old, new, doubt):
 def test_faults_are_named(load, text, cause):
     with pytest.raises(ms.ModsearchError, match=cause):
         load(text)
+
+
+def test_it_can_stand_in_a_database_beside_modules(load, tmp_path):
+    arm = load(ARM)
+    both = ms.make_db(extends=["cobot", tmp_path / "kit" / "urdf" / "arm.urdf"])
+    assert both.assemble(arm.module_ids).mass == arm.mass
+    assert ms.Space(both, max_dof=3).size == ms.Space(ms.load_db("cobot"), max_dof=3).size + 1
