@@ -24,7 +24,8 @@ class Problem(ModsearchError, ValueError):
     """A fault in a value. `location` leads from that value to the faulty part of it."""
 
     def __init__(self, cause: str, *location: str | int) -> None:
-        super().__init__(cause)
+        # pydantic cannot carry a message that quotes half a surrogate pair.
+        super().__init__(cause.encode(errors="replace").decode())
         self.location = location
 
 
