@@ -62,7 +62,7 @@ class Dynamics:
         return np.linalg.solve(terms.inertia, self.transmission @ torque - terms.bias)
 
     def load(self, q: Array) -> tuple[Array, Array]:
-        """The torque (n,) that holds gravity and the added passive torques, and its derivative (n, n) by q."""
+        """The torque (n,) that holds gravity and the added passive torques, and its slope (n, n) by q."""
         skeleton, data = self.arm.skeleton, self._data
         torques, slopes = np.zeros((2, len(q)))
         for passive in self.arm.joints.passive:

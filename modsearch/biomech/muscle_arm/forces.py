@@ -19,7 +19,7 @@ _NOISE = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class FeasibleForces:
-    """All tensions f (m,) with −Rᵀ f = τ and `lower` ≤ f ≤ `upper`, for `moment_arms` R (m, n) and `torque` τ.
+    """All tensions f (m,) with −Rᵀ f = τ and `lower` ≤ f ≤ `upper`, for `moment_arms` R (m, n) and torque τ.
 
     Everything else is computed when first asked for. Forces are in N.
     """
@@ -37,7 +37,9 @@ class FeasibleForces:
     @cached_property
     def null_space(self) -> Array:
         """N (m, k), an orthonormal basis of the changes in force that change no torque."""
-        return _null_space(self.moment_arms.T)
+        basis = _spaces(self.moment_arms.T)[1].T
+        # The row of a muscle whose force the torque decides is rounding alone.
+        return basis * (np.linalg.norm(basis, axis=1, keepdims=True) > _NOISE)
 
     @property
     def inequalities(self) -> tuple[Array, Array]:
@@ -84,9 +86,9 @@ class FeasibleForces:
         # A muscle with one possible force is set aside, so that what is left has an interior.
         free = high - low > 1e-7 * self.upper
         low, width = low[free], (high - low)[free]
-        basis = _null_space(self.moment_arms.T[:, free]) / width[:, None]
+        rows = _spaces(self.moment_arms.T[:, free])[0] * width
         samples = np.tile(inside, (count, 1))
-        shares = sample_slice(basis, (inside[free] - low) / width, count, np.random.default_rng(seed))
+        shares = sample_slice(rows, (inside[free] - low) / width, count, np.random.default_rng(seed))
         samples[:, free] = low + width * shares
         return np.clip(samples, self.lower, self.upper)
 
@@ -117,8 +119,7 @@ class FeasibleForces:
             raise ModsearchError("no muscle forces produce this torque; test `feasible` first")
 
 
-def _null_space(matrix: Array) -> Array:
+def _spaces(matrix: Array) -> list[Array]:
+    """Orthonormal rows that span those of `matrix`, and rows that span its null space."""
     _, sizes, axes = np.linalg.svd(matrix)
-    basis = axes[(sizes > _NOISE * sizes.max(initial=0.0)).sum() :].T
-    # The row of a muscle whose force the torque decides is rounding alone.
-    return basis * (np.linalg.norm(basis, axis=1, keepdims=True) > _NOISE)
+    return np.split(axes, [(sizes > _NOISE * sizes.max(initial=0.0)).sum()])

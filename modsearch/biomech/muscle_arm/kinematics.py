@@ -1,7 +1,7 @@
 """Hand position and muscle lengths, with their first and second derivatives in closed form.
 
-A joint with world twist (v, ω) moves a point p at v + ω × p. That velocity is in turn rotated by every joint i
-at or before joint j, so ∂²p/∂q_i∂q_j = ω_i × ∂p/∂q_j.
+A joint with world twist (v, ω) moves a point p at v + ω × p. That velocity is in turn rotated by every
+joint i at or before joint j, so ∂²p/∂q_i∂q_j = ω_i × ∂p/∂q_j.
 """
 
 from dataclasses import dataclass

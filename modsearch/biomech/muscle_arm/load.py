@@ -34,7 +34,7 @@ def make_muscle_arm(**keys: Any) -> MuscleArm:
 
 
 def with_gravity(arm: MuscleArm, on: bool) -> MuscleArm:
-    """`arm` without gravity, or with it: its own, or else 9.81 m/s² along −y for a task in x-y and −z otherwise."""
+    """`arm` without gravity, or with it: its own, or 9.81 m/s² along −z (−y for a task in x-y)."""
     if on and arm.gravity.any():
         return arm
     skeleton = arm.skeleton.copy()
@@ -192,6 +192,6 @@ def _task_axes(arm: MuscleArm, given: str | None) -> tuple[int, ...]:
     if not axes:
         raise Problem("no joint moves the hand; give the last segment a length, or `hand` a position", "hand")
     if len(axes) > arm.dof:
-        cause = f"{arm.dof} joint(s) cannot control the hand along {len(axes)} axes; name fewer in `hand: {{axes: …}}`"
+        cause = f"{len(axes)} task axes are too many for {arm.dof} joint(s); name fewer in `hand.axes`"
         raise Problem(cause, "hand", "axes")
     return axes

@@ -101,8 +101,8 @@ class Reaching:
 class MuscleArm:
     """A limb with its muscles, its starting posture (n,) and the movement that it makes by default.
 
-    `skeleton` is a `pinocchio.Model` with nq == n, the gravity, and a frame named "hand". `axes` are the world
-    axes (0 for x) along which the hand is controlled: the d coordinates of the task.
+    `skeleton` is a `pinocchio.Model` with nq == n, the gravity, and a frame named "hand". `axes` are the
+    world axes (0 for x) along which the hand is controlled: the d coordinates of the task.
     """
 
     name: str

@@ -9,7 +9,7 @@ _BATCH = 24
 
 
 def minimisers(objectives: Array, rows: Array, values: Array, bounds: Array) -> Array | None:
-    """For each of `objectives` (k, m), an x that minimises it with rows @ x = values and within `bounds` (m, 2).
+    """For each of `objectives` (k, m), the x within `bounds` (m, 2) and rows @ x = values that minimises it.
 
     The result is (k, m), or None if no x meets the constraints.
     """

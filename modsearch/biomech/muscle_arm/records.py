@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, TypeAdapter, model_validator
 
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
@@ -77,7 +77,19 @@ def _inertia(value: Any, names: Any) -> Any:
     return (matrix + matrix.T) / 2
 
 
+def _gravity(value: Any, names: Any) -> Any:
+    try:
+        return (
+            to_numbers(value, 3, names)
+            if isinstance(value, list)
+            else TypeAdapter(Flag).validate_python(value)
+        )
+    except ValueError:
+        raise Problem(f"must be true, false or a list of 3 numbers, not {describe(value)}") from None
+
+
 _VECTOR = vector(3).schema
+Gravity = Annotated[Any, Read(_gravity, {"anyOf": [{"type": "boolean"}, _VECTOR]})]
 Place = Annotated[tuple[float, ...], Read(_place, {"anyOf": [NUMBER_SCHEMA, _VECTOR]})]
 Axis = Annotated[tuple[float, ...], Read(_axis, {"anyOf": [{"type": "string"}, _VECTOR]})]
 Inertia = Annotated[Any, Read(_inertia, {"anyOf": [NUMBER_SCHEMA, _VECTOR, MATRIX_SCHEMA]})]
@@ -199,7 +211,7 @@ class ArmRecord(Record):
 
     format: FormatVersion = 1
     name: Text | None = None
-    gravity: Vector3 | Flag = False
+    gravity: Gravity = False
     short_range_stiffness: NonNegative = 23.5
     viscosity: NonNegative = 0.0
     friction: NonNegative = 0.0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from modsearch.biomech.muscle_arm.kinematics import Geometry
 from modsearch.biomech.muscle_arm.model import Muscles
 from modsearch.geometry.poses import Array
 from modsearch.mechanics import ellipsoid, weighted_pseudoinverse
+
+Form = Literal["compliance", "published"]
+FORM_NAMES = {"compliance": "as a push meets it", "published": "as published"}
 
 # m per N/m: the scale at which the study draws its ellipses and quotes their areas.
 STUDY_SCALE = 0.0006
@@ -79,7 +82,7 @@ class Ellipse:
 
 
 def joint_stiffness_terms(muscles: Muscles, geometry: Geometry) -> tuple[Array, Array]:
-    """K_j = −Σ f_i ∂²l_i/∂q² − Rᵀ K_m R, as its part per newton of each muscle (m, n, n) and the rest (n, n)."""
+    """K_j = −Σ f_i ∂²l_i/∂q² − Rᵀ K_m R, per newton of each muscle (m, n, n), and the rest (n, n)."""
     arms = geometry.moment_arms
     squares = arms[:, :, None] * arms[:, None, :]
     per_newton = (
@@ -124,7 +127,7 @@ class Stiffness:
 
     @cached_property
     def compliance_form(self) -> Array:
-        """(J A⁻¹ Jᵀ)⁻¹, (..., d, d) in N/m: what a push on the free hand meets; NaN where nothing balances it.
+        """(J A⁻¹ Jᵀ)⁻¹, (..., d, d) in N/m: what a push on the free hand meets; NaN if nothing balances it.
 
         Here A also has the stiffness of gravity and of the added passive torques.
         """
@@ -153,13 +156,23 @@ class Stiffness:
 
     @cached_property
     def unstable(self) -> Array:
-        """(...): whether some motion of the joints is pushed on and not back, even one that the hand hides."""
+        """(...): whether any motion of the joints is pushed on and not back, even with the hand still."""
         return _any_positive(np.linalg.eigvalsh(self._total))
 
     @property
     def joint_unstable(self) -> Array:
         """(...): whether K_j alone has a positive eigenvalue."""
         return _any_positive(np.linalg.eigvalsh(self.joint))
+
+    def ellipse_in(self, form: Form) -> Ellipse:
+        """The ellipses of one form of the task stiffness."""
+        return self.ellipse if form == "published" else self.ellipse_compliance
+
+    def unstable_in(self, form: Form) -> Array:
+        """Which cases that form finds unstable. The published one sees only the motions that it allows."""
+        if form == "published":
+            return self.ellipse.unstable
+        return self.unstable | np.isnan(self.ellipse_compliance.area)
 
     @cached_property
     def _total(self) -> Array:

@@ -1,6 +1,5 @@
 """The whole study: a movement, and the muscle forces and stiffness that it allows at chosen times."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Self, cast
@@ -14,6 +13,7 @@ from modsearch.biomech.muscle_arm.load import load_muscle_arm, with_gravity
 from modsearch.biomech.muscle_arm.model import MuscleArm, Plant
 from modsearch.biomech.muscle_arm.movement import Controller, Movement, simulate
 from modsearch.biomech.muscle_arm.records import MAX_SECONDS, MovementRecord
+from modsearch.biomech.muscle_arm.stiffness import Form
 from modsearch.errors import ModsearchError, warn
 from modsearch.files.document import Document
 from modsearch.files.fields import FORMAT, Count, Flag, Many, NonNegative, Problem, choice
@@ -31,6 +31,7 @@ _MOST_SAMPLED_FORCES = 20_000_000
 class _Options(MovementRecord):
     times: Many[NonNegative] | None = None
     plant: Annotated[str, choice("physical", "published")] = "physical"
+    stiffness: Annotated[str, choice("compliance", "published")] | None = None
     gravity: Flag | None = None
     samples: Count = Field(default=0, le=MAX_SAMPLES)
     seed: Count = 0
@@ -46,11 +47,15 @@ class _Options(MovementRecord):
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """A `movement` and its `instants`. `missed` are the times that it broke down before reaching."""
+    """A `movement` and its `instants`. `missed` are the times that it broke down before reaching.
+
+    `form` is the hand stiffness that the summary and the figures show.
+    """
 
     movement: Movement
     instants: tuple[Instant, ...]
     missed: tuple[float, ...]
+    form: Form
 
     @property
     def arm(self) -> MuscleArm:
@@ -95,15 +100,12 @@ def study_muscle_arm(
     The options `gamma`, `distance`, `goal`, `duration`, `kp`, `kd` and `null_space` replace those of the
     model's `movement`. `path` replaces the straight line: a function from time to the hand's position,
     velocity and acceleration. The others are `times` (s; eleven over the duration if absent), `plant`
-    ("physical" or "published"), `gravity` (true or false), `samples` (how many uniform samples stand for the
+    ("physical" or "published"), `stiffness` ("compliance" or "published", for summary and figures),
+    `gravity` (true or false), `samples` (how many uniform samples stand for the
     feasible set, in place of its vertices) and `seed`.
     """
-    return run_study(arm, Document.from_data(options, "study_muscle_arm"), path)
-
-
-def run_study(arm: MuscleArm | str | Path | None, options: Document, path: goals.Path | None = None) -> Study:
-    """`study_muscle_arm`, with options whose faults are reported under the document's label."""
-    asked = options.parse(_Options)
+    document = Document.from_data(options, "options")
+    asked = document.parse(_Options)
     arm = arm if isinstance(arm, MuscleArm) else load_muscle_arm(arm)
     if asked.gravity is not None:
         arm = with_gravity(arm, asked.gravity)
@@ -113,7 +115,7 @@ def run_study(arm: MuscleArm | str | Path | None, options: Document, path: goals
     reaching = replace(arm.reaching, **changes)
     times = asked.times or [reaching.duration * tenth / 10 for tenth in range(11)]
     if asked.samples * len(times) * len(arm.muscles.names) > _MOST_SAMPLED_FORCES:
-        raise options.error(
+        raise document.error(
             ("samples",), f"samples × times × muscles must be at most {_MOST_SAMPLED_FORCES:,}"
         )
     end = float(np.max([reaching.duration, *times]))
@@ -129,4 +131,5 @@ def run_study(arm: MuscleArm | str | Path | None, options: Document, path: goals
         for t in times
         if t <= movement.end
     ]
-    return Study(movement, tuple(instants), tuple(t for t in times if t > movement.end))
+    form = asked.stiffness or ("published" if asked.plant == "published" else "compliance")
+    return Study(movement, tuple(instants), tuple(t for t in times if t > movement.end), cast(Form, form))

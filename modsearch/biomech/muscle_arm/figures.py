@@ -1,0 +1,159 @@
+"""The study's figure, the ranges of muscle force, and an animation."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from PIL import Image
+
+from modsearch.biomech.muscle_arm.drawing import UNSTABLE, Scene
+from modsearch.biomech.muscle_arm.instant import Instant
+from modsearch.biomech.muscle_arm.stiffness import FORM_NAMES, Form
+
+_COLOURS = ("#0072b2", "#e69f00", "#009e73")
+
+
+def stiffness_figure(instants: Sequence[Instant], form: Form) -> Figure:
+    """The arm with its ellipses, their area against orientation, and joint stiffness, at up to 3 instants."""
+    scene = Scene.around(instants, form)
+    aspect = float(np.clip(np.divide(*np.ptp(scene.corners, axis=0)), 0.8, 1.5))
+    figure = Figure(figsize=(9.4 + 3.8 * aspect, 4.8), layout="constrained")
+    arm_axes, shape_axes, joint_axes = figure.subplots(1, 3, width_ratios=(aspect, 1, 1))
+    scene.prepare(arm_axes)
+    arm_axes.set_title(f"Hand stiffness, {FORM_NAMES[form]}")
+    keys = []
+    for instant, colour in zip(instants, _COLOURS, strict=False):
+        scene.draw(arm_axes, instant, colour)
+        keys.append(Line2D([], [], color=colour, lw=3, label=_caption(instant, form)))
+    if any(instant.cases.unstable_in(form).any() for instant in instants):
+        keys.append(Line2D([], [], color=UNSTABLE, lw=1, ls="--", marker="x", label="unstable"))
+    _plot_shapes(shape_axes, instants, form)
+    _plot_joints(joint_axes, instants)
+    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    return figure
+
+
+def force_figure(instants: Sequence[Instant]) -> Figure:
+    """Each muscle's least and greatest feasible force over time, for instants in the order of time."""
+    muscles = instants[0].controller.arm.muscles
+    count, times = len(muscles.names), np.array([instant.t for instant in instants])
+    columns = int(np.ceil(np.sqrt(count)))
+    rows = -(-count // columns)
+    width, height = max(2.7 * columns, 7) + 0.6, 1.7 * rows + 1.1
+    # A fixed layout, since the automatic one takes seconds for fifty panels.
+    figure = Figure(figsize=(width, height))
+    figure.subplots_adjust(0.8 / width, 0.7 / height, 1 - 0.2 / width, 1 - 0.8 / height, 0.22, 0.55)
+    absent = np.full((2, count), np.nan)
+    low, high = np.stack([i.forces.ranges if i.feasible else absent for i in instants], axis=-1)
+    edges = np.concatenate((times[:1], (times[:-1] + times[1:]) / 2, times[-1:]))
+    infeasible = np.flatnonzero(np.isnan(low[0]))
+    for muscle, name in enumerate(muscles.names):
+        axes = figure.add_subplot(rows, columns, muscle + 1, ylim=(0, 1.08 * muscles.max_force[muscle]))
+        axes.fill_between(times, low[muscle], high[muscle], color=_COLOURS[0], alpha=0.3, lw=0)
+        axes.plot(times, low[muscle], times, high[muscle], color=_COLOURS[0], lw=1, marker=".", ms=2)
+        axes.vlines(times, low[muscle], high[muscle], color=_COLOURS[0], alpha=0.35, lw=1)
+        axes.axhline(muscles.max_force[muscle], color="0.3", lw=0.8, ls=":")
+        spans = [(edges[k], edges[k + 1] - edges[k]) for k in infeasible]
+        axes.broken_barh(spans, axes.get_ylim(), color=UNSTABLE, alpha=0.2, lw=0)
+        axes.set_title(name[:32], fontsize=10, parse_math=False, y=1.0)
+        axes.margins(x=0)
+        axes.locator_params(nbins=4)
+    red = "; red: no feasible forces" if len(infeasible) else ""
+    figure.suptitle(f"Feasible muscle forces (dotted: the muscle's strength{red})", y=1 - 0.15 / height)
+    figure.supxlabel("time (s)", y=0.1 / height)
+    figure.supylabel("force (N)", x=0.1 / width)
+    return figure
+
+
+def png(figure: Figure, dpi: int = 110) -> bytes:
+    """The content of a PNG file."""
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=dpi)
+    return content.getvalue()
+
+
+def animation(instants: Sequence[Instant], form: Form) -> bytes:
+    """The content of a GIF file that shows evenly spaced instants, a tenth of a second or so each."""
+    figure = Figure(figsize=(6, 5.6), dpi=90)
+    figure.subplots_adjust(0.13, 0.1, 0.97, 0.88)
+    canvas, axes = FigureCanvasAgg(figure), figure.subplots()
+    scene = Scene.around(instants, form)
+    scene.prepare(axes)
+    trace = np.array([instant.geometry.bones[-1, scene.view] for instant in instants])
+    axes.plot(*trace.T, color="0.2", lw=1, ls=":")
+    figure.suptitle(f"Hand stiffness, {FORM_NAMES[form]}")
+    canvas.draw()
+    background, frames = canvas.copy_from_bbox(figure.bbox), []
+    for instant in instants:
+        canvas.restore_region(background)
+        caption = figure.text(
+            0.5, 0.9, _caption(instant, form), ha="center", color="k" if instant.feasible else UNSTABLE
+        )
+        for artist in (*scene.draw(axes, instant, _COLOURS[0]), caption):
+            figure.draw_artist(artist)
+            artist.remove()
+        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        frames.append(picture.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
+    content = io.BytesIO()
+    pauses = [120] * (len(frames) - 1) + [1000]
+    frames[0].save(content, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0)
+    return content.getvalue()
+
+
+def _caption(instant: Instant, form: Form) -> str:
+    if not instant.feasible:
+        return f"t = {instant.t:.2f} s: no feasible forces"
+    unstable = instant.cases.unstable_in(form)
+    cases = "samples" if instant.sampled else "vertices"
+    return f"t = {instant.t:.2f} s: {len(unstable)} {cases}, {unstable.sum()} unstable"
+
+
+def _plot_shapes(axes: Any, instants: Sequence[Instant], form: Form) -> None:
+    largest = 0.0
+    for instant, colour in zip(instants, _COLOURS, strict=False):
+        shape, unstable = instant.cases.ellipse_in(form), instant.cases.unstable_in(form)
+        angles, areas = np.degrees(shape.orientation), shape.area / 1000
+        axes.scatter(angles[~unstable], areas[~unstable], s=12, color=colour, alpha=0.6, lw=0)
+        axes.scatter(angles[unstable], areas[unstable], s=22, color=UNSTABLE, marker="x", lw=0.8)
+        largest = max(largest, areas[~unstable].max(initial=0.0))
+    first, second = ("xyz"[axis] for axis in (*instants[0].controller.arm.axes, 1)[:2])
+    axes.set(
+        title="Ellipse area against orientation",
+        xlabel=f"major axis, from {first} towards {second} (deg)",
+        ylabel="area π a b (10³ N²/m²)",
+        xlim=(0, 180),
+        xticks=range(0, 181, 30),
+    )
+    if largest and axes.get_ylim()[1] > 3 * largest:
+        # An ellipse grows without bound as a case turns unstable, and would flatten all the others.
+        axes.set_yscale("symlog", linthresh=largest, linscale=4)
+        axes.set_ylim(bottom=-0.03 * largest)
+
+
+def _plot_joints(axes: Any, instants: Sequence[Instant]) -> None:
+    names = instants[0].controller.arm.joints.names
+    width = 0.8 / len(instants)
+    for place, (instant, colour) in enumerate(zip(instants, _COLOURS, strict=False)):
+        if instant.feasible:
+            axes.boxplot(
+                -instant.cases.joint.diagonal(axis1=1, axis2=2),
+                positions=np.arange(len(names)) - 0.4 + (place + 0.5) * width,
+                widths=0.8 * width,
+                whis=(0, 100),
+                patch_artist=True,
+                boxprops={"facecolor": colour},
+                medianprops={"color": "k"},
+                manage_ticks=False,
+            )
+    axes.axhline(0, color="0.3", lw=0.8)
+    slanted = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 36 else {}
+    axes.set_xticks(range(len(names)), [name[:24] for name in names], parse_math=False, **slanted)
+    axes.set(
+        title="Joint stiffness",
+        ylabel="−diag $K_j$ (N·m/rad); above 0 restores",
+        xlim=(-0.6, len(names) - 0.4),
+    )
