@@ -39,7 +39,7 @@ def hrdf_text(assembly: Assembly) -> str:
     if not len(robot) or robot[-1].tag != "end-effector":
         add(robot, "end-effector")
     if limited := [module.id for module, part in parts.items() if part is None and _has_limits(module)]:
-        warn(f"HRDF holds no joint limits, so the export lacks those of {', '.join(limited)}")
+        warn(f"HRDF holds no joint limits, so the export lacks those of {', '.join(dict.fromkeys(limited))}")
     return document_text(robot)
 
 

@@ -1,5 +1,6 @@
 """Writing an assembly to a file, in the format that its suffix names."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from modsearch.export.mjcf import mjcf_text
 from modsearch.export.parts import parts_csv
 from modsearch.export.urdf import urdf_text
 from modsearch.files.output import write_file
+from modsearch.files.text import read_text
 from modsearch.geometry.poses import Array
 from modsearch.robot.assembly import Assembly
 
@@ -35,6 +37,9 @@ def export_assembly(assembly: Assembly, path: str | Path, *, base: Array | None 
     elif suffix == ".hrdf":
         text = hrdf_text(assembly)
     elif suffix == ".json":
+        # Tasks and databases end in .json too, and CoBRA's databases are all named modules.json.
+        if os.path.isfile(path) and (held := read_text(path).strip()) and '"moduleOrder"' not in held:
+            raise ModsearchError(f"{path}: exists and is not a CoBRA assembly; export to another file")
         text = cobra_text(assembly, np.eye(4) if base is None else np.asarray(base, float))
     else:
         # Without the mark, Excel misreads accents.

@@ -26,7 +26,7 @@ def read_native_task(
     record = document.parse(TaskRecord)
     if database is None and record.modules is not None:
         database = _database(document, record.modules)
-    space = (record.space or SpaceRecord()).model_copy(update=dict.fromkeys(replaced))
+    space = (record.space or SpaceRecord.model_validate({})).model_copy(update=dict.fromkeys(replaced))
     stops = tuple(Stop(number, goal.dwell) for number, goal in enumerate(record.goals))
     return Task(
         goals=read_goals(document, record),
