@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from modsearch.kernels.compiling import entry, inner
+from modsearch.kernels.compiling import entry, inlined, inner
 
 BRANCH, BOX, CYLINDER, SPHERE, POINTS = range(5)
 # m. Solids nearer than this beyond their margin count as touching, which ends the approach to a contact.
@@ -58,7 +58,7 @@ def _then(a: Any, b: Any) -> Any:
     return _turned(a, b[0]), _turned(a, b[1]), _turned(a, b[2]), _moved(a, b[3])
 
 
-@inner
+@inlined
 def _support(forest: Any, node: int, way: Any) -> Any:
     """A node's farthest point along `way`; a sphere counts as its centre."""
     kind, first, count = _row(forest.nodes, node)
@@ -78,6 +78,14 @@ def _support(forest: Any, node: int, way: Any) -> Any:
         x, y = scale * way[0], scale * way[1]
     corner = math.copysign(x, way[0]), math.copysign(y, way[1]), math.copysign(z, way[2])
     return _mix(1.0, centre, 1.0, corner)
+
+
+@inlined
+def _from_box(forest: Any, node: int, point: Any) -> Any:
+    """The way to `point` from the nearest point of a node's bounding box."""
+    x, y, z = _mix(1.0, point, -1.0, _row(forest.centres, node))
+    a, b, c = _row(forest.halves, node)
+    return x - min(max(x, -a), a), y - min(max(y, -b), b), z - min(max(z, -c), c)
 
 
 @inner
@@ -108,13 +116,17 @@ def _nearest(simplex: Any, count: int, new: Any) -> Any:
     return best, count + 1
 
 
-@inner
+@inlined
 def _gap(near: Any, a: int, far: Any, b: int, frame: Any, margin: float, enough: float, simplex: Any) -> Any:
     """A lower bound on the distance beyond `margin` between two nodes, and the direction that shows it."""
     margin += near.halves[a, 0] * (near.nodes[a, 0] == SPHERE)
     margin += far.halves[b, 0] * (far.nodes[b, 0] == SPHERE)
-    v = _mix(1.0, _moved(frame, _row(far.centres, b)), -1.0, _row(near.centres, a))
+    branch = near.nodes[a, 0] == BRANCH or far.nodes[b, 0] == BRANCH
+    centre = _moved(frame, _row(far.centres, b))
+    v = _from_box(near, a, centre)
     if _dot(v, v) < 1e-18:
+        if branch:
+            return 0.0, v
         v = 1.0, 0.0, 0.0
     lower, normal, count = -np.inf, v, 0
     length = math.sqrt(_dot(v, v))
@@ -124,7 +136,8 @@ def _gap(near: Any, a: int, far: Any, b: int, frame: Any, margin: float, enough:
         new = _mix(1.0, _moved(frame, _support(far, b, back)), -1.0, _support(near, a, way))
         if _dot(new, way) - margin > lower:
             lower, normal = _dot(new, way) - margin, way
-        if lower >= enough or (turn and lower >= 0.9 * (length - margin)):
+        # Splitting a branch is cheaper than finding its best direction.
+        if lower >= enough or branch or (turn and lower >= 0.9 * (length - margin)):
             break
         v, count = _nearest(simplex, count, new)
         before, length = length, math.sqrt(_dot(v, v))
@@ -178,10 +191,9 @@ def _room(
             child = near.nodes[a, 1] if split_a else far.nodes[b, 1]
             flip = 0
             if split_a:
-                to = _mix(1.0, _moved(frame, _row(far.centres, b)), -1.0, _row(near.centres, a))
-                flip = int(
-                    _dot(to, _mix(1.0, _row(near.centres, child), -1.0, _row(near.centres, child + 1))) > 0
-                )
+                centre = _moved(frame, _row(far.centres, b))
+                one, two = _from_box(near, child, centre), _from_box(near, child + 1, centre)
+                flip = int(_dot(one, one) < _dot(two, two))
             # The nearer child goes on top.
             for other in (flip, 1 - flip):
                 stack[depth, 0] = child + other if split_a else a

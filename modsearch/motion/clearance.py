@@ -126,10 +126,9 @@ def _tree(solid: Solid) -> _Forest:
     if solid.piece is None or solid.kind == "hull":
         nodes = np.array([[_KINDS[solid.kind], 0, len(points)]], np.int64)
         return _Forest(nodes, np.zeros((1, 3)), solid.half[None], points)
-    # Some triangles are repeated to fill a complete binary tree, so that a level is split in one sort.
-    faces = solid.piece.faces
-    depth = (len(faces) - 1).bit_length()
-    triangles = points[faces[np.arange(2**depth) * len(faces) >> depth]]
+    # The tree is complete, so that a whole level is split in one sort.
+    triangles = _filled(points[solid.piece.faces])
+    depth = len(triangles).bit_length() - 1
     middles, order = triangles.mean(axis=1), np.arange(2**depth)
     for level in range(depth):
         groups = order.reshape(2**level, -1)
@@ -147,3 +146,17 @@ def _tree(solid: Solid) -> _Forest:
     kinds, firsts = np.where(leaf < 0, BRANCH, POINTS), np.where(leaf < 0, 2 * number + 1, 3 * leaf)
     nodes = np.stack([kinds, firsts, np.full(len(low), 3)], axis=1)
     return _Forest(nodes, (low + high) / 2, (high - low) / 2, triangles.reshape(-1, 3))
+
+
+def _filled(triangles: Array) -> Array:
+    """The same surface in 2ᵏ triangles (m, 3, 3). The longest are halved, which tightens their boxes."""
+    wanted = 1 << (min(2 * len(triangles), len(triangles) + 20_000) - 1).bit_length()
+    while (missing := wanted - len(triangles)) > 0:
+        edges = np.linalg.norm(triangles - triangles[:, [1, 2, 0]], axis=2)
+        chosen = np.argsort(-edges.max(axis=1), kind="stable")[: min(missing, len(triangles) // 8 + 1)]
+        a, b, c = triangles[
+            chosen[:, None], (edges[chosen].argmax(axis=1)[:, None] + [0, 1, 2]) % 3
+        ].swapaxes(0, 1)
+        triangles[chosen] = np.stack([a, (a + b) / 2, c], axis=1)
+        triangles = np.concatenate([triangles, np.stack([(a + b) / 2, b, c], axis=1)])
+    return triangles

@@ -81,22 +81,43 @@ def through(postures: Array, limits: JointLimits) -> list[Curve]:
     spans = np.linalg.norm(steps, axis=1)
     ways = steps / spans[:, None]
     sharp = np.flatnonzero((ways[1:] * ways[:-1]).sum(axis=1) < _SHARP) + 1
-    return [spline(points[a : b + 1], spans[a:b], limits) for a, b in pairwise([0, *sharp, len(steps)])]
+    return [_spline(points[a : b + 1], spans[a:b], limits) for a, b in pairwise([0, *sharp, len(steps)])]
 
 
-def spline(points: Array, spans: Array, limits: JointLimits, *, resting: bool = False) -> Curve:
-    """A curve through `points` (p + 1, n) within the joints' ranges; if `resting`, with level ends."""
+def scheduled(points: Array, times: Array, limits: JointLimits, run_up: float) -> Curve:
+    """A curve over time through `points` (m, n) at the rising `times` (m,), at rest at both ends.
+
+    With a `run_up` (s), the arm first backs up to pass the first point at speed, and overshoots the last.
+    """
+    spans = np.diff(times)
+    chords, slopes = _slopes(points, spans)
+    # A joint that stands still for a step must not swing during it.
+    slopes[:-1][chords == 0] = slopes[1:][chords == 0] = 0
+    if run_up:
+        points, slopes = (np.concatenate([a[:1], a, a[-1:]]) for a in (points, slopes))
+        spans = np.concatenate([[run_up], spans, [run_up]])
+    slopes[[0, -1]] = 0
+    return _hermite(points, _slopes(points, spans)[0], slopes, spans, limits)
+
+
+def _spline(points: Array, spans: Array, limits: JointLimits) -> Curve:
+    return _hermite(points, *_slopes(points, spans), spans, limits)
+
+
+def _slopes(points: Array, spans: Array) -> tuple[Array, Array]:
+    """The slopes of the chords (p, n), and of the parabola through each point and its neighbours."""
     h = spans[:, None]
     chords = np.diff(points, axis=0) / h
     slopes = np.concatenate([chords[:1], chords])
     if len(spans) > 1:
-        # The slope of the parabola through each point and its neighbours.
         slopes[1:-1] = (h[1:] * chords[:-1] + h[:-1] * chords[1:]) / (h[1:] + h[:-1])
         slopes[[0, -1]] = 2 * chords[[0, -1]] - slopes[[1, -2]]
-    if resting:
-        slopes[[0, -1]] = 0
-        # A joint that stands still for a step must not swing during it.
-        slopes[:-1][chords == 0] = slopes[1:][chords == 0] = 0
+    return chords, slopes
+
+
+def _hermite(points: Array, chords: Array, slopes: Array, spans: Array, limits: JointLimits) -> Curve:
+    """The cubics through `points` with these slopes, flattened where they would leave a joint's range."""
+    h = spans[:, None]
     # A piece stays within its Bézier points, which lie a third of its span along the slopes.
     up, down = np.maximum(limits.upper - points, 0), np.maximum(points - limits.lower, 0)
     slopes[:-1] = np.clip(slopes[:-1], -3 * down[:-1] / h, 3 * up[:-1] / h)

@@ -17,6 +17,8 @@ from modsearch.tasks.task import Goal, Payload, Task
 _HOLD_STEP = 0.1
 # Between two such postures a torque can peak by about this share.
 _HOLD_RESERVE = 0.002
+# The share of a torque limit that gravity and Coulomb friction may take while a joint still moves freely.
+_EASY = 0.9
 
 
 def load_key(payload: Payload) -> tuple[float, ...]:
@@ -78,17 +80,23 @@ class Dynamics:
         pin.forwardKinematics(model, data, q)
         return pin.updateFramePlacement(model, data, self._tcp).homogeneous
 
-    def holds(self, path: Array) -> bool:
-        """Whether the arm could stop anywhere on the straight moves through `path` (m, n)."""
-        if np.isinf(self.torque).all():
+    def holding_limits(self, ends: Array) -> tuple[Array, Array]:
+        """The static torques (n,) allowed on a move between `ends` (m, n): to move freely, and at all.
+
+        Between the two, friction and gravity leave the arm so little that it only creeps.
+        """
+        needed = np.minimum(np.abs(self.static(ends)).max(axis=(0, 1)) + 1e-9, self.torque)
+        easy = np.maximum(_EASY * self.torque - self._coulomb, self.torque / 2)
+        return np.maximum(easy, needed), np.maximum((1 - _HOLD_RESERVE) * self.torque, needed)
+
+    def holds(self, path: Array, torque: Array) -> bool:
+        """Whether `torque` (n,) holds the arm anywhere on the straight moves through `path` (m ≥ 2, n)."""
+        if np.isinf(torque).all():
             return True
-        lengths = np.abs(path[1:] - path[:-1]).sum(axis=1)
-        steps = min(math.ceil(lengths.max() / _HOLD_STEP), 500) or 1
-        shares = np.arange(steps)[:, None] / steps
-        q = path[:-1, None] + shares * (path[1:] - path[:-1])[:, None]
-        torques = np.abs(self.static(np.concatenate([*q, path[-1:]]))).max(axis=0)
-        ends = np.minimum(np.maximum(torques[0], torques[-1]), self.torque)
-        return bool((torques <= np.maximum(ends, (1 - _HOLD_RESERVE) * self.torque)).all())
+        moves = path[1:] - path[:-1]
+        steps = min(math.ceil(np.abs(moves).sum(axis=1).max() / _HOLD_STEP), 500) or 1
+        q = path[:-1, None] + np.arange(steps)[:, None] / steps * moves[:, None]
+        return bool((np.abs(self.static(np.concatenate([*q, path[-1:]]))) <= torque).all())
 
     def _each(self, algorithm: Any, *arrays: Array) -> Array:
         rows = list(zip(*map(np.ascontiguousarray, arrays), strict=True))

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from modsearch.geometry.poses import Array
 from modsearch.motion.bounds import near_repeats
 from modsearch.motion.clearance import Clearance
-from modsearch.motion.curves import Curve, line, rounded, spline, through
+from modsearch.motion.curves import Curve, line, rounded, scheduled, through
 from modsearch.motion.detours import connect, shorten
 from modsearch.motion.dynamics import Dynamics, load_key
 from modsearch.motion.limits import joint_limits
@@ -24,6 +25,8 @@ Leg = list[Stretch]
 
 # m. What a shortcut keeps clear of obstacles where it can, so that its corners can be rounded.
 _ROOM = 0.015
+# s. A path with given times may start at speed, which the arm must first gather.
+_RUN_UPS = (0.0, 0.1, 0.25, 0.6, 1.5, 4.0)
 # rad or m. Postures this close are the same one.
 _SAME = 1e-9
 
@@ -47,14 +50,20 @@ class Legs:
 
     def can_hold(self, goals: tuple[int, int], q: Array) -> bool:
         """Whether the arm holds the payloads of both goals in the posture `q` (n,)."""
-        return self._dynamics(goals).holds(np.array([q, q]))
+        dynamics = self._dynamics(goals)
+        return dynamics.holds(np.array([q, q]), dynamics.torque)
+
+    def is_strained(self, goals: tuple[int, int], start: Array, end: Array) -> bool:
+        """Whether the straight move passes where the arm can barely hold itself."""
+        dynamics, move = self._dynamics(goals), np.array([start, end])
+        return not dynamics.holds(move, dynamics.holding_limits(move)[0])
 
     def straight(self, goals: tuple[int, int], start: Array, end: Array) -> Leg | None:
         """The straight move between two postures, if it can be taken."""
         if np.abs(end - start).max(initial=0.0) <= _SAME:
             return []
-        dynamics = self._dynamics(goals)
-        if not self._valid(np.array([start, end]), dynamics):
+        dynamics, move = self._dynamics(goals), np.array([start, end])
+        if not self._valid(move, dynamics, dynamics.holding_limits(move)[1]):
             return None
         return self._timed([line(start, end)], dynamics)
 
@@ -63,17 +72,17 @@ class Legs:
     ) -> tuple[Leg, int] | None:
         """A move from `start` (n,) to one of `ends` (k, n), and which, if `rounds` of search find one."""
         dynamics = self._dynamics(goals)
-
-        def valid(path: Array) -> bool:
-            return self._valid(path, dynamics)
-
-        corners = connect(start, ends, self.limits, valid, rng, rounds)
-        if corners is None:
+        easy, utmost = dynamics.holding_limits(np.array([start, ends[0]]))
+        for torque, share in ((easy, 0.6), (utmost, 0.4)):
+            valid = partial(self._valid, dynamics=dynamics, torque=torque)
+            if (corners := connect(start, ends, self.limits, valid, rng, round(share * rounds))) is not None:
+                break
+        else:
             return None
         spare = self._clearance.spare(corners[[0, -1]], 2 * _ROOM) / 2 if self._clearance else 0.0
-        corners = shorten(corners, self.limits, valid, lambda path: self._valid(path, dynamics, spare), rng)
+        corners = shorten(corners, self.limits, valid, partial(valid, spare=spare), rng)
         corners = corners[np.append(True, np.diff(corners, axis=0).any(axis=1))]
-        leg = self._timed(rounded(corners, valid), dynamics)
+        leg = self._timed(rounded(corners, partial(valid, torque=(torque + utmost) / 2)), dynamics)
         if leg is None or not self._clear(leg):
             leg = self._timed([line(*pair) for pair in pairwise(corners)], dynamics)
         return None if leg is None else (leg, int(np.abs(ends - corners[-1]).sum(axis=1).argmin()))
@@ -94,7 +103,7 @@ class Legs:
             failure = "the joints are too weak to move along it"
         else:
             leg = self._on_schedule(postures, np.asarray(goal.times, float) - goal.times[0], dynamics)
-            failure = "keeping its times, from rest to rest, takes more than the arm's limits allow"
+            failure = "keeping its times takes more than the arm's limits allow"
         if leg is None:
             return failure
         return (leg, postures) if self._clear(leg) else "the arm collides between two of its poses"
@@ -109,13 +118,18 @@ class Legs:
             return []
         kept = np.append(True, gaps > 0)
         postures, times = postures[kept], times[kept]
-        curve = spline(postures, np.diff(times), self.limits, resting=True)
-        t = sample_times(times)
-        pieces = np.minimum(np.searchsorted(times, t, "right"), len(times) - 1) - 1
-        q = curve.at(pieces, t - times[pieces])[0]
-        q[-1] = curve.end
-        excess, energy = measure(t, q, dynamics)
-        return [Stretch(t, q, energy)] if excess <= 1 else None
+        for run_up in _RUN_UPS:
+            self._check_clock()
+            curve = scheduled(postures, times, self.limits, run_up)
+            marks = np.append(0.0, np.cumsum(curve.spans))
+            t = sample_times(marks)
+            pieces = np.minimum(np.searchsorted(marks, t, "right"), len(marks) - 1) - 1
+            q = curve.at(pieces, t - marks[pieces])[0]
+            q[-1] = curve.end
+            excess, energy = measure(t, q, dynamics)
+            if excess <= 1:
+                return [Stretch(t, q, energy)]
+        return None
 
     def _dynamics(self, goals: tuple[int, int]) -> Dynamics:
         payloads = {self._loads[number]: self._task.goals[number].payload for number in goals}
@@ -123,9 +137,11 @@ class Legs:
             self._carrying[key] = Dynamics(self._chain, self._task, self._base, [*payloads.values()], None)
         return self._carrying[key]
 
-    def _valid(self, path: Array, dynamics: Dynamics, spare: Array | float = 0.0) -> bool:
+    def _valid(self, path: Array, dynamics: Dynamics, torque: Array, spare: Array | float = 0.0) -> bool:
         self._check_clock()
-        return (self._clearance is None or self._clearance.clear(path, spare)) and dynamics.holds(path)
+        return (self._clearance is None or self._clearance.clear(path, spare)) and dynamics.holds(
+            path, torque
+        )
 
     def _clear(self, leg: Leg) -> bool:
         return self._clearance is None or all(self._clearance.clear(stretch.q) for stretch in leg)

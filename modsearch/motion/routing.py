@@ -17,7 +17,7 @@ from modsearch.tasks.task import Task
 
 # Rounds of RRT-Connect for a blocked move: (at a time, in all that may fail). The second level is tried
 # only when nothing else is left.
-_ROUNDS = ((200, 1200), (1000, 2000))
+_ROUNDS = ((250, 1500), (1500, 1500))
 # For each stop: the work on timed moves after which the first whole route will do, and the straight moves
 # after which the search gives up.
 _PATIENCE = 16
@@ -127,9 +127,12 @@ class Router:
 
     def _go_round(self, route: Route, option: int, shifts: Array, level: int) -> None:
         nearest = Choice(option, shifts[0])
-        if not self._is_open(route, nearest) or self._straight(route, nearest) is not None:
+        if not self._is_open(route, nearest):
             return
         goals, start, end = self._move(route, nearest)
+        straight = self._straight(route, nearest)
+        if straight is not None and not (straight and self._legs.is_strained(goals, start, end)):
+            return
         if not (self._legs.can_hold(goals, start) and self._legs.can_hold(goals, end)):
             return
         targets = np.array([self._move(route, Choice(option, shift))[2] for shift in shifts])
@@ -142,7 +145,7 @@ class Router:
             self._work += _DETOUR_WORK
         if (found := self._detours[key]) is not None:
             self._arrive(route, Choice(option, shifts[found[1]]), found[0])
-        elif level == 0:
+        elif level == 0 and straight is None:
             time = float(self._limits.least_time(end - start))
             self._push(
                 route, option, time, partial(self._go_round, route, option, shifts, 1), last_resort=True

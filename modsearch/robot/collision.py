@@ -103,6 +103,11 @@ class Scene:
         self._mounted = cell._mount_contact(chain.links[0], self.base) if shaped[0].solids else None
         self._result = coal.CollisionResult()
 
+    @property
+    def mounted_freely(self) -> bool:
+        """Whether the shapes fixed to the world stay out of the obstacles, as every free posture needs."""
+        return self._mounted is None
+
     def free(self, q: Sequence[float] | Array) -> bool:
         """Whether the posture `q` (n,) touches neither the arm itself nor an obstacle."""
         return self._first_hit(q) is None

@@ -61,12 +61,16 @@ def _parts(task, t, q, tool):
         assert targets[0].met_by(tool[arrival]), "the motion does not start at the first goal"
         yield now, arrival, (before or goal, goal), None
         now = arrival
-        for number, target in enumerate(targets[1:], 1):
-            if goal.times is None:
+        if goal.times is not None and len(targets) > 1:
+            # The clock may start after a run-up that ends where it began.
+            starts = arrival + np.flatnonzero(np.abs(q[arrival:] - q[arrival]).sum(axis=1) < 1e-7)
+            passes = [np.searchsorted(t[:-1], t[i] + goal.times - goal.times[0] - 1e-9) for i in starts]
+            kept = [p for p in passes if all(x.met_by(tool[i]) for x, i in zip(targets, p, strict=True))]
+            assert kept, "a target is not met on time"
+            now = np.abs(t - t[kept[0][-1]] - (t[kept[0][0]] - t[arrival])).argmin()
+        else:
+            for number, target in enumerate(targets[1:], 1):
                 now = find(target, now, number == len(targets) - 1)
-            else:
-                now = np.abs(t - t[arrival] - goal.times[number] + goal.times[0]).argmin()
-                assert target.met_by(tool[now]), "a target is not met on time"
         yield arrival, now, (goal,), goal
         if stop.again and stop.goal in visited:
             assert np.allclose(q[now], visited[stop.goal][not stop.at_start], atol=1e-8), "another posture"

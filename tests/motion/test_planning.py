@@ -71,11 +71,18 @@ def test_it_finds_a_way_where_ompl_does(reach):
 
 
 def test_a_move_avoids_postures_that_cannot_be_held():
-    # Stretched out level, the arm needs 6.3 N·m at its shoulder.
+    # Stretched out level, the arm needs 7.8 N·m at its shoulder.
     stations = [[0, -1.2, 0], [0, 1.2, 0]]
     weak, strong = elbow_arm(peak_torque=5.5), elbow_arm()
     assert np.abs(checked(strong, *task_through(strong, stations))[0].q[:, 2]).max() == 0
     assert np.abs(checked(weak, *task_through(weak, stations))[0].q[:, 2]).max() > 1
+
+
+def test_a_move_goes_round_where_the_arm_would_only_creep():
+    arm = elbow_arm(peak_torque=8.2, coulomb_friction=2.0, max_speed=0.8)
+    task, postures = task_through(arm, [[0, -1.2, 0], [0, 1.2, 0]])
+    along_the_line = plan(arm, *task_through(arm, [[[0, -1.2, 0], [0, 1.2, 0]]]))
+    assert checked(arm, task, postures)[0].cycle_time < along_the_line.cycle_time / 3
 
 
 def test_a_move_bears_the_payloads_of_both_its_goals():

@@ -120,6 +120,14 @@ def test_given_times_are_kept_or_refused():
     assert "keeping its times" in refusal.reason
 
 
+def test_a_schedule_at_constant_speed_gets_a_run_up():
+    arm, s = elbow_arm(), np.linspace(0, 1, 100)
+    path = np.outer(s, [1.0, 0.5, 0])
+    motion, _ = checked(arm, *task_through(arm, [path], goal_fields={"times": 2 * s}))
+    assert motion.cycle_time == pytest.approx(0.6 + 2 + 0.6)
+    assert np.interp(0.6 + 2 * s, motion.t, motion.q[:, 0]) == pytest.approx(s)
+
+
 def test_nearly_repeated_targets_cost_no_time():
     arm, rng = elbow_arm(), np.random.default_rng(0)
     path = np.repeat(wave(), rng.integers(1, 4, 200), axis=0)

@@ -84,8 +84,9 @@ def test_a_moving_shape_keeps_the_margin(solid, table, margin):
 def test_a_base_may_sink_a_millimetre_and_ignores_the_margin(solid, table):
     arm, cell = Assembly((base_module(SOLIDS[solid]),)), Cell([("table", [TABLES[table]])], 0.05)
     depths = [-0.01, 0, 0.0005, 0.001, 0.0011, 0.05]
-    free = [Scene(arm, cell, pose((0.1, 0, 0.1 - depth), (0, 0, 0.3))).free([]) for depth in depths]
-    assert free == [True, True, True, True, False, False]
+    scenes = [Scene(arm, cell, pose((0.1, 0, 0.1 - depth), (0, 0, 0.3))) for depth in depths]
+    assert [scene.free([]) for scene in scenes] == [True, True, True, True, False, False]
+    assert all(scene.mounted_freely == scene.free([]) for scene in scenes)
 
 
 @pytest.mark.parametrize("solid", SOLIDS)
