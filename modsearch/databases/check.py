@@ -61,7 +61,7 @@ def check_db(source: str | os.PathLike[str] | Database) -> Checked:
     doubts: list[Doubt] = []
     db = source if isinstance(source, Database) else read_db(find_db(source), doubts)
     # Inertias are checked below, also in a database that came from no file.
-    faults = [tuple(doubt) for doubt in doubts if doubt.kind != "inertia"]
+    faults: list[tuple[str, str | None, str]] = [doubt for doubt in doubts if doubt.kind != "inertia"]
     faults += _mating_faults(db)
     faults += [(kind, module.id, message) for module in db for kind, message in figure_faults(module)]
     findings = (Finding(_LEVEL_OF[kind], kind, id_, message) for kind, id_, message in dict.fromkeys(faults))

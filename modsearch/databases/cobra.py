@@ -8,7 +8,8 @@ import numpy as np
 
 from modsearch.databases.cobra_records import BodyRecord, ConnectorRecord, ModuleRecord, ModuleSetRecord
 from modsearch.databases.database import Database
-from modsearch.databases.native import refuse_repeats, warn_of_inertia
+from modsearch.databases.family import MAX_MODULES
+from modsearch.databases.native import check_module, refuse_repeats, warn_of_inertia
 from modsearch.errors import suggest
 from modsearch.files.document import Document
 from modsearch.files.values import Location
@@ -33,6 +34,8 @@ class _NotSerial(Exception):
 
 def read_cobra(document: Document, name: str) -> Database:
     """The database of a `modules.json`, without the modules that no serial arm can use."""
+    if len(document.data["modules"]) > MAX_MODULES:
+        raise document.error(("modules",), f"there are more than the limit of {MAX_MODULES:,} modules")
     record = document.parse(ModuleSetRecord)
     if record.base_placement is not None:
         document.warn(("base_placement",), "is not used; a task's 'base' says where the arm is mounted")
@@ -48,6 +51,7 @@ def read_cobra(document: Document, name: str) -> Database:
 
 
 def _module(document: Document, location: Location, record: ModuleRecord, meshes: MeshFiles) -> Module:
+    check_module(document, location, record.header.ID, len(record.joints))
     _check_names(document, location, record)
     ends = [(connector, body.ID) for body in record.bodies for connector in body.connectors]
     if len(ends) != 2:

@@ -22,7 +22,7 @@ from modsearch.geometry.triangles import triangles
 from modsearch.modules.module import Module
 
 MAX_PANELS = 200
-MAX_DRAWN_TRIANGLES = 20_000
+MAX_DRAWN_TRIANGLES = 100_000
 
 _FAULTY = "#c62828"
 _AXIS_COLOURS = ("#d62728", "#2ca02c", "#1f4fd6")
@@ -109,7 +109,7 @@ def _draw_module(axes: Any, module: Module) -> None:
     )
 
     ends = (("in", module.inlet.pose), ("tcp" if module.outlet.type == "eef" else "out", module.outlet.pose))
-    origins = np.array([_VIEW @ part.pose[:3, 3] for part in (module.inlet, module.outlet, *module.joints)])
+    origins = np.array([_VIEW @ pose[:3, 3] for pose in (module.inlet.pose, module.outlet.pose)])
     points = np.vstack([seen.reshape(-1, 3), origins])[:, :2]
     span = float(np.ptp(points, axis=0).max()) or 0.1
     for name, pose in ends:
@@ -117,14 +117,16 @@ def _draw_module(axes: Any, module: Module) -> None:
         for direction, colour, length in zip(directions, _AXIS_COLOURS, (0.18, 0.18, 0.3), strict=True):
             _arrow(axes, origin, length * direction, colour, span)
         axes.text(
-            *origin + 0.38 * directions[2], name, ha="center", va="center", size=9, color=_AXIS_COLOURS[2]
+            *origin + 0.44 * directions[2], name, ha="center", va="center", size=9, color=_AXIS_COLOURS[2]
         )
     for joint in module.joints:
-        line = (joint.pose[:3, 3] + np.outer((-0.5, 0.5), span * joint.pose[:3, 2])) @ _VIEW.T
+        line = (joint.pose[:3, 3] + np.outer((-0.3, 0.3), span * joint.pose[:3, 2])) @ _VIEW.T
         axes.plot(line[:, 0], line[:, 1], "k--", linewidth=0.9)
     x, y = (points.min(axis=0) + points.max(axis=0)) / 2
-    axes.set(xlim=(x - 0.85 * span, x + 0.85 * span), ylim=(y - 0.85 * span, y + 0.85 * span), aspect="equal")
+    axes.set(xlim=(x - 0.98 * span, x + 0.98 * span), ylim=(y - 0.98 * span, y + 0.98 * span), aspect="equal")
+    apart = np.linalg.norm(module.outlet.pose[:3, 3] - module.inlet.pose[:3, 3])
     axes.set_title(module.id[:34], size=10, y=1, pad=0, parse_math=False)
+    axes.text(0.5, 0, f"{apart:.3g} m, {module.mass:.3g} kg", ha="center", size=7, transform=axes.transAxes)
     axes.set_axis_off()
 
 
@@ -137,7 +139,7 @@ def _flange_name(node: Any) -> str:
         return f"the {node}"
     type_, size, gender = node
     sizes = " " + "×".join(f"{number:g}" for number in size) if size else ""
-    return f"{type_[:24]}{sizes}\nfor a {gender} inlet"
+    return f"{type_[:24]}{sizes}" + ("" if gender == "female" else f"\nfor a {gender} inlet")
 
 
 def _refuse_crowd(count: int) -> None:

@@ -24,6 +24,8 @@ from modsearch.geometry.solids import inertia_fault, mass_properties
 from modsearch.modules.module import Module
 from modsearch.modules.parts import Beam, Body, Connector, Joint
 
+MAX_JOINTS = 100
+
 # The fields that a joint and its record have in common.
 JOINT_FIGURES = (
     "peak_torque", "continuous_torque", "max_speed", "max_acceleration", "stiffness", "gear_ratio",
@@ -73,6 +75,14 @@ def refuse_repeats(document: Document, places: Iterable[tuple[str, Location]], w
         seen[name] = location
 
 
+def check_module(document: Document, location: Location, id_: str, joint_count: int) -> None:
+    """What holds for a module in every format."""
+    if not id_.strip() or "," in id_:
+        raise document.error(location, "an id must not be empty, nor hold a comma, which joins ids")
+    if joint_count > MAX_JOINTS:
+        raise document.error(location, f"a module has more joints than the limit of {MAX_JOINTS}")
+
+
 def warn_of_inertia(document: Document, location: Location, body: Body) -> None:
     """Warn if no real body has this one's inertia."""
     if fault := inertia_fault(body.mass, body.inertia):
@@ -80,8 +90,7 @@ def warn_of_inertia(document: Document, location: Location, body: Body) -> None:
 
 
 def _module(document: Document, location: Location, record: ModuleRecord, meshes: MeshFiles) -> Module:
-    if not record.id.strip() or "," in record.id:
-        raise document.error((*location, "id"), "an id must not be empty, nor hold a comma, which joins ids")
+    check_module(document, location, record.id, len(record.joints))
     if record.hrdf and "element" not in record.hrdf:
         raise document.error((*location, "hrdf"), "the key 'element' is missing")
     frames = {("inlet",): record.inlet, ("outlet",): record.outlet, ("tcp",): record.tcp}

@@ -36,10 +36,24 @@ _FLAGS = {
 Item = TypeVar("Item")
 
 
+def _drop_empty_defaults(schema: dict[str, Any]) -> None:
+    """Strict JSON has no infinity, and a default of None only means that the key is absent."""
+    for keys in schema.get("properties", {}).values():
+        default = keys.get("default")
+        if any(item in (None, math.inf) for item in (default if isinstance(default, list) else [default])):
+            keys.pop("default", None)
+
+
 class Record(BaseModel):
     """A mapping with known keys. A key that is left empty takes its default."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, arbitrary_types_allowed=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        arbitrary_types_allowed=True,
+        json_schema_extra=_drop_empty_defaults,
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -38,6 +38,10 @@ class JsonText:
             cause = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
             if re.search(r"[0-9],0$", text[max(error.pos - 3, 0) : error.pos]):
                 cause += "; is there a decimal comma?"
+            elif text[error.pos :].startswith(("//", "/*", "#", "```")):
+                cause += "; JSON has no comments or code fences"
+            elif text[error.pos :].startswith(("]", "}")) and text[: error.pos].rstrip().endswith(","):
+                cause += "; JSON allows no comma before a closing bracket"
             raise SyntaxProblem(cause, error.lineno) from None
 
     def line_of(self, location: Location) -> int | None:

@@ -40,7 +40,11 @@ def read_bytes(path: str | Path, *, limit: int = MAX_TEXT_BYTES) -> bytes:
 
 def read_text(path: str | Path, *, limit: int = MAX_TEXT_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with `\\n` ending its lines."""
-    data = read_bytes(path, limit=limit)
+    return decode(read_bytes(path, limit=limit), path)
+
+
+def decode(data: bytes, path: str | Path) -> str:
+    """The text of `data`, which was read from `path`."""
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "")
     if not encoding and len(data) > 1 and data[:2].count(0) == 1:
         encoding = "utf-16-le" if data[0] else "utf-16-be"

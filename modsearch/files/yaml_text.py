@@ -169,6 +169,10 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> SyntaxProblem:
     written = "".join(text.split("\n")[line - 1 : line]) if line else ""
     if re.match(r" *\t", written):
         cause = "YAML is indented with spaces, and this line has a tab"
+    elif written.startswith("```"):
+        cause = "this line is Markdown's code fence, not YAML; remove it"
+    elif (space := text.find("\xa0")) >= 0:
+        cause += f"; line {text.count(chr(10), 0, space) + 1} has a no-break space, which is no space to YAML"
     elif "nesting depth" in cause:
         cause = values.TOO_DEEP
     elif "escape" in cause or "hexdecimal" in cause:

@@ -40,7 +40,7 @@ def _matrix(value: Any) -> Array:
     x, y, z, one = rows[3]
     if max(abs(x), abs(y), abs(z), abs(one - 1)) > 1e-9:
         raise Problem("the last row of a pose must be [0, 0, 0, 1]; is the matrix transposed?", 3)
-    return np.array(check_rotation(rows))
+    return np.array([*check_rotation(rows[:3]), (0.0, 0.0, 0.0, 1.0)])
 
 
 CobraPose = Annotated[Array, Read(to_pose, {"type": "array"})]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from modsearch.errors import ModsearchError
-from modsearch.files.text import read_bytes, read_text
+from modsearch.files.text import decode, read_bytes, read_text
 from modsearch.geometry.poses import Array
 
 MAX_MESH_BYTES = 200_000_000
@@ -44,8 +44,15 @@ def _read_with_trimesh(path: Path, suffix: str) -> list[tuple[Array, Array]]:
         raise ModsearchError(f"{path}: is a Git LFS pointer, not the mesh; run 'git lfs pull'")
     too_many = ModsearchError(f"{path}: has more triangles than the limit of {MAX_TRIANGLES:,}; simplify it")
     stated = int.from_bytes(data[80:84], "little")
-    if suffix == ".stl" and len(data) == 84 + 50 * stated and stated > MAX_TRIANGLES:
+    binary_stl = suffix == ".stl" and not data.startswith((b"\xff\xfe", b"\xfe\xff")) and b"\0" in data[80:]
+    if binary_stl and len(data) < 84 + 50 * stated:
+        raise ModsearchError(f"{path}: is cut short: it announces {stated:,} triangles and holds fewer")
+    if binary_stl and stated > MAX_TRIANGLES:
         raise too_many
+    if binary_stl:
+        data = data[: 84 + 50 * stated]  # some exporters pad the end
+    elif suffix in (".stl", ".obj", ".off"):
+        data = decode(data, path).encode()
     import trimesh
 
     try:
