@@ -1,6 +1,7 @@
 """The timing of one curve from rest to rest, checked on the samples that are handed out."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,14 +36,24 @@ def time_curve(curve: Curve, dynamics: Dynamics) -> Stretch | None:
     # Cells shrink towards the ends of a piece, where the arm starts and stops.
     shares = (1 - np.cos(np.linspace(0, np.pi, each + 1))) / 2 if each > 8 else np.linspace(0, 1, each + 1)
     nodes = curve.spans[:, None] * shares
-    speeds = _path_speeds(curve, nodes, dynamics)
-    if speeds is None or not (speeds[1:] + speeds[:-1]).all():
-        return None
+    for speeds, most_slower in _profiles(curve, nodes, dynamics):
+        if (speeds[1:] + speeds[:-1]).all() and (
+            stretch := _sample(curve, nodes, speeds, dynamics, most_slower)
+        ):
+            return stretch
+    return None
+
+
+def _sample(
+    curve: Curve, nodes: Array, speeds: Array, dynamics: Dynamics, most_slower: float
+) -> Stretch | None:
+    """The samples of a profile, slowed evenly until they keep the limits."""
+    each = nodes.shape[1] - 1
     durations = 2 * np.diff(nodes).ravel() / (speeds[1:] + speeds[:-1])
     clock = np.append(0.0, np.cumsum(durations))
     slower = 1.0
-    for attempt in range(12):
-        if not clock[-1] * slower <= LONGEST:
+    for attempt in range(9):
+        if slower > most_slower or not clock[-1] * slower <= LONGEST:
             break
         t = sample_times((clock[::each] if curve.pinned else clock[[0, -1]]) * slower)
         cell = np.minimum(np.searchsorted(clock * slower, t, "right") - 1, len(durations) - 1)
@@ -53,7 +64,7 @@ def time_curve(curve: Curve, dynamics: Dynamics) -> Stretch | None:
         excess, energy = measure(t, q, dynamics)
         if excess <= 1:
             return Stretch(t, q, energy)
-        slower *= min(excess, 2.0) * (1 + 2e-4 * 2**attempt)
+        slower *= min(excess, 2.0) * (1 + 2e-4 * 3**attempt)
     return None
 
 
@@ -94,8 +105,11 @@ def measure(t: Array, q: Array, dynamics: Dynamics) -> tuple[float, float]:
     return float(excess), float(work.max())
 
 
-def _path_speeds(curve: Curve, nodes: Array, dynamics: Dynamics) -> Array | None:
-    """ds/dt at the ends of the cells between `nodes` (pieces, cells of a piece + 1)."""
+def _profiles(curve: Curve, nodes: Array, dynamics: Dynamics) -> Iterator[tuple[Array, float]]:
+    """ds/dt at the ends of the cells between `nodes` (pieces, cells of a piece + 1), the fastest first.
+
+    With each comes the factor by which it may be slowed before the next is the better one.
+    """
     pieces, per_piece = nodes.shape
     q, slope, bend = curve.at(np.repeat(np.arange(pieces), per_piece), nodes.ravel())
     limits, bounded = dynamics.limits, np.isfinite(dynamics.torque)
@@ -109,7 +123,7 @@ def _path_speeds(curve: Curve, nodes: Array, dynamics: Dynamics) -> Array | None
     if bounded.any():
         held = dynamics.static(q)
         if (np.abs(held) > dynamics.torque).any():
-            return None
+            return
         per_push += list((dynamics.driving(q, 0 * q, slope) - held)[..., bounded])
         per_square += list((dynamics.driving(q, slope, bend) - held)[..., bounded])
         static += list(held[..., bounded])
@@ -132,18 +146,34 @@ def _path_speeds(curve: Curve, nodes: Array, dynamics: Dynamics) -> Array | None
         flat = (np.ascontiguousarray(a.reshape(len(starts), -1)) for a in (first, second, room))
         return np.sqrt(fastest_profile(*flat, caps))
 
-    speeds = solve(square, headroom)
-    if not dynamics.friction(slope)[:, bounded].any():
+    def with_friction() -> Array:
+        # Friction is not linear in the squared speed, so it is taken from the last round: as a constant where
+        # it helps, and in proportion where it hinders. Either way a slow enough arm stays within its limits.
+        speeds, at_nodes = solve(square, headroom), np.zeros((len(q), 1))
+        for _ in range(_MOST_ROUNDS):
+            at_nodes[starts, 0], at_nodes[starts + 1, 0] = speeds[:-1], speeds[1:]
+            friction = dynamics.friction(slope * at_nodes)[:, bounded]
+            drag = rows([0 * q] + [friction / np.maximum(at_nodes**2, 1e-30)] * cases)
+            aid = rows([0 * q] + [friction] * cases)
+            last, speeds = speeds, solve(square + np.maximum(drag, 0), headroom - np.minimum(aid, 0))
+            if (np.abs(speeds - last) <= 2e-4 * last).all():
+                break
         return speeds
-    # Friction is not linear in the squared speed, so it is taken from the last round: as a constant where it
-    # helps, and in proportion where it hinders. Either way a slow enough arm stays within its limits.
-    at_nodes = np.zeros((len(q), 1))
-    for _ in range(_MOST_ROUNDS):
-        at_nodes[starts, 0], at_nodes[starts + 1, 0] = speeds[:-1], speeds[1:]
-        friction = dynamics.friction(slope * at_nodes)[:, bounded]
-        drag = rows([0 * q] + [friction / np.maximum(at_nodes**2, 1e-30)] * cases)
-        aid = rows([0 * q] + [friction] * cases)
-        last, speeds = speeds, solve(square + np.maximum(drag, 0), headroom - np.minimum(aid, 0))
-        if (np.abs(speeds - last) <= 2e-4 * last).all():
-            break
-    return speeds
+
+    if not dynamics.friction(slope)[:, bounded].any():
+        yield solve(square, headroom), math.inf
+        return
+    yield with_friction(), 1.05
+    # Where friction takes all that gravity leaves, the speed can collapse within one cell, which its ends do
+    # not show. So allow no more than the speed that the arm could keep up all through the cell.
+    low, high = np.full(len(starts), 1e-12), np.sqrt(np.maximum(caps[1:], caps[:-1]))
+    for _ in range(14):
+        middle, at_nodes = np.sqrt(low * high), np.zeros((len(q), 1))
+        kept = np.ones(len(starts), bool)
+        for end in (0, 1):
+            at_nodes[starts + end, 0] = middle
+            drag = rows([0 * q] + [dynamics.friction(slope * at_nodes)[:, bounded]] * cases)[:, end]
+            kept &= (drag <= 0.97 * headroom.min(axis=1)).all(axis=1)
+        low, high = np.where(kept, middle, low), np.where(kept, high, middle)
+    caps = np.minimum(caps, np.minimum(np.append(low, np.inf), np.append(np.inf, low)) ** 2)
+    yield with_friction(), math.inf

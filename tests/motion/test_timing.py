@@ -45,6 +45,15 @@ def test_friction_sets_the_top_speed():
     assert motion.energy == pytest.approx(6 * 4, rel=0.01) == used["energy"]
 
 
+def test_an_arm_creeps_where_friction_takes_what_gravity_leaves():
+    arm = elbow_arm(peak_torque=9.0, coulomb_friction=2.0, max_speed=0.8)
+    motion, _ = checked(arm, *task_through(arm, [[[0, -1.2, 0], [0, 0, 0]]], collisions=False))
+    q = np.linspace(-1.2, 0.0, 2001)
+    share = np.minimum((9 - 0.8 * 9.81 * np.cos(q)) / 2, 1 - 1e-12)
+    steady = np.trapezoid(1 / np.minimum(np.tan(np.arcsin(share)) / 100, 0.8), q)
+    assert 0.8 * steady < motion.cycle_time < 1.3 * steady
+
+
 @pytest.mark.parametrize("path", [wave(), np.linspace([0, 0.2, -1], [2, 1.2, 0.5], 2)])
 @pytest.mark.parametrize("figures", [{}, {"peak_torque": 10.0, "max_acceleration": 200.0, "max_speed": 5.0}])
 def test_timing_is_as_quick_as_toppra(path, figures):
