@@ -78,26 +78,32 @@ def png(figure: Figure, dpi: int = 110) -> bytes:
 
 def animation(instants: Sequence[Instant], form: Form) -> bytes:
     """The content of a GIF file that shows evenly spaced instants, a tenth of a second or so each."""
-    figure = Figure(figsize=(6, 5.6), dpi=90)
-    figure.subplots_adjust(0.13, 0.1, 0.97, 0.88)
-    canvas, axes = FigureCanvasAgg(figure), figure.subplots()
     scene = Scene.around(instants, form)
+    spans = np.ptp(scene.corners, axis=0)
+    width, height = np.maximum(4.6 * spans / spans.max(), (3.6, 1.5)) + np.array([1.0, 1.3])
+    figure = Figure(figsize=(width, height), dpi=90)
+    figure.subplots_adjust(0.8 / width, 0.55 / height, 1 - 0.2 / width, 1 - 0.75 / height)
+    canvas, axes = FigureCanvasAgg(figure), figure.subplots()
     scene.prepare(axes)
     trace = np.array([instant.geometry.bones[-1, scene.view] for instant in instants])
     axes.plot(*trace.T, color="0.2", lw=1, ls=":")
-    figure.suptitle(f"Hand stiffness, {FORM_NAMES[form]}")
+    figure.suptitle(f"Hand stiffness, {FORM_NAMES[form]}", y=1 - 0.12 / height)
     canvas.draw()
     background, frames = canvas.copy_from_bbox(figure.bbox), []
     for instant in instants:
         canvas.restore_region(background)
         caption = figure.text(
-            0.5, 0.9, _caption(instant, form), ha="center", color="k" if instant.feasible else UNSTABLE
+            0.5,
+            1 - 0.6 / height,
+            _caption(instant, form),
+            ha="center",
+            color="k" if instant.feasible else UNSTABLE,
         )
         for artist in (*scene.draw(axes, instant, _COLOURS[0]), caption):
             figure.draw_artist(artist)
             artist.remove()
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        frames.append(picture.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
+        frames.append(picture.quantize(200, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
     content = io.BytesIO()
     pauses = [120] * (len(frames) - 1) + [1000]
     frames[0].save(content, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0)
@@ -109,7 +115,9 @@ def _caption(instant: Instant, form: Form) -> str:
         return f"t = {instant.t:.2f} s: no feasible forces"
     unstable = instant.cases.unstable_in(form)
     cases = "samples" if instant.sampled else "vertices"
-    return f"t = {instant.t:.2f} s: {len(unstable)} {cases}, {unstable.sum()} unstable"
+    return f"t = {instant.t:.2f} s: {len(unstable)} {cases}, {unstable.sum()} unstable" + " (red)" * bool(
+        unstable.any()
+    )
 
 
 def _plot_shapes(axes: Any, instants: Sequence[Instant], form: Form) -> None:

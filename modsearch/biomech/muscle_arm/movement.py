@@ -16,8 +16,8 @@ from modsearch.mechanics import condition_number, null_space_projector, weighted
 # Past these, the controller is fighting a singular posture or a joint limit, and has lost.
 _WORST_CONDITION = 1e4
 _FASTEST = 500.0  # rad/s
-_SHORT_STEP = 1e-4  # of the movement's duration
-_MOST_SHORT_STEPS = 5000
+_SHORT_STEP = 1e-4  # s
+_MOST_SHORT_STEPS = 5000  # at the start, and as many again for each second covered
 
 
 class Command(NamedTuple):
@@ -95,10 +95,10 @@ def simulate(controller: Controller, end: float) -> Movement:
     """Integrate from rest at the arm's start until time `end`, or until the controller loses the arm."""
     from scipy.integrate import LSODA, OdeSolution
 
-    arm, duration = controller.arm, controller.reaching.duration
+    arm = controller.arm
     state = np.concatenate((arm.start, np.zeros(arm.dof)))
     # A user's path may rest for a while, and a long step would pass over what follows.
-    solver = LSODA(controller.rates, 0.0, state, end, rtol=1e-10, atol=1e-12, max_step=duration / 50)
+    solver = LSODA(controller.rates, 0.0, state, end, rtol=1e-10, atol=1e-12, max_step=end / 100)
     times, pieces, short_steps, breakdown = [0.0], [], 0, None
     while solver.status == "running" and not breakdown:
         with warnings.catch_warnings(action="ignore"):
@@ -108,8 +108,9 @@ def simulate(controller: Controller, end: float) -> Movement:
                 breakdown = "the joints lose a degree of freedom (gimbal lock)"
                 break
         q, qdot = solver.y.reshape(2, -1)
-        short_steps += solver.t - times[-1] < _SHORT_STEP * duration
-        if solver.status == "failed" or not np.abs(qdot).max() < _FASTEST or short_steps > _MOST_SHORT_STEPS:
+        short_steps += solver.t - times[-1] < _SHORT_STEP
+        stalled = solver.status == "failed" or short_steps > _MOST_SHORT_STEPS * (1 + solver.t)
+        if stalled or not np.abs(qdot).max() < _FASTEST:
             breakdown = _diagnosis(controller, state[: arm.dof])
         elif solver.t > times[-1]:
             state = np.concatenate((q, qdot))

@@ -19,12 +19,12 @@ _FRAME_SAMPLES = 100
 def summary(study: Study) -> str:
     """The movement, a line for each instant, and each muscle's range over those instants."""
     arm, controller = study.arm, study.movement.controller
-    form = study.form
+    form, duration = study.form, controller.reaching.duration
+    start, end = (_point(controller.path(t)[0]) for t in (0.0, duration))
     lines = [
         f"{arm.name}: {arm.dof} joints, {len(arm.muscles.names)} muscles, "
         f"{controller.plant} plant, gravity {'on' if arm.gravity.any() else 'off'}",
-        f"The hand goes from {_point(controller.path(0.0)[0])} to "
-        f"{_point(controller.path(controller.reaching.duration)[0])} m in {controller.reaching.duration:g} s.",
+        f"The hand goes from {start} to {end} m in {duration:g} s.",
     ]
     if study.instants:
         cases = "samples" if study.instants[0].sampled else "vertices"

@@ -113,7 +113,7 @@ def study_muscle_arm(
     if path and "goal" in changes:
         raise ModsearchError("a path takes the place of goal, gamma and distance; give one or the other")
     reaching = replace(arm.reaching, **changes)
-    times = asked.times or [reaching.duration * tenth / 10 for tenth in range(11)]
+    times = asked.times or [round(reaching.duration * tenth / 10, 12) for tenth in range(11)]
     if asked.samples * len(times) * len(arm.muscles.names) > _MOST_SAMPLED_FORCES:
         raise document.error(
             ("samples",), f"samples × times × muscles must be at most {_MOST_SAMPLED_FORCES:,}"

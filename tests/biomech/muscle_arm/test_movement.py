@@ -99,7 +99,7 @@ def test_a_goal_out_of_reach_is_refused_before_simulating(monkeypatch, options, 
 def test_a_path_through_a_hole_is_refused(planar_keys):
     planar_keys["segments"][1]["joints"]["limits"] = [0, "100 deg"]
     with pytest.raises(ModsearchError, match=r"the path to the goal passes .* out of reach"):
-        study_muscle_arm(make_muscle_arm(**planar_keys), goal=[-0.3, -0.45])
+        study_muscle_arm(make_muscle_arm(**planar_keys), goal=[-0.5, -0.3])
 
 
 def test_infeasible_instants_leave_the_others():
