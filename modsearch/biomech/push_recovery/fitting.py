@@ -125,7 +125,7 @@ class _Fitter:
         self._push_time, self._push = np.zeros(1), np.zeros((1, 2))
         if recording.push is not None and recording.push_time is not None:
             self._push_time = (recording.push_time - stride.start) / walker.time_scale
-            self._push = np.asarray(recording.push) / walker.force_scale
+            self._push = recording.push / walker.force_scale
 
         self._layout = layout = Transcription("collocation", refine, effort_per_length=False)
         program = layout.program

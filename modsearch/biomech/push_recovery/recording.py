@@ -36,6 +36,12 @@ class Recording:
     label: str = "the recording"
 
     def __post_init__(self) -> None:
+        for field in ("time", "push_time", "push"):
+            if getattr(self, field) is not None:
+                object.__setattr__(self, field, np.array(getattr(self, field), dtype=float))
+        object.__setattr__(
+            self, "angles", {name: np.array(v, dtype=float) for name, v in self.angles.items()}
+        )
         if unknown := [name for name in self.angles if name not in _ANGLES]:
             raise ModsearchError(
                 f"{self.label}: there is no angle '{unknown[0]}'; {suggest(unknown[0], _ANGLES)}"

@@ -52,7 +52,6 @@ def completed(recording: Recording) -> Recording:
         return recording
     if any(abs(angles[name][-1] - mirrored[name][0]) > np.radians(2) for name in LEG_JOINTS):
         return recording
-    warn(f"{recording.label}: holds half a symmetric gait cycle, and was continued by its mirror image")
     fading = (time[-1] - time[1:]) / (time[-1] - time[0])
     longer = {
         name: np.concatenate([values, mirrored[name][1:] + (values[-1] - mirrored[name][0]) * fading])
@@ -74,7 +73,8 @@ def choose_stride(
     strides = _strides(recording, walker, start, end)
     if not strides and start is None and end is None:
         recording = completed(recording)
-        strides = _strides(recording, walker, start, end)
+        if strides := _strides(recording, walker, start, end):
+            warn(f"{label}: holds half a symmetric gait cycle, and was continued by its mirror image")
     if not strides:
         raise ModsearchError(
             f"{label}: no step of {SHORTEST_STEP} to {LONGEST_STEP} s from one toe-off to the next was found "
@@ -83,7 +83,7 @@ def choose_stride(
         )
     stride = strides[0]
     if recording.push is not None and recording.push_time is not None and np.any(recording.push):
-        peak = recording.push_time[np.hypot(*np.transpose(recording.push)).argmax()]
+        peak = recording.push_time[np.hypot(*recording.push.T).argmax()]
         stride = next((found for found in strides if found.start <= peak <= found.end), stride)
         if not stride.start <= peak <= stride.end:
             warn(
@@ -128,7 +128,8 @@ def _strides(recording: Recording, walker: Walker, start: float | None, end: flo
             elif peak < len(time) - 1 or toe[peak] > _WELL_BEHIND * behind.max():
                 toe_offs.append(time[peak])
     strides = []
-    for first in sorted(toe_offs) if start is None else [start]:
+    # Given only the end, the step starts at the last toe-off that fits.
+    for first in sorted(toe_offs, reverse=end is not None) if start is None else [start]:
         side = np.sign(np.interp(first, time, left_behind))
         lasts = [
             last

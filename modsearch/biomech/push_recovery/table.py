@@ -5,7 +5,6 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,16 +16,19 @@ from modsearch.files.text import read_text
 from modsearch.geometry.poses import Array
 
 MOST_PREAMBLE_LINES = 200
-_TIME_NAMES = ("time", "t", "times", "seconds")
+_TIME_NAMES = ("time", "t", "times")
 _UNITS = {
     **dict.fromkeys(("deg", "degree", "degrees", "°"), "degrees"),
     **dict.fromkeys(("rad", "radian", "radians"), "radians"),
     **dict.fromkeys(("s", "sec", "second", "seconds"), "s"),
     **dict.fromkeys(("n", "newton", "newtons"), "N"),
+    **dict.fromkeys(("-", "–"), ""),
     "ms": "ms",
     "kn": "kN",
 }
 _GAPS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"}
+# A spreadsheet's errors, such as #DIV/0! or ####, are no comments.
+_COMMENT = re.compile(r"#(?!(N/A|[A-Z/0]+[!?]|#{3,})$)")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 # 1,234 or 1.234: either a decimal fraction or a whole number with its thousands marked.
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -65,7 +67,7 @@ class Table:
         thousands = "." if self._decimal_mark == "," else ","
         grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}([{thousands}' ]\d{{3}})+(\{self._decimal_mark}\d*)?")
         for index, row in enumerate(self.rows):
-            cell = row[column.place] if column.place < len(row) else ""
+            cell = row[column.place]
             text = cell.lower().removesuffix("°" if column.unit == "degrees" else "")
             if text in _GAPS:
                 continue
@@ -85,7 +87,7 @@ class Table:
     @cached_property
     def _decimal_mark(self) -> str:
         """The mark that the times use, since they always have fractions, or else the first clear cell."""
-        times = (row[self.time_column.place] for row in self.rows if self.time_column.place < len(row))
+        times = (row[self.time_column.place] for row in self.rows)
         others = (cell for row in self.rows for cell in row if not _EITHER.fullmatch(cell))
         for cells in (others,) if self.time_column.unit == "ms" else (times, others):
             for cell in cells:
@@ -100,7 +102,7 @@ def read_table(path: str | Path) -> Table:
     for first, line in enumerate(lines[:MOST_PREAMBLE_LINES]):
         for delimiter in ("\t", ";", ",", "|", " "):
             if delimiter in line and len(line) < 100_000:
-                headings = _splitter(str(path), delimiter)(line.lstrip("#% "))[0][1]
+                headings = _split(str(path), line.lstrip("#% "), delimiter)[0][1]
                 names = [_parse_heading(heading)[0] for heading in headings]
                 if sum(map(bool, names)) > 1 and set(names) & set(_TIME_NAMES):
                     table = _table(str(path), lines, first, delimiter, headings)
@@ -115,41 +117,43 @@ def _table(label: str, lines: list[str], first: int, delimiter: str, headings: l
     """The table under line `first`, or None if that line only looked like a header."""
     parsed = [_parse_heading(heading) for heading in headings]
     time = next(place for place, (name, _) in enumerate(parsed) if name in _TIME_NAMES)
-    body = _splitter(label, delimiter)("\n".join(lines[first + 1 :]))
-    body = [(first + 1 + n, row) for n, row in body if any(row) and row[0][:1] != "#" and row != headings]
-    if body and not any(map(_is_figure, body[0][1])):  # a row of units
+    body = _split(label, "\n".join(lines[first + 1 :]), delimiter)
+    body = [
+        (first + 1 + n, row) for n, row in body if any(row) and not _COMMENT.match(row[0]) and row != headings
+    ]
+    if body and not any(map(_is_figure, body[0][1])):  # a row of units, or the real header
+        if any(_parse_heading(cell)[0] in _TIME_NAMES for cell in body[0][1]):
+            return None
         for place, cell in enumerate(body.pop(0)[1][: len(parsed)]):
             parsed[place] = parsed[place][0], parsed[place][1] or _unit(cell.strip("[]()"))
     while body and not any(map(_is_figure, body[-1][1][time : time + 1])) and _is_footer(body[-1][1]):
         body.pop()
     if not body or sum(map(_is_figure, body[0][1])) < 2:
         return None
+    named = max(place for place, heading in enumerate(headings) if heading) + 1
     for line, row in body:
-        if any(row[len(headings) :]):
-            raise ModsearchError(
-                f"{label}, line {line}: has {len(row)} cells under {len(headings)} column names"
-            )
+        # A row that lost or gained a cell would shift its values into other columns.
+        if len(row) < named or any(row[len(headings) :]):
+            raise ModsearchError(f"{label}, line {line}: has {len(row)} cells under {named} column names")
     columns = []
     for place, (name, unit) in enumerate(parsed):
-        signed = any(row[place].endswith("°") for _, row in body[:10] if place < len(row))
         if name:
+            signed = any(row[place].endswith("°") for _, row in body[:10])
             columns.append(Column(place, headings[place], name, unit or ("degrees" if signed else "")))
     numbers, rows = zip(*body, strict=True)
     return Table(label, "\n".join(lines[:first]), tuple(columns), numbers, rows)
 
 
-def _splitter(label: str, delimiter: str) -> Callable[[str], list[tuple[int, list[str]]]]:
-    def split(text: str) -> list[tuple[int, list[str]]]:
-        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'").replace("\u200b", "")
-        if delimiter == " ":
-            return list(enumerate((line.split() for line in text.split("\n")), start=1))
-        reader = csv.reader(io.StringIO(text + "\n"), delimiter=delimiter, skipinitialspace=True)
-        try:
-            return [(reader.line_num, [cell.strip().lstrip("'") for cell in row]) for row in reader]
-        except csv.Error as error:
-            raise ModsearchError(f"{label}: is not valid CSV; is a quote left open? ({error})") from None
-
-    return split
+def _split(label: str, text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+    """Each row's line number in `text`, and its cells."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'").replace("\u200b", "")
+    if delimiter == " ":
+        return list(enumerate((line.split() for line in text.split("\n")), start=1))
+    reader = csv.reader(io.StringIO(text + "\n"), delimiter=delimiter, skipinitialspace=True)
+    try:
+        return [(reader.line_num, [cell.strip().lstrip("'") for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise ModsearchError(f"{label}: is not valid CSV; is a quote left open? ({error})") from None
 
 
 def _parse_heading(heading: str) -> tuple[str, str]:
