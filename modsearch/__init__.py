@@ -21,6 +21,13 @@ _HOMES = {
     "Task": "tasks.task",
     "load_task": "tasks.load",
     "make_task": "tasks.load",
+    "evaluate": "engine.evaluate",
+    "search": "engine.search",
+    "load_run": "engine.stored",
+    "Result": "engine.result",
+    "SearchResult": "engine.result",
+    "Metric": "metrics.catalog",
+    "Candidate": "metrics.catalog",
     "load_hrdf": "databases.hrdf",
     "export_assembly": "export.write",
 }

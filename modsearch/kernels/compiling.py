@@ -21,7 +21,7 @@ _INNER = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no
 
 def inner(function: Compiled) -> Compiled:
     """Compile a function that only compiled code calls. It cannot allocate."""
-    return _shared(numba.njit(function, **_INNER))
+    return _shared(numba.njit(function, forceinline=False, **_INNER))
 
 
 def inlined(function: Compiled) -> Compiled:
@@ -68,7 +68,9 @@ class _Notice(event.Listener):
     def on_start(self, compilation: Any) -> None:
         if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("modsearch"):
             self.said = True
-            print("Compiling for this processor; this happens once and takes up to a minute.", file=sys.stderr)
+            print(
+                "Compiling for this processor; this happens once and takes up to a minute.", file=sys.stderr
+            )
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -45,7 +45,12 @@ def propose_step(arm: Record, aim: Record, state: Record, floor: float, continuo
         store(state.linear, j, v)
         store(state.angular, j, w)
         x, y, z = components(v)
-        top, top_off, bottom, bottom_off = top + v * v, top_off + v * rolled(v), bottom + w * w, bottom_off + w * rolled(w)
+        top, top_off, bottom, bottom_off = (
+            top + v * v,
+            top_off + v * rolled(v),
+            bottom + w * w,
+            bottom_off + w * rolled(w),
+        )
         row0, row1, row2 = row0 + w * x, row1 + w * y, row2 + w * z
     e, f = _solve(top, top_off, bottom, bottom_off, row0, row1, row2, e, f, damping)
     for j in range(arm.n):
@@ -121,7 +126,9 @@ def reweigh(aim: Record, state: Record, lanes: int) -> None:
 
 
 @inner
-def return_to_target(arm: Record, aim: Record, state: Record, floor: float, lanes: int, steps: int, continuous: bool) -> int:
+def return_to_target(
+    arm: Record, aim: Record, state: Record, floor: float, lanes: int, steps: int, continuous: bool
+) -> int:
     """Step those of `lanes` that miss the target, at most `steps` times. Returns the ones that then meet it."""
     previous = filled_like(load(state.q, 0), HUGE)
     for _ in range(steps):

@@ -25,7 +25,9 @@ def random_lanes(starts: Any, row: int, j: int) -> Any:
 
 
 @inner
-def find_postures(starts: Any, memo: Any, ring: Any, work: Record, target: int, round_: int) -> tuple[int, float]:
+def find_postures(
+    starts: Any, memo: Any, ring: Any, work: Record, target: int, round_: int
+) -> tuple[int, float]:
     """Put postures that meet the target in the lanes of `work.fast.q`, repeated to fill them.
 
     Returns how many differ, and if none the least error seen (m). Round 0 stops at its first find; each later
@@ -69,7 +71,9 @@ def _solve(starts: Any, work: Record, round_: int) -> tuple[int, float]:
         step += 1
         cost = load(state.cost, 0)
         nearest = smaller(cost, nearest)
-        slow = ~(cost < previous * select(cost < (tune[7] * arm.scale) ** 2, tune[8], filled_like(cost, tune[3]))) & (age >= tune[4])
+        slow = ~(
+            cost < previous * select(cost < (tune[7] * arm.scale) ** 2, tune[8], filled_like(cost, tune[3]))
+        ) & (age >= tune[4])
         met = (load(state.worst, 0) <= INSIDE) & (slow | (cost < (2e-4 * arm.scale) ** 2))
         # A stalled lane that could still fit inside the tolerances trades one against another.
         trading = slow & ~met & (cost < load(state.allowance, 0) * 2) & (age < 60)

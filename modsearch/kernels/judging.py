@@ -14,6 +14,7 @@ from modsearch.kernels.layout import (
     DEFLECTION,
     FEASIBLE,
     HUGE,
+    MAX_PATH_STEP,
     METRICS,
     OPEN,
     PATH,
@@ -23,9 +24,6 @@ from modsearch.kernels.layout import (
     Tables,
 )
 from modsearch.kernels.statics import weigh
-
-# rad. More than this between two neighbouring targets of a path is a jump in posture.
-MAX_PATH_STEP = 0.2
 
 
 @inner
@@ -110,7 +108,11 @@ def check_exactly(tables: Tables, work: Record, base: int, postures: Any) -> int
         take_aim(tables.targets, tables.bounds, base, number, aim)
         if number == first:
             reset_weights(aim, state, 1)
-        if not (return_to_target(arm, aim, state, 0.0, 1, 60, False) if number == first else _advance(arm, aim, state, 0.0, 1)):
+        if not (
+            return_to_target(arm, aim, state, 0.0, 1, 60, False)
+            if number == first
+            else _advance(arm, aim, state, 0.0, 1)
+        ):
             return PATH
         weigh(arm, aim, state, aim.settings.known)
         # A hair of room, so that Pinocchio's rounding cannot disagree.
@@ -123,7 +125,9 @@ def check_exactly(tables: Tables, work: Record, base: int, postures: Any) -> int
                 verdict = OPEN
             postures[number - first, j] = state.q[j, 0]
         for k in range(METRICS):
-            figures[k] = max(figures[k], state.value[k, 0]) if k >= DEFLECTION else min(figures[k], state.value[k, 0])
+            figures[k] = (
+                max(figures[k], state.value[k, 0]) if k >= DEFLECTION else min(figures[k], state.value[k, 0])
+            )
         figures[METRICS] = min(figures[METRICS], state.score[0, 0])
     return verdict if _shift_into_limits(arm, postures, last - first) else PATH
 

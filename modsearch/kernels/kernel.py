@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from modsearch.geometry.poses import Array
 from modsearch.kernels import layout
 from modsearch.kernels.lanes import WIDTH
-from modsearch.kernels.layout import DEFLECTION, METRICS, POSTURE_METRICS
+from modsearch.kernels.layout import DEFLECTION, METRICS, POSTURE_METRICS, Postures, Screened
 from modsearch.kernels.packing import pack_goals, pack_modules, pack_obstacles
 from modsearch.kernels.packing_targets import pack_targets
 from modsearch.kernels.screen import list_postures, screen_rows
@@ -22,28 +21,6 @@ from modsearch.tasks.task import Task
 _MOST_REMEMBERED = 1 << 21
 
 
-class Screened(NamedTuple):
-    """A verdict for every row; `postures` (·, targets, joints) and `figures` for those that passed, in order.
-
-    `figures` holds the posture metrics at the worst goal, then the score by which the postures were chosen.
-    """
-
-    verdicts: Array
-    postures: Array
-    figures: Array
-
-
-class Postures(NamedTuple):
-    """One goal's passing postures, best first: `q` (k, targets, joints), their `figures`, and `reasons`
-    (FEASIBLE or OPEN). If there is none, `fault` says why, and `closest` (joints,) came closest."""
-
-    q: Array
-    figures: Array
-    reasons: Array
-    fault: int
-    closest: Array | None
-
-
 class Kernel:
     """Screens rows of numbers into `modules`, which the task has adjusted. It serves one thread at a time.
 
@@ -52,7 +29,15 @@ class Kernel:
     """
 
     def __init__(
-        self, modules: Sequence[Module], task: Task, rule: PairRule, *, best: str | None, joints: int, arms: int, seed: int
+        self,
+        modules: Sequence[Module],
+        task: Task,
+        rule: PairRule,
+        *,
+        best: str | None,
+        joints: int,
+        arms: int,
+        seed: int,
     ) -> None:
         slots = min(_MOST_REMEMBERED, 1 << (arms + 255).bit_length())
         self.tables = layout.Tables(
@@ -79,17 +64,23 @@ class Kernel:
         postures = np.zeros((len(rows) + 1, sum(self._path_lengths), self._joints))
         figures = np.zeros((len(rows) + 1, METRICS + 1))
         order = np.arange(len(self._path_lengths))
-        passed = screen_rows(self.tables, self.work, rows, order, float(to_beat), every_goal, verdicts, postures, figures)
+        passed = screen_rows(
+            self.tables, self.work, rows, order, float(to_beat), every_goal, verdicts, postures, figures
+        )
         return Screened(verdicts, postures[:passed].copy(), figures[:passed].copy())
 
     def postures(self, row: Array, base: int, goal: int) -> Postures:
         """All that can be found for one arm at one goal."""
         length = self._path_lengths[goal]
         most = layout.POOL_SIZE if length == 1 else WIDTH
-        reasons, q, figures = np.empty(most, int), np.zeros((most, length, self._joints)), np.empty((most, METRICS + 1))
+        reasons, q, figures = (
+            np.empty(most, int),
+            np.zeros((most, length, self._joints)),
+            np.empty((most, METRICS + 1)),
+        )
         count = list_postures(self.tables, self.work, row, base, goal, reasons, q, figures)
         closest = None if reasons[0] == layout.NO_POSTURE else q[0, 0]
-        return Postures(q[:count], figures[:count], reasons[:count], int(reasons[0]), closest)
+        return Postures(q[:count], figures[:count], int(reasons[0]), closest)
 
 
 def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None) -> None:

@@ -20,6 +20,8 @@ POOL_SIZE = 160
 START_ROWS = 1024
 # Stands for an unlimited figure, since infinity would turn into NaN.
 HUGE = 1e18
+# rad. More than this between two neighbouring targets of a path is a jump in posture.
+MAX_PATH_STEP = 0.2
 
 # Why an assembly is not listed. OPEN: it passed the screens, and coal has the last word.
 FEASIBLE, OPEN, NO_POSTURE, TORQUE, REQUIRE, COLLISION, PATH = range(7)
@@ -38,7 +40,9 @@ BOX, CYLINDER, SPHERE = range(3)
 
 def record(**fields: Any) -> np.dtype:
     """A structured type; a field is a type, or a type and its shape."""
-    return np.dtype([(k, v[0], v[1:]) if isinstance(v, tuple) else (k, v) for k, v in fields.items()], align=True)
+    return np.dtype(
+        [(k, v[0], v[1:]) if isinstance(v, tuple) else (k, v) for k, v in fields.items()], align=True
+    )
 
 
 def flat_pose(pose: Array) -> Array:
@@ -147,3 +151,25 @@ class Tables(NamedTuple):
 
 # One arm's outcome. `shortfall` says how far a failing arm is from passing.
 VERDICT = record(reason=np.int16, base=np.int16, goal=np.int32, shortfall=f4)
+
+
+class Screened(NamedTuple):
+    """A verdict for every row; `postures` (·, targets, joints) and `figures` for those that passed, in order.
+
+    `figures` holds the posture metrics at the worst goal, then the score by which the postures were chosen.
+    """
+
+    verdicts: Array
+    postures: Array
+    figures: Array
+
+
+class Postures(NamedTuple):
+    """One goal's passing postures, best first: `q` (k, targets, joints) and their `figures`.
+
+    If there is none, `fault` says why, and `closest` (joints,) came closest."""
+
+    q: Array
+    figures: Array
+    fault: int
+    closest: Array | None

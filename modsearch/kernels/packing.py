@@ -35,7 +35,11 @@ def pack_modules(modules: Sequence[Module], task: Task) -> tuple[Array, Array, A
             packed["capsules"], packed["beams"] = (before[0], len(capsules)), (before[1], len(beams))
         limits = task.torque_limits(module.joints)
         for packed, joint, limit in zip(segments[start:], module.joints, limits, strict=False):
-            packed["prismatic"], packed["lower"], packed["upper"] = joint.type == "prismatic", joint.lower, joint.upper
+            packed["prismatic"], packed["lower"], packed["upper"] = (
+                joint.type == "prismatic",
+                joint.lower,
+                joint.upper,
+            )
             packed["torque"], packed["spring"] = min(limit, HUGE), 1 / (joint.stiffness or math.inf)
     return first, segments, np.array(capsules, layout.CAPSULE), np.array(beams, layout.BEAM)
 
@@ -61,7 +65,10 @@ def _pack_beam(beam: Beam) -> tuple[object, ...]:
     # About its middle a beam's compliance is diagonal.
     length = math.dist(beam.start, beam.end)
     bore = beam.diameter - 2 * beam.wall
-    area, second_moment = math.pi * (beam.diameter**2 - bore**2) / 4, math.pi * (beam.diameter**4 - bore**4) / 64
+    area, second_moment = (
+        math.pi * (beam.diameter**2 - bore**2) / 4,
+        math.pi * (beam.diameter**4 - bore**4) / 64,
+    )
     bending = length / (beam.youngs_modulus * second_moment)
     torsion = length / (beam.shear_modulus * 2 * second_moment)
     give = length / (beam.youngs_modulus * area), bending * length**2 / 12, torsion, bending
@@ -75,13 +82,20 @@ def pack_goals(task: Task) -> Array:
     for row, base in zip(packed, task.bases, strict=True):
         for number, goal in enumerate(task.goals):
             _pack_goal(row[number], goal, base[:3, :3])
-            row[number]["targets"], row[number]["gravity"] = ends[number : number + 2], task.gravity @ base[:3, :3]
+            row[number]["targets"], row[number]["gravity"] = (
+                ends[number : number + 2],
+                task.gravity @ base[:3, :3],
+            )
     return packed
 
 
 def _pack_goal(packed: np.void, goal: Goal, base: Array) -> None:
     turn = np.eye(3) if goal.frame == "tool" else base
-    packed["in_tool"], packed["payload"], packed["payload_com"] = goal.frame == "tool", goal.payload.mass, goal.payload.com
+    packed["in_tool"], packed["payload"], packed["payload_com"] = (
+        goal.frame == "tool",
+        goal.payload.mass,
+        goal.payload.com,
+    )
     packed["force"], packed["moment"] = goal.wrench[:3] @ turn, goal.wrench[3:] @ turn
     if goal.direction is not None:
         packed["direction"] = goal.direction @ turn / np.linalg.norm(goal.direction)

@@ -50,7 +50,9 @@ def pack_targets(task: Task) -> tuple[Array, Array]:
                 span = (first, len(bounds) - offset)
                 targets.append((flat_pose(into @ target.pose), span, plain, *_room(active), key))
     rows = len(task.bases)
-    return np.array(targets, layout.TARGET).reshape(rows, -1), np.array(bounds, layout.BOUND).reshape(rows, -1)
+    return np.array(targets, layout.TARGET).reshape(rows, -1), np.array(bounds, layout.BOUND).reshape(
+        rows, -1
+    )
 
 
 def enclosure(target: Target) -> tuple[float, float, float]:
@@ -126,6 +128,8 @@ def _keys(targets: tuple[Target, ...]) -> Array:
         return np.ones(1, bool)
     poses = np.array([target.pose for target in targets])
     moves = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1) / _LEVER
-    turns = np.linalg.norm(rotation_vectors(poses[1:, :3, :3] @ poses[:-1, :3, :3].transpose(0, 2, 1)), axis=1)
+    turns = np.linalg.norm(
+        rotation_vectors(poses[1:, :3, :3] @ poses[:-1, :3, :3].transpose(0, 2, 1)), axis=1
+    )
     marks = np.cumsum([0, *np.maximum(moves, turns)]) // _KEY_SPACING
     return np.append(np.diff(marks, prepend=-1)[:-1] > 0, True)

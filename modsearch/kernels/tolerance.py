@@ -124,7 +124,12 @@ def _place_pull(arm: Record, bound: Record, state: Record) -> tuple[Vector, Vect
     miss = wrapped(bound.middle - value) if bound.kind == AZIMUTH else bound.middle - value
     if bound.kind >= POLAR:
         # An angle has no meaning at the apex, so only the balls pull there, towards their `centre`.
-        return select(abs(miss) > 0.5 * bound.half, normal * (miss * lever), 0.0), normal, miss, larger(lever, 1e-6)
+        return (
+            select(abs(miss) > 0.5 * bound.half, normal * (miss * lever), 0.0),
+            normal,
+            miss,
+            larger(lever, 1e-6),
+        )
     return normal * miss, normal, miss, lever
 
 
@@ -133,7 +138,11 @@ def _turn_pull(arm: Record, bound: Record, state: Record) -> tuple[Vector, Vecto
     """As `_place_pull`, for a bound on orientation."""
     one = filled_like(load(state.q, 0), 1.0)
     z, wanted = load3(state.z, arm.n + 1), spread(one, bound.nominal, 6)
-    sine, cosine = (cross(z, wanted), dot(z, wanted)) if bound.kind == TILT else _turn_to(state, arm.n + 1, bound.nominal)
+    sine, cosine = (
+        (cross(z, wanted), dot(z, wanted))
+        if bound.kind == TILT
+        else _turn_to(state, arm.n + 1, bound.nominal)
+    )
     angle, direction = atan2(norm(sine), cosine), sine / norm(sine)
     if bound.kind == TILT:
         return direction * angle, z, angle, one

@@ -1,0 +1,68 @@
+"""The options that choose and print results."""
+
+from dataclasses import fields
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from modsearch.errors import ModsearchError
+from modsearch.space.options import Rules
+
+if TYPE_CHECKING:
+    from modsearch.engine.result import SearchResult
+
+RankByOption = Annotated[
+    str | None,
+    typer.Option(
+        "--rank-by",
+        metavar="METRIC,…",
+        help="mass, cost, dof, force, stiffness, cycle_time, …, or [max:]file.py:function. Later ones break ties.",
+    ),
+]
+ParetoOption = Annotated[
+    str | None,
+    typer.Option("--pareto", metavar="METRIC,…", help="List the whole Pareto front of these metrics."),
+]
+TopOption = Annotated[str | None, typer.Option("--top", metavar="N|all", help="How many arms to list.")]
+SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed of the random starts.")]
+CsvOption = Annotated[
+    str | None, typer.Option("--csv", metavar="FILE", help="Also write the results as CSV.")
+]
+
+
+def space_flags(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that describe the space."""
+    return {name: arguments[name] for name in ("use", "stock", *(rule.name for rule in fields(Rules)))}
+
+
+def metrics(text: str | None) -> list[Any] | None:
+    """The metrics that a flag names."""
+    from modsearch.metrics.naming import named_metric
+
+    return None if text is None else [named_metric(name) for name in text.split(",")]
+
+
+def top_count(text: str | None) -> int | None:
+    """The number that `--top` gives; None for all."""
+    if text is None or text.strip().lower() == "all":
+        return None
+    if not text.strip().isdecimal() or len(text) > 18:
+        raise ModsearchError(f"--top takes a whole number from 1 up, or 'all', not '{text}'")
+    return int(text)
+
+
+def stored_result(run: str, rank_by: str | None, pareto: str | None, top: str | None) -> "SearchResult":
+    """A stored run, listed as the flags ask."""
+    from modsearch.engine.stored import load_run
+
+    count: dict[str, Any] = {} if top is None else {"top": top_count(top)}
+    return load_run(run, rank_by=rank_by, pareto=pareto, **count)
+
+
+def print_search(result: "SearchResult", as_json: bool, csv: str | None) -> None:
+    """Print a search's result, before anything that could fail, and then write its CSV."""
+    from modsearch.files.output import json_text, write_file
+
+    print(json_text(result.to_dict()) if as_json else result, flush=True)
+    if csv:
+        write_file(csv, "\ufeff" + result.to_csv())

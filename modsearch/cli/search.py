@@ -1,0 +1,75 @@
+"""`modsearch search`."""
+
+from typing import Annotated
+
+import typer
+
+from modsearch.cli import listing, options
+
+
+def command(
+    task: options.TaskArgument,
+    db: options.DbOption = None,
+    base: options.BaseOption = None,
+    rank_by: listing.RankByOption = None,
+    pareto: listing.ParetoOption = None,
+    top: listing.TopOption = "10",
+    exhaustive: Annotated[bool, typer.Option("--exhaustive", help="Give every assembly a verdict.")] = False,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Workers; -1 for every core, once that pays.")] = -1,
+    seed: listing.SeedOption = 0,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="S", help="Return the best so far after this many seconds.")
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="Return the best so far after this many assemblies.")
+    ] = None,
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="Store the run in this folder; the same command resumes it."),
+    ] = None,
+    dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")] = None,
+    report: Annotated[str | None, typer.Option(metavar="FILE", help="Also write the HTML report.")] = None,
+    csv: listing.CsvOption = None,
+    json: options.JsonOption = False,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Take the slow reference path through Pinocchio.")
+    ] = False,
+    motion: options.MotionOption = None,
+    collisions: options.CollisionsOption = None,
+    use: options.UseOption = None,
+    stock: options.StockOption = None,
+    min_dof: options.MinDofOption = None,
+    max_dof: options.MaxDofOption = None,
+    min_links_between_joints: options.MinLinksBetweenJointsOption = None,
+    max_links_between_joints: options.MaxLinksBetweenJointsOption = None,
+    max_links_before_first_joint: options.MaxLinksBeforeFirstJointOption = None,
+    max_links_after_last_joint: options.MaxLinksAfterLastJointOption = None,
+) -> None:
+    """Rank the arms that can do a task."""
+    narrowed = listing.space_flags(locals())
+    from contextlib import nullcontext
+
+    loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions, **narrowed)
+    from modsearch.engine.search import search
+    from modsearch.engine.workers import dask_backend
+
+    with dask_backend(dask) if dask else nullcontext():
+        result = search(
+            loaded,
+            rank_by=listing.metrics(rank_by),
+            pareto=listing.metrics(pareto),
+            top=listing.top_count(top),
+            exhaustive=exhaustive,
+            n_jobs=jobs,
+            seed=seed,
+            time_limit=time_limit,
+            budget=budget,
+            out=out,
+            plain=plain,
+            progress=True,
+        )
+    listing.print_search(result, json, csv)
+    if report:
+        from modsearch.report.page import write_report
+
+        write_report(result, report)

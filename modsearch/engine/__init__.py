@@ -1,0 +1,1 @@
+"""The search: its strategies, workers, results and stored runs."""

@@ -1,0 +1,125 @@
+"""Judging a batch of rows, cheapest test first: the kernel, then what only Python can do."""
+
+import math
+import time
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from modsearch.engine.finishing import Finisher, Fault
+from modsearch.engine.outcome import NO_GOAL, RANKING, REASONS, Finds, Outcome, closest, joined
+from modsearch.engine.problem import Problem
+from modsearch.engine.ranking import COLUMNS, KERNEL_COLUMNS
+from modsearch.geometry.poses import Array
+from modsearch.kernels.layout import DEFLECTION, FEASIBLE, OPEN, POSTURE_METRICS
+
+# The full search for an arm's postures can beat the screen's by a little.
+_OPTIMISM = 1.02
+
+
+class Job(NamedTuple):
+    """Rows to judge against a `bar` (see `Ranking.bar`). The `misses` closest failures are reported;
+    `every_goal` tries all goals of an arm, which tells better how close it is."""
+
+    rows: Array
+    bar: Array
+    misses: int = 4
+    every_goal: bool = False
+
+
+class Examiner:
+    """One problem's kernel and scenes. It serves one thread at a time."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.kernel = make_kernel(problem)
+        self.finisher = Finisher(problem, self.kernel)
+
+    def examine(self, job: Job, deadline: float | None = None) -> Outcome:
+        """The outcome depends only on the problem and the job, unless the `deadline` (monotonic) cuts it short."""
+        problem, rows = self.problem, job.rows
+        bar = job.bar[:0] if problem.lists_all else job.bar
+        verdicts, postures, screened = self.kernel.screen(
+            rows, to_beat=self._score_to_beat(bar), every_goal=job.every_goal
+        )
+        passed = np.flatnonzero(verdicts["reason"] <= OPEN)
+        figures = problem.blank_figures(rows[passed])
+        figures[:, KERNEL_COLUMNS] = screened
+        finds = Finds(rows[passed], verdicts["base"][passed], postures, figures, np.full(len(passed), None))
+        done = (verdicts["reason"][passed] == FEASIBLE) & self.finisher.needs_nothing_more(finds)
+        verdicts["reason"][passed] = np.where(done, FEASIBLE, OPEN)
+        parts = [finds.take(done)]
+        if not done.all():
+            parts += self._finish(finds.take(~done), passed[~done], parts[0], verdicts, bar, deadline)
+        failed = verdicts["reason"] > OPEN
+        near = failed & (verdicts["reason"] != RANKING)
+        return Outcome(
+            joined(parts),
+            *closest(rows[near], verdicts["shortfall"][near], job.misses),
+            _count(verdicts[failed]),
+            whole=not (verdicts["reason"] == OPEN).any(),
+        )
+
+    def _score_to_beat(self, bar: Array) -> float:
+        ranking = self.problem.ranking
+        if ranking.pareto or not len(bar) or ranking.names[0] != ranking.best or not math.isfinite(bar[0, 0]):
+            return -math.inf
+        score = 1 / (bar[0, 0] + 1e-12) if POSTURE_METRICS.index(ranking.best) >= DEFLECTION else -bar[0, 0]
+        return float(score / _OPTIMISM**2)
+
+    def _finish(
+        self, pending: Finds, places: Array, found: Finds, verdicts: Array, bar: Array, deadline: float | None
+    ) -> list[Finds]:
+        """Finish the arms that may still be listed, the most promising first, and note their verdicts."""
+        problem, ranking = self.problem, self.problem.ranking
+        hopes = problem.blank_figures(pending.rows)
+        for name in (ranking.best, "score") if ranking.best else ():
+            better = _OPTIMISM if name == "score" or ranking.higher_is_better(name) else 1 / _OPTIMISM
+            hopes[:, COLUMNS.index(name)] = pending.figures[:, COLUMNS.index(name)] * better
+        finished: list[Finds] = []
+        leaders, enters = found, np.ones(len(hopes), bool)
+        changed = not problem.lists_all
+        for arm in ranking.order(hopes, pending.rows):
+            if changed:
+                leaders = leaders.take(ranking.leaders(leaders.figures, leaders.rows))
+                bar = np.unique(np.concatenate([bar, ranking.bar(leaders.figures)]), axis=0)[
+                    : None if ranking.pareto else 1
+                ]
+                enters, changed = ranking.may_enter(hopes, bar), False
+            if enters[arm] and deadline is not None and time.monotonic() > deadline:
+                break
+            try:
+                result = Fault(RANKING, NO_GOAL)
+                if enters[arm]:
+                    result = self.finisher.finish(
+                        pending.take(slice(arm, arm + 1)), hopes[arm], bar, deadline
+                    )
+            except TimeoutError:
+                break
+            if isinstance(result, Fault):
+                verdicts[places[arm]] = result.reason, 0, result.goal, 0.0
+                continue
+            verdicts["reason"][places[arm]] = FEASIBLE
+            finished.append(result)
+            if not problem.lists_all:
+                leaders, changed = joined([leaders, result]), True
+        return finished
+
+
+def make_kernel(problem: Problem) -> Any:
+    """The compiled kernel, or the plain path that answers the same questions through Pinocchio."""
+    if problem.plain:
+        from modsearch.engine.plain import PlainKernel
+
+        return PlainKernel(problem)
+    from modsearch.kernels.kernel import Kernel
+
+    options = {"joints": problem.joints, "arms": problem.size, "seed": problem.seed}
+    return Kernel(problem.modules, problem.task, problem.rule, best=problem.ranking.best, **options)
+
+
+def _count(verdicts: Array) -> Counter[tuple[str, int]]:
+    counts = np.bincount((verdicts["goal"] - NO_GOAL) * len(REASONS) + verdicts["reason"])
+    codes = np.flatnonzero(counts).tolist()
+    return Counter({(REASONS[k % len(REASONS)], k // len(REASONS) + NO_GOAL): int(counts[k]) for k in codes})

@@ -1,0 +1,56 @@
+"""What the examination of some rows yields."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from modsearch.geometry.poses import Array
+
+# Why an assembly is not listed, numbered as in the kernel. RANKING: it could no longer enter the ranking.
+REASONS = ("feasible", "open", "no_posture", "torque", "require", "collision", "path", "motion", "ranking")
+MOTION, RANKING = REASONS.index("motion"), REASONS.index("ranking")
+NO_GOAL = -1
+
+
+class Finds(NamedTuple):
+    """Feasible arms: `rows`, the number of each one's base pose, `postures` (arms, all goals' targets, joints),
+    `figures` (arms, columns), and `motions`, objects that are None or (samples, 1 + n): time, then posture."""
+
+    rows: Array
+    bases: Array
+    postures: Array
+    figures: Array
+    motions: Array
+
+    def take(self, chosen: Array) -> "Finds":
+        """Some of the arms, by index or mask."""
+        return Finds._make(part[chosen] for part in self)
+
+
+def joined(finds: Sequence[Finds]) -> Finds:
+    """All the arms of one or more sets."""
+    return Finds._make(np.concatenate(parts) for parts in zip(*finds, strict=True))
+
+
+@dataclass(eq=False)
+class Outcome:
+    """`rejections` counts assemblies by reason and goal. `misses` are the rows that came closest to passing,
+    by their `shortfalls`. An outcome that is not `whole` was cut short, and leaves some rows uncounted."""
+
+    finds: Finds
+    misses: Array
+    shortfalls: Array
+    rejections: Counter[tuple[str, int]] = field(default_factory=Counter)
+    whole: bool = True
+
+
+def closest(rows: Array, shortfalls: Array, count: int) -> tuple[Array, Array]:
+    """The `count` rows of least shortfall, with those shortfalls; ties go by the rows, not by their order."""
+    if len(rows) > count:
+        near = shortfalls <= np.partition(shortfalls, count)[count]
+        rows, shortfalls = rows[near], shortfalls[near]
+    order = np.lexsort((*rows.T[::-1], shortfalls))[:count]
+    return rows[order], shortfalls[order]

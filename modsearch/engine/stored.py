@@ -1,0 +1,114 @@
+"""Showing and re-ranking a stored run without searching again."""
+
+import math
+import os
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from modsearch.engine import codec
+from modsearch.engine.concluding import conclude
+from modsearch.engine.ledger import Ledger
+from modsearch.engine.problem import Problem, fit_task
+from modsearch.engine.ranking import Ranking, make_ranking
+from modsearch.engine.result import Result, SearchResult
+from modsearch.engine.store import FILE_NAME, check_format, read_fact, reporting
+from modsearch.errors import ModsearchError
+from modsearch.metrics.catalog import Metric
+
+_AS_STORED: Any = "as stored"
+
+
+def load_run(
+    run: str | os.PathLike[str], *, rank_by: Any = None, top: int | None = _AS_STORED, pareto: Any = None
+) -> SearchResult:
+    """The result of the search stored in the folder `run`, also while it is unfinished or still running.
+
+    `rank_by`, `pareto` and `top` list its feasible arms another way. Their postures stay as they were found.
+    """
+    folder = Path(run).parent if Path(run).name == FILE_NAME else Path(run)
+    if not (folder / FILE_NAME).is_file():
+        raise ModsearchError(f"{run}: no stored run; `modsearch search TASK --out {run}` makes one")
+    with reporting(folder, "read"), closing(sqlite3.connect(folder / FILE_NAME, timeout=60)) as database:
+        database.execute("BEGIN")
+        if not check_format(database, folder):
+            raise ModsearchError(f"{run}: the search has stored nothing yet")
+        fields, question, summary, closest = (
+            read_fact(database, n) for n in ("problem", "question", "summary", "closest")
+        )
+        names = database.execute("SELECT name FROM counted").fetchall()
+        # Ranges never change once written, so the writer need not wait while they are read.
+        database.execute("COMMIT")
+        own = tuple(Metric(_stored_only, higher, name) for name, higher in question["own"])
+        searched = Ranking(question["names"], question["top"], question["pareto"], own)
+        problem = Problem(ranking=_reranking(searched, rank_by, top, pareto), **fields)
+        if fit_task(problem.task, problem.ranking).motion != problem.task.motion:
+            raise ModsearchError(f"{run}: this run has no motions to rank by; search with --motion")
+        ledger = None
+        for name in names:
+            (blob,) = database.execute("SELECT outcome FROM ranges WHERE name = ?", name).fetchall()[0]
+            outcome = codec.outcome_from_bytes(blob)
+            if problem.ranking.best not in (None, searched.best):
+                figures, columns = outcome.finds.figures, searched.columns
+                figures[:, columns.index("score")] = figures[:, columns.index(problem.ranking.best)]
+            ledger = ledger or Ledger(problem, outcome.finds.rows.shape[1])
+            ledger.add(outcome)
+    numbers = {module.id: number for number, module in enumerate(problem.modules)}
+    nearest = tuple(
+        Result(problem.assembly([numbers[id_] for id_ in ids]), *rest) for ids, *rest in closest or ()
+    )
+    result = conclude(
+        problem,
+        replace(summary, resumed=summary.evaluated),
+        (ledger or Ledger(problem, 1)).leaders(),
+        nearest,
+    )
+    return _with_caveats(result, searched, question["lists_all"])
+
+
+def _stored_only(_: Any) -> float:
+    return math.nan
+
+
+def _reranking(searched: Ranking, rank_by: Any, top: int | None, pareto: Any) -> Ranking:
+    if rank_by is not None and pareto is not None:
+        raise ModsearchError("ask for a ranking or for a Pareto front, not both")
+    wanted = next(names for names in (pareto, rank_by, searched.names) if names is not None)
+    names = (
+        wanted.split(",")
+        if isinstance(wanted, str)
+        else list(wanted)
+        if hasattr(wanted, "__iter__")
+        else [wanted]
+    )
+    if not all(isinstance(name, str) for name in names):
+        raise ModsearchError("a stored run is ranked by the names of the metrics that it holds")
+    own = {metric.name: metric for metric in searched.own}
+    is_front = pareto is not None or (rank_by is None and searched.pareto)
+    ranking = make_ranking(
+        [own.get(n, n) for n in names], searched.top if top is _AS_STORED else top, is_front
+    )
+    return replace(ranking, own=searched.own)
+
+
+def _with_caveats(result: SearchResult, searched: Ranking, lists_all: bool) -> SearchResult:
+    """Say where the stored search cannot vouch for another ranking."""
+    ranking, summary, notes = result.ranking, result.summary, list(result.notes)
+    longer = searched.top is not None and (ranking.top is None or ranking.top > searched.top)
+    if (ranking.names, ranking.pareto) != (searched.names, searched.pareto) or longer:
+        open_now = [r for r in summary.rejections if r.reason in ("ranking", "bounds")]
+        if open_now and not lists_all:
+            kept = tuple(r for r in summary.rejections if r not in open_now)
+            summary = replace(
+                summary, ruled_out=summary.ruled_out - sum(r.assemblies for r in open_now), rejections=kept
+            )
+            notes.append(
+                "The stored search stopped early for its own ranking. One with --exhaustive serves any other."
+            )
+        if ranking.best and (ranking.best != searched.best or not lists_all):
+            notes.append(
+                f"Not every posture was chosen for {ranking.best}; a search by it may find better figures."
+            )
+    return replace(result, summary=summary, notes=tuple(notes))

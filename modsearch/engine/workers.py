@@ -1,0 +1,194 @@
+"""Running jobs: in this process, on joblib's workers, or on a Dask cluster. Workers get rows, never models."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+import uuid
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from typing import Any
+
+from modsearch.engine.examiner import Examiner, Job
+from modsearch.engine.outcome import Outcome
+from modsearch.engine.problem import Problem
+from modsearch.errors import ModsearchError, warn
+
+# s. Starting workers takes about this long, so unless they were asked for they wait until it can pay.
+_LAUNCH_TIME = 1.5
+_MOST_LOSSES = 4
+
+_worker = threading.local()
+Named = tuple[Any, Job]
+
+
+class Workers:
+    """Examines named jobs. `n_jobs` is joblib's; -1 uses every core once the search has proved long enough."""
+
+    def __init__(self, problem: Problem, n_jobs: int) -> None:
+        self.examiner = Examiner(problem)
+        self._n_jobs, self._token = n_jobs, uuid.uuid4().hex
+        self._eager = n_jobs != 1 and (n_jobs != -1 or _caller_chose_backend())
+        self._worked = 0.0
+        self._payload: bytes | None = None
+
+    def run(self, jobs: Iterator[Named], deadline: "Deadline") -> Iterator[tuple[Any, Outcome]]:
+        """Each job's name and outcome, in any order."""
+        for name, job in jobs:
+            if self._eager or (self._n_jobs == -1 and self._worked > _LAUNCH_TIME):
+                second = next(jobs, None)
+                if second is not None or self._eager:
+                    yield from self._farm_out(
+                        chain([(name, job)], [second] if second else [], jobs), deadline
+                    )
+                    return
+            start = time.monotonic()
+            outcome = self.examiner.examine(job, deadline.at)
+            self._worked += time.monotonic() - start
+            yield name, outcome
+
+    def _farm_out(self, jobs: Iterator[Named], deadline: "Deadline") -> Iterator[tuple[Any, Outcome]]:
+        import joblib
+        from joblib.externals.loky import BrokenProcessPool
+
+        pending: dict[Any, Job] = {}
+        resend, losses = self._payload is None, 0
+        payload = self._payload = self._payload or _packed(self.examiner.problem)
+
+        def calls(again: list[Named]) -> Iterator[Any]:
+            for count, (name, job) in enumerate(chain(again, jobs)):
+                pending[name] = job
+                # A large problem goes along only until the workers are likely to have it.
+                along = (
+                    payload
+                    if len(payload) < 300_000 or count < len(again) or (resend and count < 8)
+                    else None
+                )
+                yield joblib.delayed(_examine)(self._token, along, name, job, deadline.left)
+
+        while True:
+            options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": "3*n_jobs"}
+            try:
+                with _backend(), warnings.catch_warnings():
+                    warnings.filterwarnings("ignore", r".*tasks.* (cancelled|not used)", UserWarning)
+                    outcomes = joblib.Parallel(self._n_jobs, **options)(calls(list(pending.items())))
+                    try:
+                        for name, outcome in outcomes:
+                            if outcome is not None:
+                                del pending[name]
+                                losses = 0
+                                yield name, outcome
+                    finally:
+                        outcomes.close()
+            except BrokenProcessPool:
+                losses += 1
+                if losses == _MOST_LOSSES:
+                    raise ModsearchError(
+                        "workers keep dying, perhaps for lack of memory; try --jobs 1"
+                    ) from None
+                warn("a worker was lost; its work is being done again")
+                continue
+            if not pending:
+                return
+
+
+class Deadline:
+    """A time limit that starts with the first work, so that compiling and replaying do not use it up."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._seconds = seconds
+        self.at: float | None = None
+
+    def start(self) -> None:
+        """Start the clock, unless it runs already."""
+        if self.at is None and self._seconds is not None:
+            self.at = time.monotonic() + self._seconds
+
+    @property
+    def left(self) -> float | None:
+        """The `time.time` of the deadline, which means the same on another machine."""
+        return None if self.at is None else self.at - time.monotonic() + time.time()
+
+    @property
+    def passed(self) -> bool:
+        """Whether time is up."""
+        return self.at is not None and time.monotonic() > self.at
+
+
+@contextmanager
+def dask_backend(address: str) -> Iterator[None]:
+    """Send joblib's work to the Dask scheduler at `address`."""
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ModsearchError(
+            "--dask needs the extra `dask`: in the checkout, run pip install '.[dask]'"
+        ) from None
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(Client(address, timeout=10))
+            client.wait_for_workers(1, timeout=120)
+        except (OSError, ValueError) as error:
+            raise ModsearchError(
+                f"--dask {address}: no scheduler with a worker answers there: {error}"
+            ) from None
+        stack.enter_context(joblib.parallel_config(backend="dask"))
+        yield
+
+
+def _caller_chose_backend() -> bool:
+    import sys
+
+    joblib = sys.modules.get("joblib")
+    return joblib is not None and type(joblib.parallel.get_active_backend()[0]).__name__ != "LokyBackend"
+
+
+@contextmanager
+def _backend() -> Iterator[None]:
+    import joblib
+
+    if _caller_chose_backend():
+        yield
+        return
+    with joblib.parallel_config("loky", max_nbytes=None, initializer=_follow_parent, initargs=(os.getpid(),)):
+        yield
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however it ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _packed(problem: Problem) -> bytes:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(problem.portable()))
+    except (TypeError, pickle.PicklingError) as error:
+        raise ModsearchError(f"a metric cannot be sent to the workers ({error}); use one job") from None
+
+
+def _examine(
+    token: str, payload: bytes | None, name: Any, job: Job, until: float | None
+) -> tuple[Any, Outcome | None]:
+    """A worker's part. No outcome means that it has not been sent the problem yet."""
+    if getattr(_worker, "token", None) != token:
+        if payload is None:
+            return name, None
+        _worker.examiner = None  # frees the last problem's memory first
+        _worker.examiner, _worker.token = Examiner(pickle.loads(payload)), token
+    return name, _worker.examiner.examine(
+        job, None if until is None else until - time.time() + time.monotonic()
+    )
