@@ -30,6 +30,12 @@ def test_init_writes_files_that_load_and_meet_their_schemas(cli, tmp_path):
         jsonschema.validate(read(folder / name), json.loads((folder / schema).read_text()))
 
 
+def test_the_starter_task_has_feasible_arms(cli, tmp_path):
+    cli("init", tmp_path)
+    found = json.loads(cli("search", tmp_path / "task.yaml", "--json", "--jobs", 1, "--top", 3).out)
+    assert found["complete"] and [result["feasible"] for result in found["results"]] == [True] * 3
+
+
 def test_the_commented_options_load_too(cli, tmp_path):
     cli("init", tmp_path)
     for name, keys in (("task.yaml", ("stock", "motion", "require")), ("modules.yaml", ("extends",))):
