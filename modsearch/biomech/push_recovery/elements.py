@@ -131,3 +131,10 @@ def tracking() -> Element:
     constants = weight, progress, importance, line = symbols(1, 1, 16, 32)
     error = q - line[:16] - line[16:] * (begin + progress * duration)
     return Element.of(inputs, constants, weight * duration * casadi.dot(importance, error**2))
+
+
+@cache
+def distance() -> Element:
+    """The weighted squared distance of one quantity to its target."""
+    value, target, weight = symbols(1, 1, 1)
+    return Element.of([value], [target, weight], weight * (value - target) ** 2)

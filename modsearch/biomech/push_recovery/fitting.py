@@ -14,12 +14,19 @@ from modsearch.biomech.push_recovery.push import PLACES, place_named
 from modsearch.biomech.push_recovery.readout import read_outcome
 from modsearch.biomech.push_recovery.recording import Recording
 from modsearch.biomech.push_recovery.scenario import check_refine
-from modsearch.biomech.push_recovery.solver import Solution, Solver
+from modsearch.biomech.push_recovery.solver import Solver
 from modsearch.biomech.push_recovery.step import Outcome
 from modsearch.biomech.push_recovery.stride import Stride, choose_stride, on_other_leg, phase_ends, postures
 from modsearch.biomech.push_recovery.transcription import Transcription
-from modsearch.biomech.push_recovery.walker import COORDINATES, REFERENCE, RIGHT_HALLUX, RIGHT_HEEL, Walker
-from modsearch.errors import ModsearchError
+from modsearch.biomech.push_recovery.walker import (
+    COORDINATES,
+    LEFT_HEEL,
+    REFERENCE,
+    RIGHT_HALLUX,
+    RIGHT_HEEL,
+    Walker,
+)
+from modsearch.errors import ModsearchError, warn
 from modsearch.geometry.poses import Array
 
 # The recording is a straight line in time around each instant, so the phases may change only so much (in s)
@@ -116,7 +123,7 @@ class _Fitter:
         ) / walker.time_scale
         self._recorded = np.array([name in recording.angles for name in COORDINATES])
         q = np.where(self._recorded, postures(recording), AT_EASE)
-        # The stance toe stays put, which gives the hips' path. Without it, effort would shorten the step.
+        # The stance toe stays put, which gives the hips' path and the step length. Effort would shorten both.
         standing = REFERENCE.contact_points(np.zeros(16))
         q[:, :2] = (
             standing[RIGHT_HALLUX] - standing[RIGHT_HEEL] - REFERENCE.contact_points(q)[:, RIGHT_HALLUX]
@@ -138,26 +145,33 @@ class _Fitter:
                 inputs,
                 [program.parameters([at.weight, at.progress]), self._importance, line],
             )
+        landed = REFERENCE.contact_points(self._path(np.linspace(self._ends[1], self._ends[2], 5)))[
+            :, LEFT_HEEL, 0
+        ]
+        self._length_weight = program.parameters(0.0)
+        program.charge(
+            elements.distance(), [layout.length], [program.parameters(np.median(landed)), self._length_weight]
+        )
         self._solver = Solver(program, usual_cost=max(10.0, self.weight / 1e3))
 
     def solve(self, report: Callable[[str], None]) -> Outcome:
-        """Fit, and adjust the phases and the weight, a few times over."""
-        layout, durations = self._layout, self._first_durations()
-        solution: Solution | None = None
-        for count, move in enumerate(_MOVES, start=1):
-            report(f"[{count}/{len(_MOVES)}] fitting")
-            if solution:
-                durations = solution.values[layout.durations]
+        """Fit, then adjust the phases and the weight a few times. The last round that converged counts."""
+        layout = self._layout
+        report(f"[1/{len(_MOVES)}] fitting")
+        setting = self._setting(self._first_durations(), _MOVES[0], self.weight)
+        solution = self._solver.solve(setting)
+        for count, move in enumerate(_MOVES[1:] if solution.converged else (), start=2):
+            report(f"[{count}/{len(_MOVES)}] refining")
+            durations, weight = solution.values[layout.durations], self.weight
+            if self._adapts:
                 error = solution.values[layout.entries("q")] - self._path(layout.instant_times(durations))
-                if self._adapts:
-                    self.weight = float(np.clip(_TRUST / np.mean(error[:, 3:9] ** 2), *_WEIGHTS))
-            setting = self._setting(durations, move)
-            solution = self._solver.solve(setting, solution)
-            if not solution.converged and count > 1:
-                solution = self._solver.solve(setting)
-            if not solution.converged:
+                weight = float(np.clip(_TRUST / np.mean(error[:, 3:9] ** 2), *_WEIGHTS))
+            next_setting = self._setting(durations, move, weight)
+            refined = self._solver.solve(next_setting, solution)
+            if not refined.converged:
+                warn("the fit could not be refined further, so the last round that converged is given")
                 break
-        assert solution is not None
+            setting, solution, self.weight = next_setting, refined, weight
         return read_outcome(layout, solution, self._solver.violation(setting, solution), self._walker)
 
     def _first_durations(self) -> Array:
@@ -168,7 +182,7 @@ class _Fitter:
         ends[0] = np.clip(ends[0], ends[1] / 3, ends[1] - STAGES[2].shortest)
         return np.diff([0, 0.55 * ends[0], *ends])
 
-    def _setting(self, durations: Array, move: float) -> Setting:
+    def _setting(self, durations: Array, move: float, weight: float) -> Setting:
         layout = self._layout
         setting, time = layout.program.setting(), layout.instant_times(durations)
         guess_motion(layout, setting, durations, self._path(time), self._path(time, 1))
@@ -176,10 +190,9 @@ class _Fitter:
         setting.bounds[:, layout.durations] = np.maximum(durations - move, shortest), durations + move
         setting.hold(layout.durations[0], durations[0])
         setting.hold(layout.times[-1], self._ends[-1])
-        setting.values[self._importance] = np.where(
-            self._recorded, self.weight, min(self.weight, _UNRECORDED)
-        )
-        setting.values[self._importance[:2]] = _PER_METRE * self.weight, 0
+        setting.values[self._importance] = np.where(self._recorded, weight, min(weight, _UNRECORDED))
+        setting.values[self._importance[:2]] = _PER_METRE * weight, 0
+        setting.values[self._length_weight] = weight * self._ends[-1]
         setting.values[self._lines] = _lines(self._path, time)
         setting.values[layout.entries("recorded_push")] = _lines(self._force, time)
         setting.values[layout.push[4:]] = self._place

@@ -82,6 +82,8 @@ class Generator:
         kept = store.recall(key) if self._use_cache else None
         if kept and self._solver.violation(setting, kept) <= TOLERANCE:
             return kept
+        if start is None:
+            guess_walking(self._layout, setting)
         solution = self._solver.solve(setting, start)
         if self._use_cache and solution.converged:
             store.keep(key, solution)
@@ -89,7 +91,6 @@ class Generator:
 
     def _gait_setting(self, weights: tuple[float, float]) -> Setting:
         setting = self._layout.program.setting()
-        guess_walking(self._layout, setting)
         setting.values[self._slack_weights] = weights
         setting.hold(self._layout.speed, self._speed)
         return setting

@@ -82,6 +82,10 @@ def sizing_text(sizings: Mapping[str, JointSizing], database: str, share: float)
             f"{need.peak_speed:.1f} rad/s; covered by {covering or 'none'} of {len(sizing.modules)}\n"
             + table_text(header, map(_sizing_row, sizing.modules[: covering + _NEAR_MISSES]), "<>>>>><")
         )
+    if capped := [joint for joint, sizing in sizings.items() if sizing.demand.speed_is_capped]:
+        parts.append(
+            f"The speed of the {' and the '.join(capped)} is the model's own upper bound, not a finding."
+        )
     if estimated := sorted(
         {key for s in sizings.values() for rating in s.modules for key in rating.estimated} & _RATED
     ):

@@ -17,11 +17,13 @@ class Demand:
     """The most that either leg's joint needs in any step: the assisted torques in N·m, and speed in rad/s.
 
     `rms_torque` is over a stride, in which a leg stands for one step and swings for the next.
+    `speed_is_capped` tells that the speed is only the bound which the model puts on every joint.
     """
 
     peak_torque: float
     rms_torque: float
     peak_speed: float
+    speed_is_capped: bool
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,11 @@ def size_joints(steps: Iterable[Step], db: Database, *, share: float = 1.0) -> d
             share * max(step.peak_torque[side] for step in steps for side in sides),
             share * max(math.hypot(*(step.rms_torque[side] for side in sides)) for step in steps) / 2**0.5,
             max(step.peak_speed[side] for step in steps for side in sides),
+            any(
+                step.peak_speed[side] > 0.999 * step.walker.speed_limits[-1]
+                for step in steps
+                for side in sides
+            ),
         )
         ratings = (
             min((_rate(module, axis, demand) for axis in _rotary(module)), key=_standing)

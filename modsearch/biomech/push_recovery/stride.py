@@ -113,7 +113,7 @@ def phase_ends(recording: Recording, walker: Walker, stride: Stride) -> Array:
 
 
 def _strides(recording: Recording, walker: Walker, start: float | None, end: float | None) -> list[Stride]:
-    """A toe leaves the ground when it is farthest behind the hips (Zeni, Richards and Higginson, 2008)."""
+    """A toe leaves the ground when it is farthest behind the hips."""
     from scipy.signal import find_peaks
 
     time = recording.time

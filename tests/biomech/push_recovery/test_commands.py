@@ -36,7 +36,7 @@ def test_files_go_to_a_new_folder_and_can_be_fitted(cli, sweep, tmp_path):
     ran = cli("push-recovery", "--force", "0,200", "--db", "hebi")
     assert "Start state held, timing held" in ran.out
     assert f"{sweep.steps[200].step_length:.3f}" in ran.out
-    assert "Ankle: " in ran.out
+    assert "The speed of the ankle is the model's own upper bound" in ran.out
     assert "in push-recovery-2" in ran.err
     folder = tmp_path / "push-recovery-2"
     assert {path.name for path in folder.iterdir()} == {

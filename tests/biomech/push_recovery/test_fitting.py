@@ -5,7 +5,7 @@ import pytest
 
 from modsearch import ModsearchError, ModsearchWarning
 from modsearch.biomech import Recording, Walker, load_recording
-from modsearch.biomech.push_recovery.stride import choose_stride, on_other_leg
+from modsearch.biomech.push_recovery.stride import choose_stride, on_other_leg, postures
 from modsearch.biomech.push_recovery.walker import COORDINATES, JOINTS
 from tests.shared_data import shared
 
@@ -60,6 +60,8 @@ def test_a_real_step_is_followed():
     fit = fit_step(load_recording(shared("data/gait/subject01_walk1_ik.mot")))
     assert (fit.stride.start, fit.stride.end, fit.stride.stance) == (0.8, 1.417, "right")
     assert len(fit.errors) == 8
+    heels = Walker().contact_points(postures(fit.recording))[fit.recording.time == 1.3][0]
+    assert fit.step.step_length == pytest.approx(heels[2, 0] - heels[1, 0] + 0.21, abs=0.03)
     assert np.degrees(max(fit.errors.values())) < 3.5
     assert 100 < fit.step.peak_torque["right_ankle"] < 170
 
