@@ -31,7 +31,7 @@ def stiffness_figure(instants: Sequence[Instant], form: Form) -> Figure:
         keys.append(Line2D([], [], color=colour, lw=3, label=_caption(instant, form)))
     if any(instant.cases.unstable_in(form).any() for instant in instants):
         keys.append(Line2D([], [], color=UNSTABLE, lw=1, ls="--", marker="x", label="unstable"))
-    _plot_shapes(shape_axes, instants, form)
+    _plot_shapes(shape_axes, instants, scene)
     _plot_joints(joint_axes, instants)
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
     return figure
@@ -120,20 +120,22 @@ def _caption(instant: Instant, form: Form) -> str:
     )
 
 
-def _plot_shapes(axes: Any, instants: Sequence[Instant], form: Form) -> None:
-    largest = 0.0
+def _plot_shapes(axes: Any, instants: Sequence[Instant], scene: Scene) -> None:
+    largest, form = 0.0, scene.form
+    seen = np.eye(3)[np.ix_(instants[0].controller.arm.axes, scene.view)]
     for instant, colour in zip(instants, _COLOURS, strict=False):
         shape, unstable = instant.cases.ellipse_in(form), instant.cases.unstable_in(form)
-        angles, areas = np.degrees(shape.orientation), shape.area / 1000
+        across, up = (shape.axes[..., 0] @ seen).T
+        angles, areas = np.degrees(np.arctan2(up, across)) % 180, shape.area / 1000
         axes.scatter(angles[~unstable], areas[~unstable], s=12, color=colour, alpha=0.6, lw=0)
         axes.scatter(angles[unstable], areas[unstable], s=22, color=UNSTABLE, marker="x", lw=0.8)
         largest = max(largest, areas[~unstable].max(initial=0.0))
-    first, second = ("xyz"[axis] for axis in (*instants[0].controller.arm.axes, 1)[:2])
+    first, second = ("xyz"[axis] for axis in scene.view)
     axes.set(
         title="Ellipse area against orientation",
         xlabel=f"major axis, from {first} towards {second} (deg)",
         ylabel="area π a b (10³ N²/m²)",
-        xlim=(0, 180),
+        xlim=(-4, 184),
         xticks=range(0, 181, 30),
     )
     if largest and axes.get_ylim()[1] > 3 * largest:

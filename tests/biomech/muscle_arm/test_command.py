@@ -78,6 +78,8 @@ def test_the_figure_shows_every_vertex_and_marks_the_unstable(planar):
     assert min(counts) > 0
     assert [len(dots.get_offsets()) for dots in shape_axes.collections] == counts
     assert [len(lines.get_segments()) for lines in arm_axes.collections[1:]] == counts
+    angles = np.degrees(instant.cases.ellipse_compliance.orientation[~instant.cases.unstable])
+    assert_allclose(shape_axes.collections[0].get_offsets()[:, 0], angles)
     drawn = np.linalg.norm(arm_axes.collections[1].get_segments() - instant.geometry.x, axis=-1).max(axis=1)
     wanted = instant.cases.ellipse_compliance.semi_axes[~instant.cases.unstable, 0]
     assert_allclose(drawn, wanted * Scene.around([instant], "compliance").scale)
