@@ -64,7 +64,7 @@ class Finisher:
             ):
                 key = (int(base), *(row[: head + 1] if finds.figures[arm, 2] else row))
                 if key not in self._mounts:
-                    self._mounts[key] = self.scene(self._problem.assembly(row), base)._mounted is None
+                    self._mounts[key] = self.scene(self._problem.assembly(row), base).mounted_freely
                 done[arm] &= self._mounts[key]
         return done
 

@@ -58,7 +58,9 @@ class Ledger:
     def summary(self, cuts: Counts | None, *, finished: bool, banded: bool) -> Summary:
         """The account, with the walk's `cuts` if it could count them. What a `finished` search has not counted, a bound has ruled out."""
         size, names = self._problem.size, [goal.name for goal in self._problem.task.goals]
-        tested = Counter({key: count for key, count in self._rejections.items() if key[0] != "ranking"})
+        tested = Counter(
+            {key: count for key, count in self._rejections.items() if key[0] not in ("ranking", "reach")}
+        )
         checked = self.feasible + tested.total()
         bounded = (cuts or Counter()) + (self._rejections - tested)
         if finished:

@@ -10,7 +10,18 @@ import numpy as np
 from modsearch.geometry.poses import Array
 
 # Why an assembly is not listed, numbered as in the kernel. RANKING: it could no longer enter the ranking.
-REASONS = ("feasible", "open", "no_posture", "torque", "require", "collision", "path", "motion", "ranking")
+REASONS = (
+    "feasible",
+    "open",
+    "no_posture",
+    "torque",
+    "require",
+    "collision",
+    "path",
+    "reach",
+    "motion",
+    "ranking",
+)
 MOTION, RANKING = REASONS.index("motion"), REASONS.index("ranking")
 NO_GOAL = -1
 

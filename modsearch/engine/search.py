@@ -12,8 +12,6 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-import numpy as np
-
 from modsearch.engine.concluding import conclude, nearest_misses
 from modsearch.engine.examiner import Job
 from modsearch.engine.problem import MAX_MODULES, Problem, beam_count, check_arm_size, fit_task
@@ -69,6 +67,8 @@ def search(
             empty = SearchResult(problem.task, ranking, Summary(0), ())
             return store.finish(empty) if store else empty
         schedule, workers = Schedule(problem, layout, budget), Workers(problem, n_jobs)
+        # Compile, or load the compiled code, before any clock starts and before several workers each would.
+        workers.examiner.examine(Job(schedule.walker.rows(0), schedule.ledger.bar()))
         shown = sys.stderr.isatty() if progress is None else progress
         limited = time_limit is not None or budget is not None
         with closing(Progress(problem, schedule, shown=shown, limited=limited)) as bar:
@@ -110,9 +110,6 @@ def _check_options(
 
 def _run(schedule: Schedule, workers: Workers, store: Any, deadline: Deadline, bar: Progress) -> None:
     """Work through the schedule until it ends, time is up, or the user interrupts."""
-    # Compile, or load the compiled code, before the clock starts and before several workers each would.
-    workers.examiner.examine(Job(np.zeros((0, schedule.walker.width), np.int16), schedule.ledger.bar()))
-    schedule.walker.rows(0)
     stored: deque[Any] = deque()
     serial = count()
 

@@ -9,7 +9,7 @@ import numpy as np
 from modsearch.engine.outcome import NO_GOAL
 from modsearch.engine.problem import Problem
 from modsearch.engine.ranking import SUMS
-from modsearch.geometry.poses import Array, inverse
+from modsearch.geometry.poses import Array, inverse, make_pose
 from modsearch.kernels import walk
 from modsearch.kernels.bounds import PROBE
 from modsearch.kernels.layout import flat_pose
@@ -58,12 +58,13 @@ class Walker:
             self._rank_weights(nodes[0]) if bounded and not problem.lists_all else np.zeros(len(SUMS))
         )
         self.banded = bool(self._weights.any())
-        self._price_lengths(nodes, edges)
+        modules = [_anchored(module) for module in problem.modules]
+        self._price_lengths(nodes, edges, np.array([*map(_length, modules), 0.0]))
         task = replace(problem.task, collisions=False, goals=problem.task.goals if bounded else ())
         self._graph = walk.Graph(
             nodes,
             edges,
-            *pack_modules(problem.modules, task)[:2],
+            *pack_modules(modules, task)[:2],
             _probes(task),
             pack_goals(task),
             np.array(
@@ -172,8 +173,7 @@ class Walker:
                 )
         return weights
 
-    def _price_lengths(self, nodes: Array, edges: Array) -> None:
-        lengths = np.array([*map(_length, self._problem.modules), 0.0])
+    def _price_lengths(self, nodes: Array, edges: Array, lengths: Array) -> None:
         ranks = self._problem.module_sums @ self._weights
         real = (lengths > 1e-6) & (lengths < 1e6) & (ranks > 0)
         rates = ranks[real] / lengths[real] if real.any() else np.zeros(1)
@@ -210,6 +210,18 @@ def _pack_decisions(decisions: Decisions, numbers: dict[Module, int], sums: Arra
             (own["sums"] + after["most"]).max(axis=0),
         )
     return nodes, edges
+
+
+def _anchored(module: Module) -> Module:
+    """The same module with each joint's origin where its axis meets a neighbour's, which tightens the bounds."""
+    joints = list(module.joints)
+    for number, joint in enumerate(joints if len(joints) > 1 else ()):
+        other = inverse(joint.pose) @ module.joints[number - 1 if number else 1].pose
+        origin, axis = other[:3, 3], other[:3, 2]
+        slant = axis[:2] @ axis[:2]
+        height = origin[2] - axis[2] * (origin[:2] @ axis[:2] / slant if slant > 0.01 else 0.0)
+        joints[number] = replace(joint, pose=joint.pose @ make_pose((0, 0, height)))
+    return replace(module, joints=tuple(joints)) if len(joints) > 1 else module
 
 
 def _length(module: Module) -> float:

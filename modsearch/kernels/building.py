@@ -61,7 +61,7 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Record) -> None
                 pose, mass, moment = IDENTITY, 0.0, (0.0, 0.0, 0.0)
                 n += 1
         place += 1
-    arm.n = n
+    arm.n, arm.shells = n, 0
     arm.beam_count = arm.capsule_count = -1
     _finish_kinematics(work)
 

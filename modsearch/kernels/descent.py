@@ -11,6 +11,7 @@ from modsearch.kernels.tolerance import general_error, plain_error
 FLOAT32_FLOOR = 3e-5
 # The squared share of a tolerance that float32 may use, leaving room for its rounding.
 INSIDE = 0.98
+CAUTION = 0.5
 
 
 @inner
@@ -27,7 +28,11 @@ def propose_step(arm: Record, aim: Record, state: Record, floor: float, continuo
     else:
         general_error(arm, aim, state, floor)
     e, f = load3(state.error, 0), load3(state.error, 1)
-    damping = load(state.cost, 0) * aim.settings.tune[0] + (floor * 0.3 + 1e-12) * arm.scale**2
+    cost = load(state.cost, 0)
+    # At the edge of the workspace an error remains, whose curvature only a cautious lane's damping matches.
+    damping = (
+        cost * 0.1 + sqrt(cost) * load(state.caution, 0) * arm.scale + (floor * 0.3 + 1e-12) * arm.scale**2
+    )
     # J Jᵀ in 3×3 blocks: two symmetric ones, and the three rows of the one between them.
     top = bottom = vector(damping, damping, damping)
     top_off = bottom_off = row0 = row1 = row2 = vector(zero, zero, zero)
@@ -107,7 +112,8 @@ def _solve(
 
 @inlined
 def reset_weights(aim: Record, state: Record, lanes: int) -> None:
-    """Give every bound the same say in these lanes."""
+    """Give every bound the same say in these lanes, and drop their caution."""
+    store(state.caution, 0, select(lanes, 0.0, load(state.caution, 0)))
     for k in range(aim.bound_count):
         store(state.weight, k, select(lanes, 1.0, load(state.weight, k)))
 
@@ -141,6 +147,7 @@ def return_to_target(
             lanes, missing = lanes & ~hopeless, missing & ~hopeless
             stalled &= cost < load(state.allowance, 0) * 4
             reweigh(aim, state, stalled)
+            store(state.caution, 0, select(stalled, CAUTION, load(state.caution, 0)))
         if not missing:
             return lanes
         previous = select(stalled, HUGE, cost)

@@ -10,6 +10,7 @@ from modsearch.kernels.judging import check_exactly, judge, judge_path
 from modsearch.kernels.lanes import WIDTH
 from modsearch.kernels.layout import FEASIBLE, NO_POSTURE, OPEN, Record, Tables
 from modsearch.kernels.pool import SPENT, best_entry, fetch, keep
+from modsearch.kernels.shells import beyond_reach
 
 # What is asked for: any posture that may pass, one that surely does, the best, or all that can be found.
 ANY, CLEAR, BEST, EVERY = range(4)
@@ -17,6 +18,17 @@ ANY, CLEAR, BEST, EVERY = range(4)
 # A tolerance above this (rad) is room worth using for the ranking.
 _LOOSE = 0.025
 _PATH_PROBES = 4
+
+
+@inlined
+def goal_beyond_reach(tables: Tables, work: Record, base: int, goal: int) -> float:
+    """As `beyond_reach`, for a goal's target or a dozen of its path's."""
+    span = tables.goals[base, goal].targets
+    for number in range(span[1] - 1, span[0] - 1, -1 - (span[1] - span[0]) // 12):
+        gap = beyond_reach(work, tables.targets[base, number])
+        if gap:
+            return gap
+    return 0.0
 
 
 @inner
@@ -58,7 +70,7 @@ def gather(tables: Tables, work: Record, base: int, want: int) -> None:
         merit = pool.merit[best_entry(pool, False)]
         if _satisfied(pool, want):
             return
-        if round_ >= _rounds(aim.settings.tune, merit, roomy, is_path, want):
+        if round_ >= _rounds(merit, roomy, is_path, want):
             break
     slack = aim.target.slack
     if is_path or not (roomy or (slack > _LOOSE if merit >= 0 else merit > -3 * slack)):
@@ -79,13 +91,13 @@ def _satisfied(pool: Record, want: int) -> bool:
 
 
 @inlined
-def _rounds(tune: Any, merit: float, roomy: bool, is_path: bool, want: int) -> int:
+def _rounds(merit: float, roomy: bool, is_path: bool, want: int) -> int:
     """How many rounds of starts to collect. The nearer the best posture is to passing, the more."""
     if is_path:
         return 6 if roomy else 2
     if merit >= 0:
         return 5 if want == EVERY else 3 if want == BEST else 1
-    return 3 if roomy or merit > -tune[9] else 2 if merit > -tune[10] else 1
+    return 3 if roomy or merit > -0.15 else 2 if merit > -0.6 else 1
 
 
 @inner

@@ -8,7 +8,7 @@ import numpy as np
 from modsearch.kernels.algebra import wrapped
 from modsearch.kernels.building import mixed
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.descent import FLOAT32_FLOOR, INSIDE, propose_step, reset_weights, reweigh
+from modsearch.kernels.descent import CAUTION, FLOAT32_FLOOR, INSIDE, propose_step, reset_weights, reweigh
 from modsearch.kernels.lanes import ALL, WIDTH, filled_like, larger, least, load, select, smaller, store
 from modsearch.kernels.layout import HUGE, START_ROWS, Record
 from modsearch.space.options import MAX_DOF
@@ -16,6 +16,11 @@ from modsearch.space.options import MAX_DOF
 # Postures closer than this in every joint (rad) are the same one.
 _SAME = 0.03
 _ROWS_PER_ROUND = 97
+# Steps of all lanes: at least, in round 0 and in the later ones; and at most. Between them, a solve goes on while
+# the steps times the least error, over the arm's scale, stay under _PERSISTENCE. See docs/architecture.md.
+_FIRST_STEPS, _ROUND_STEPS, _MOST_STEPS, _PERSISTENCE = 10, 24, 96, 2.6
+# An error, over the arm's scale, below which a stalled lane gets a second chance.
+_NEAR = 0.1
 
 
 @inlined
@@ -56,11 +61,10 @@ def find_postures(
 @inlined
 def _solve(starts: Any, work: Record, round_: int) -> tuple[int, float]:
     arm, aim, state = work.arm, work.aim, work.fast
-    tune = aim.settings.tune
     previous = nearest = filled_like(load(state.q, 0), HUGE)
     age = filled_like(previous, 0.0)
     row, fresh, count, step = round_ * _ROWS_PER_ROUND, ALL, 0, 0
-    budget = tune[1] if round_ == 0 else tune[2]
+    budget = _FIRST_STEPS if round_ == 0 else _ROUND_STEPS
     while True:
         for j in range(arm.n):
             start = random_lanes(starts, row + step, j) * state.limits[4 * j + 3] + state.limits[4 * j + 2]
@@ -71,23 +75,24 @@ def _solve(starts: Any, work: Record, round_: int) -> tuple[int, float]:
         step += 1
         cost = load(state.cost, 0)
         nearest = smaller(cost, nearest)
-        slow = ~(
-            cost < previous * select(cost < (tune[7] * arm.scale) ** 2, tune[8], filled_like(cost, tune[3]))
-        ) & (age >= tune[4])
+        cautious = load(state.caution, 0) > 0
+        slow = ~(cost < previous * select(cautious, 0.95, filled_like(cost, 0.8))) & (age >= 2)
         met = (load(state.worst, 0) <= INSIDE) & (slow | (cost < (2e-4 * arm.scale) ** 2))
-        # A stalled lane that could still fit inside the tolerances trades one against another.
-        trading = slow & ~met & (cost < load(state.allowance, 0) * 2) & (age < 60)
+        # A lane that stalls near the target goes on cautiously. If it stalls again where it could still fit inside
+        # the tolerances, it trades one against another.
+        near = slow & ~met & ~cautious & (cost < load(state.allowance, 0) * 2 + (_NEAR * arm.scale) ** 2)
+        trading = slow & ~met & cautious & (cost < load(state.allowance, 0) * 1.5) & (age < 60)
+        store(state.caution, 0, select(near, CAUTION, load(state.caution, 0)))
         if trading:
             reweigh(aim, state, trading)
-        previous, fresh = select(trading, HUGE, cost), (met | slow) & ~trading
+        previous, fresh = select(near | trading, HUGE, cost), (met | slow) & ~(near | trading)
         if met:
             count = _collect(arm, state, met, count)
             if round_ == 0 or count == WIDTH:
                 break
         if step >= budget:
             # The nearer the miss, the longer it is worth looking.
-            gap = math.sqrt(least(nearest)) / arm.scale
-            if count or step >= budget * min(tune[5], tune[6] / (gap + 1e-9)):
+            if count or step >= _MOST_STEPS or step * math.sqrt(least(nearest)) > _PERSISTENCE * arm.scale:
                 break
     work.steps += step
     work.solves += 1

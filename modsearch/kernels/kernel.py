@@ -98,7 +98,6 @@ def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | No
     settings["rank"] = -1 if best is None else POSTURE_METRICS.index(best)
     settings["collisions"], settings["margin"] = task.collisions, task.margin
     settings["skip_adjacent"], settings["skip_jointed"] = rule == "rigid_via_joint", rule == "via_joint"
-    settings["tune"][:11] = 0.1, 12, 24, 0.8, 2, 6, 0.5, 0.1, 0.95, 0.1, 0.4
 
 
 def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> Array:

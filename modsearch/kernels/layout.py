@@ -24,7 +24,7 @@ HUGE = 1e18
 MAX_PATH_STEP = 0.2
 
 # Why an assembly is not listed. OPEN: it passed the screens, and coal has the last word.
-FEASIBLE, OPEN, NO_POSTURE, TORQUE, REQUIRE, COLLISION, PATH = range(7)
+FEASIBLE, OPEN, NO_POSTURE, TORQUE, REQUIRE, COLLISION, PATH, REACH = range(8)
 
 # The metrics that depend on the posture, in the order of `State.value`.
 POSTURE_METRICS = (
@@ -71,8 +71,11 @@ OBSTACLE = record(kind=i8, solid=i8, pose=(f8, 12), size=(f8, 3))
 BOUND = record(kind=i8, middle=f8, half=f8, nominal=(f8, 12), axes=(f8, 9), centre=(f8, 3))
 
 # `plain`: a ball around the position, and perhaps one around the orientation. `slack` is the tolerance as an
-# angle, `freedom` the directions that it leaves free. A path is screened at its `key` targets.
-TARGET = record(pose=(f8, 12), bounds=(i8, 2), plain=i8, freedom=i8, slack=f8, key=i8)
+# angle, `freedom` the directions that it leaves free. A path is screened at its `key` targets. A pose that meets
+# it is within `distance`, `angle` and `tilt` of `pose`.
+TARGET = record(
+    pose=(f8, 12), bounds=(i8, 2), plain=i8, freedom=i8, slack=f8, key=i8, distance=f8, angle=f8, tilt=f8
+)
 
 # `wanted` is W of the wanted stiffness W Wᵀ, by columns, of which `wanted_rank` are not zero.
 GOAL = record(
@@ -84,7 +87,6 @@ GOAL = record(
 # `limit` is each metric's worst allowed value, or 0 for none; `rank` the one to make best, or -1.
 SETTINGS = record(
     needed=i8, known=i8, limit=(f8, METRICS), rank=i8, collisions=i8, skip_adjacent=i8, skip_jointed=i8, margin=f8,
-    tune=(f8, 16),
 )  # fmt: skip
 
 _N = MAX_DOF
@@ -93,7 +95,7 @@ _N = MAX_DOF
 ARM = record(
     n=i8, key=np.uint64, scale=f8, prismatic=(i8, _N), lower=(f8, _N), upper=(f8, _N), torque=(f8, _N),
     spring=(f8, _N), mass=(f8, _N + 1), moment=(f8, 3 * _N + 3),
-    beam_count=i8, beams=(BEAM, MAX_BEAMS), capsule_count=i8, capsules=(CAPSULE, MAX_CAPSULES),
+    shells=i8, wrists=(f8, 9), beam_count=i8, beams=(BEAM, MAX_BEAMS), capsule_count=i8, capsules=(CAPSULE, MAX_CAPSULES),
 )  # fmt: skip
 
 AIM = record(settings=SETTINGS, goal=GOAL, target=TARGET, bound_count=i8, bounds=(BOUND, MAX_BOUNDS))
@@ -107,11 +109,11 @@ def _state(number: type, width: int) -> np.dtype:
         q=rows(_N), proposed=rows(_N), found=rows(_N), held=rows(_N),
         x=rows(_N + 2, 3), y=rows(_N + 2, 3), z=rows(_N + 2, 3), origin=rows(_N + 2, 3),
         linear=rows(_N, 3), angular=rows(_N, 3), spare=rows(2 * _N),
-        weight=rows(MAX_BOUNDS), ratio=rows(MAX_BOUNDS), error=rows(2, 3), shaping=rows(4, 3),
-        cost=rows(1), worst=rows(1), allowance=rows(1),
+        weight=rows(MAX_BOUNDS), ratio=rows(MAX_BOUNDS), error=rows(2, 3), shells=rows(9),
+        cost=rows(1), worst=rows(1), allowance=rows(1), caution=rows(1),
         value=rows(METRICS), score=rows(1), torque_margin=rows(1), require_margin=rows(1),
         outer_gap=rows(1), inner_gap=rows(1), merit=rows(1), reason=rows(1),
-        before=rows(_N), standing=rows(2), worst_value=rows(METRICS + 1),
+        before=rows(_N), standing=rows(2),
         ends=rows(4 * MAX_CAPSULES, 3),
         place=(number, 12 * _N + 12), limits=(number, 4 * _N),
     )  # fmt: skip

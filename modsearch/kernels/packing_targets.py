@@ -48,7 +48,9 @@ def pack_targets(task: Task) -> tuple[Array, Array]:
                 first = len(bounds) - offset
                 bounds += (_pack_bound(bound, into, plain, inside) for bound in active)
                 span = (first, len(bounds) - offset)
-                targets.append((flat_pose(into @ target.pose), span, plain, *_room(active), key))
+                targets.append(
+                    (flat_pose(into @ target.pose), span, plain, *_room(active), key, *enclosure(target))
+                )
     rows = len(task.bases)
     return np.array(targets, layout.TARGET).reshape(rows, -1), np.array(bounds, layout.BOUND).reshape(
         rows, -1

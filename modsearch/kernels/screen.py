@@ -5,13 +5,23 @@ from typing import Any
 
 from modsearch.kernels.building import add_shapes, build_arm
 from modsearch.kernels.compiling import entry, inlined
-from modsearch.kernels.goals import ANY, BEST, CLEAR, EVERY, gather, reach_goal, settle_next
+from modsearch.kernels.goals import (
+    ANY,
+    BEST,
+    CLEAR,
+    EVERY,
+    gather,
+    goal_beyond_reach,
+    reach_goal,
+    settle_next,
+)
 from modsearch.kernels.layout import (
     DEFLECTION,
     FEASIBLE,
     METRICS,
     NO_POSTURE,
     OPEN,
+    REACH,
     STIFFNESS,
     Record,
     Tables,
@@ -79,6 +89,10 @@ def _try_goals(
     """The first fault and its goal, and a shortfall: up to 1 for each goal that fails or is not tried."""
     settings, pool = work.aim.settings, work.pool
     reason, failed, shortfall = OPEN, 0, 0.0
+    for goal in range(0 if every_goal else len(order)):
+        gap = goal_beyond_reach(tables, work, base, goal)
+        if gap:
+            return REACH, goal, len(order) - 0.5 / (1 + gap)
     for place in range(len(order)):
         goal, fault = order[place], NO_POSTURE
         gap = reach_goal(tables, work, base, goal)
