@@ -28,8 +28,11 @@ _HOMES = {
     "SearchResult": "engine.result",
     "Metric": "metrics.catalog",
     "Candidate": "metrics.catalog",
+    "analyze": "analysis.analysis",
+    "Analysis": "analysis.analysis",
     "load_hrdf": "databases.hrdf",
     "export_assembly": "export.write",
+    "write_report": "report.page",
 }
 
 __all__ = list(_HOMES)

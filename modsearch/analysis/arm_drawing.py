@@ -32,7 +32,7 @@ def draw_polytope(axes: Any, found: PostureAnalysis) -> None:
         _finish(axes, points, f"Force: {cause}")
         return
     # Near a singularity the set is a long needle, whose ends say little.
-    cut = _round_up(4 * max(np.sort(typical)[:2].max(), np.abs(wanted).max(), 1e-3))
+    cut = _round_up(4 * max(np.sort(typical)[:4].max(), np.abs(wanted).max(), 1e-3))
     is_cut = not polytope.bounded or np.abs(polytope.vertices).max() > cut
     shown = polytope.clipped(cut) if is_cut else polytope
     span = _round_up(max(np.abs(shown.vertices).max(initial=0), np.abs(wanted).max(), 1e-3))
@@ -130,7 +130,7 @@ def _finish(axes: Any, points: Array, title: str, note: str = "") -> None:
         axes.set(**{f"{name}lim": (middle - width, middle + width)})
         getattr(axes, f"set_{name}label")(f"{name} (m)", fontsize=8, labelpad=-1)
         axes.locator_params(axis=name, nbins=4)
-    axes.set_box_aspect(half, zoom=1.08)
+    axes.set_box_aspect(half)
     axes.tick_params(labelsize=7, pad=-2)
     axes.set_title(title, fontsize=10, pad=14)
     axes.text2D(0.5, 1.0, note, transform=axes.transAxes, ha="center", fontsize=8, color="#555555")

@@ -1,0 +1,90 @@
+"""One arm on one task, in depth."""
+
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from modsearch.analysis.posture import PostureAnalysis, analyze_posture
+from modsearch.analysis.text import number, posture_text
+from modsearch.engine.evaluate import evaluate
+from modsearch.engine.result import Result
+from modsearch.errors import ModsearchError, suggest
+from modsearch.files.output import write_file
+from modsearch.robot.assembly import Assembly
+from modsearch.tasks.task import Task
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The `result` of `evaluate`, and for each goal the figures of its posture; None if none reaches it."""
+
+    task: Task
+    result: Result
+    goals: tuple[PostureAnalysis | None, ...]
+
+    @property
+    def estimated(self) -> dict[str, list[str]]:
+        """The figures that are not a maker's, each with the ids of the modules that it concerns."""
+        found: dict[str, list[str]] = {}
+        for module in {module.id: module for module in self.result.assembly.modules}.values():
+            for key in module.estimated:
+                found.setdefault(key, []).append(module.id)
+        return found
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result's JSON data, in which every goal also has the figures of its posture."""
+        data = self.result.to_dict()
+        unknown = dict.fromkeys(("force_vertices", "compliance"))
+        pairs = zip(data["goals"], self.goals, strict=True)
+        goals = [brief | (found.to_dict() if found else unknown) | brief for brief, found in pairs]
+        return data | {"goals": goals, "estimated_modules": self.estimated}
+
+    def to_text(self) -> str:
+        """What `modsearch analyze` prints."""
+        result, arm = self.result, self.result.assembly
+        verdict = "feasible" if result.feasible else f"not feasible: {result.reason}"
+        head = [", ".join(arm.module_ids), f"{arm.dof} joints, {number(arm.mass, 'kg')}; {verdict}"]
+        head += [f"estimated {key}: {', '.join(ids)}" for key, ids in self.estimated.items()]
+        blocks = ["\n".join(head)]
+        for goal, found in zip(result.goals, self.goals, strict=True):
+            title = goal.name + (f": {goal.problem}" if goal.problem else "")
+            blocks += [f"== {title}", *([posture_text(found)] if found else [])]
+        return "\n\n".join(blocks)
+
+    def figure(self, *, maps: bool = True) -> "Figure":
+        """A matplotlib figure: a row for each goal, then with `maps` two slices of the workspace."""
+        from modsearch.analysis.drawing import draw
+
+        return draw(self, maps)
+
+    def save_plot(self, path: str | Path, *, maps: bool = True) -> None:
+        """Write `figure` as PNG, SVG, PDF or JPEG, by the suffix."""
+        image, kind = BytesIO(), plot_format(path)
+        self.figure(maps=maps).savefig(image, format=kind, dpi=110)
+        write_file(path, image.getvalue())
+
+
+def analyze(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 0) -> Analysis:
+    """Force, stiffness, kinematics and loads in the postures that `evaluate` finds, feasible or not."""
+    result = evaluate(assembly, task, rank_by=rank_by, seed=seed)
+    goals = tuple(
+        None if found.q is None else analyze_posture(result.assembly, task, goal, result.base, found.q)
+        for goal, found in zip(task.goals, result.goals, strict=True)
+    )
+    return Analysis(task, result, goals)
+
+
+def plot_format(path: str | Path) -> str:
+    """The image format that a file's name asks for."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in PLOT_SUFFIXES:
+        raise ModsearchError(
+            f"{path}: the suffix must name an image format; {suggest(suffix, PLOT_SUFFIXES)}"
+        )
+    return suffix[1:]
