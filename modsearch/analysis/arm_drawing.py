@@ -110,7 +110,7 @@ def _draw_arm(axes: Any, found: PostureAnalysis) -> tuple[Array, float]:
     eye = np.array([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)])
     skin = skin[np.cross(skin[:, 1] - skin[:, 0], skin[:, 2] - skin[:, 0]) @ eye > 0]
     if 0 < len(skin) <= _MOST_TRIANGLES:
-        light = LightSource(225, 45)
+        light = LightSource(120 - np.degrees(azimuth), 45)  # over the viewer's left shoulder
         solid = Poly3DCollection(skin, facecolors="#d0d3d8", shade=True, lightsource=light, antialiased=False)
         solid.set(zorder=0, rasterized=True)
         axes.add_collection3d(solid)

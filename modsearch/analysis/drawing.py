@@ -22,6 +22,7 @@ _BLOCKED = "#d0d3d8"
 def draw(analysis: "Analysis", maps: bool) -> Figure:
     """A row for each goal, or for the weakest of many, and with `maps` two slices through the weakest."""
     result, goals = analysis.result, analysis.goals
+    maps = maps and bool(goals)
     forces = [found.strength.force.value if found else np.inf for found in goals]
     weakest_first = np.argsort(forces, kind="stable")
     rows = sorted(weakest_first[:MOST_GOALS])
@@ -32,6 +33,8 @@ def draw(analysis: "Analysis", maps: bool) -> Figure:
         verdict += f" (the {len(rows)} weakest of {len(goals)} goals are drawn)"
     _title(figure, ", ".join(result.assembly.module_ids), verdict, fontsize=10)
 
+    if not heights:
+        return figure
     strips = figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
     for strip, number in zip(strips, rows, strict=False):
         goal, found = result.goals[number], goals[number]

@@ -104,7 +104,7 @@ def test_the_map_of_two_links_is_a_ring_whose_force_falls_outwards(write):
     assert not found.reached[(radius < 0.17) | (radius > 0.83)].any()
     # Out here the shoulder limits. It holds 30 N at the lever x, so it gives way at 0.67 m.
     outer = (radius > 0.55) & (radius < 0.78) & (np.abs(x) < 0.6)
-    assert found.force[outer] == pytest.approx(((20 - 30 * np.abs(x)) / radius)[outer], abs=2.5)
+    assert found.force[outer] == pytest.approx((20 - 30 * np.abs(x[outer])) / radius[outer], abs=2.5)
     assert np.isnan(found.force[np.abs(x) > 0.7]).all()
 
 
@@ -124,3 +124,16 @@ def test_degenerate_arms_are_drawn(write, tmp_path, joints):
     analysis.save_plot(tmp_path / "arm.svg", maps=False)
     assert analysis.goals[0] is not None
     assert "Torque used" in (tmp_path / "arm.svg").read_text()
+
+
+def test_a_task_without_goals_has_a_title_only(write):
+    figure = ms.analyze(ms.load_fixed_arm(write("arm.yaml", PLANAR)), ms.make_task(goals=[])).figure()
+    assert not figure.axes
+    assert figure.get_suptitle().endswith("\nfeasible")
+
+
+def test_a_goal_at_full_stretch_warns_and_names_the_lost_direction():
+    task = ms.make_task(modules="hebi", goals=[{"position": [0.65, -0.06855, 0.08605]}])
+    (goal,) = ms.analyze(task.database.assemble(KIT.split(",")), task).to_dict()["goals"]
+    assert "near a singularity" in goal["warnings"][0]
+    assert abs(np.dot(goal["lost_directions"][0], [0.9945, -0.1049, 0])) > 0.95

@@ -81,3 +81,17 @@ joints:
         )
         for key in ("tool_pose", "jacobian", "compliance", "force", "stiffness"):
             np.testing.assert_allclose(ours[key], theirs[key], rtol=1e-5, atol=1e-6)
+
+
+def test_three_and_four_joints_get_scores_that_tell_them_apart(tmp_path):
+    rows = [{"d": 0.1, "alpha": "pi/2"}, {"a": 0.3}, {"a": 0.3}]
+    table = {"convention": "standard", "joints": [row | {"peak_torque": 20} for row in rows]}
+    (tmp_path / "three.json").write_text(json.dumps(table))
+    task = ms.make_task(modules="hebi", goals=[{"position": (0.45, 0.1, 0.2)}])
+    three, four = (
+        ms.analyze(arm, task).to_dict()["goals"][0]
+        for arm in (ms.load_fixed_arm(tmp_path / "three.json"), task.database.assemble(KIT.split()))
+    )
+    assert three["force"] > four["force"] > 0
+    assert three["stiffness"] > four["stiffness"] > 0
+    assert 0 < three["manipulability"] < four["manipulability"]
