@@ -1,0 +1,24 @@
+"""`modsearch report`."""
+
+from typing import Annotated
+
+import typer
+
+from modsearch.cli import listing
+
+
+def command(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The folder of a search stored with --out.")],
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write.")
+    ] = "report.html",
+    rank_by: listing.RankByOption = None,
+    pareto: listing.ParetoOption = None,
+    top: listing.TopOption = None,
+) -> None:
+    """Write a stored run as one HTML page that works offline."""
+    result = listing.stored_result(run, rank_by, pareto, top)
+    from modsearch.report.page import write_report
+
+    write_report(result, output)
+    print(f"wrote {output}")

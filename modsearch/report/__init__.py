@@ -1,0 +1,1 @@
+"""The report: a search as one HTML file that works offline."""

@@ -1,0 +1,91 @@
+// The 3D view: its frame, its camera, and what is drawn.
+
+const MOST_LABELS = 12;
+
+// The box about an arm in all its postures and about the goals, and the radius (m) of the sets at its tool.
+function workspace(arm, postures) {
+  const corners = [0, 1, 2, 3, 4, 5, 6, 7];
+  const hulls = arm.segments.map(({ link, place, segment, pose }) => {
+    const { points } = moduleMeshes[arm.modules[place]][segment], box = boxAbout([[0, 0, 0], ...points]);
+    return { link, points: corners.map((c) => movePoint(pose, box.map((range, k) => range[(c >> k) & 1]))) };
+  });
+  const points = postures.flatMap((q) => {
+    const poses = frames(arm, q);
+    return [origin(poses.at(-1)), ...hulls.flatMap((hull) => hull.points.map((p) => movePoint(poses[hull.link], p)))];
+  });
+  const size = Math.max(0.01, ...boxAbout(points).map(([low, high]) => high - low));
+  const radius = Number((0.3 * size).toPrecision(1));
+  const tools = arm.goals.filter((goal) => goal.q).map((goal) => toolPoint(arm, goal.q));
+  const sets = tools.flatMap((tool) => [-radius, radius].map((step) => tool.map((value) => value + step)));
+  return { radius, box: boxAbout([...points, ...sets, ...goalMarks.flatMap((goal) => goal.points)]) };
+}
+
+// From the side and a little behind, so that the arm neither points at the viewer nor hides behind its work.
+function firstCamera(arm) {
+  const base = origin(arm.base);
+  const [x, y] = [0, 1].map((k) => goalMarks.reduce((sum, { points }) => sum + points[0][k] - base[k], 0));
+  const azimuth = Math.atan2(y, x) - 2;
+  const { clientWidth, clientHeight } = byId("scene");
+  const distance = 1.5 * Math.max(1, (1.25 * clientHeight) / clientWidth);
+  const eye = { x: distance * Math.cos(azimuth), y: distance * Math.sin(azimuth), z: 0.45 * distance };
+  return { eye, center: { x: 0, y: 0, z: -0.08 }, up: { x: 0, y: 0, z: 1 } };
+}
+
+function sceneLayout(box, camera) {
+  const longest = Math.max(...box.map(([low, high]) => high - low), 0.01);
+  const ranges = box.map(([low, high]) => {
+    const margin = Math.max(0.06 * longest, (0.4 * longest - (high - low)) / 2);
+    return [low - margin, high + margin];
+  });
+  const widths = ranges.map(([low, high]) => high - low);
+  const scene = { camera, dragmode: "turntable", aspectmode: "manual", aspectratio: {} };
+  [..."xyz"].forEach((name, k) => {
+    scene.aspectratio[name] = (1.7 * widths[k]) / Math.hypot(...widths);
+    scene[`${name}axis`] = {
+      range: ranges[k], title: { text: `${name} (m)`, font: FONT }, nticks: 6, tickfont: { ...FONT, size: 10 },
+      gridcolor: colour("line"), zeroline: false, showspikes: false,
+    };
+  });
+  scene.annotations = (goalMarks.length > MOST_LABELS ? [] : goalMarks).map(({ name, points: [[x, y, z]] }) => ({
+    x, y, z, text: plotText(name), ax: 26, ay: -24, arrowhead: 0, arrowwidth: 1, arrowcolor: colour("red"),
+    font: { ...FONT, size: 12, color: "#8a3000" }, bgcolor: "rgba(255,255,255,0.8)",
+  }));
+  return { scene, font: FONT, margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false, paper_bgcolor: "rgba(0,0,0,0)" };
+}
+
+class Scene {
+  constructor() {
+    this.plot = byId("scene");
+    this.camera = null;
+    // Drawing in the middle of a drag would snap the camera back.
+    this.dragging = false;
+    this.plot.addEventListener("pointerdown", () => (this.dragging = true), true);
+    for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => (this.dragging = false), true);
+    // The wheel scrolls the page until the view has been clicked.
+    let clicked = false;
+    addEventListener("pointerdown", (event) => (clicked = this.plot.contains(event.target)), true);
+    this.plot.addEventListener("wheel", (event) => clicked || event.stopPropagation(), { capture: true, passive: true });
+  }
+
+  // `goal` is given where the arm is in the posture that its figures belong to. `trail` is the tool's way.
+  draw({ arm, q, goal, trail, space }) {
+    const poses = frames(arm, q), tool = origin(poses.at(-1));
+    const place = (point) => point.map((value, k) => tool[k] + space.radius * value);
+    const traces = [...armTraces(arm, poses, goal?.use), ...(goalMarks.length ? goalTraces : [])], scales = [];
+    if (trail) traces.push(lineTrace("trail", [trail], colour("ink"), 3));
+    for (const [name, setTraces] of [["force", forceTraces], ["stiffness", stiffnessTraces]]) {
+      if (!goal?.[name]?.span || !byId(`show-${name}`).checked) continue;
+      traces.push(...setTraces(goal[name], place));
+      scales.push(`${goal[name].span} is drawn as ${space.radius} m.`);
+      if (goal[name].wanted) scales.push("The black line is the goal's force.");
+    }
+    byId("scales").textContent = scales.join(" ");
+    if (cell.faces.length && byId("show-obstacles").checked) traces.push(obstacleTrace);
+    const ends = [0, 1].map((end) => space.box.map((range) => range[end]));
+    const box = byId("whole-cell").checked ? boxAbout([...ends, ...cell.points]) : space.box;
+    const isFirst = !this.plot.layout;
+    this.camera ??= firstCamera(arm);
+    Plotly.react(this.plot, traces, sceneLayout(box, this.camera), { displayModeBar: false, responsive: true });
+    if (isFirst) this.plot.on("plotly_relayout", (change) => (this.camera = change["scene.camera"] ?? this.camera));
+  }
+}

@@ -1,0 +1,73 @@
+"""What every arm's view shares: the obstacles and the goals."""
+
+from typing import Any
+
+import numpy as np
+
+from modsearch.errors import ModsearchError
+from modsearch.geometry.mesh import Piece
+from modsearch.report.meshes import FEWEST_TRIANGLES, joined, mesh_data, shares, simplified, surface
+from modsearch.report.packing import clipped, packed, spread
+from modsearch.tasks.task import Task
+
+MOST_TRIANGLES, MOST_OBSTACLES = 24_000, 500
+MOST_GOALS, MOST_PATH_POINTS = 200, 5_000
+
+
+def cell_data(task: Task, omissions: list[str]) -> dict[str, Any]:
+    """The obstacles as one mesh, and the goals' positions. What is left out is added to `omissions`."""
+    goals = [task.goals[number] for number in spread(len(task.goals), MOST_GOALS)]
+    if len(goals) < len(task.goals):
+        omissions.append(f"The views mark {len(goals)} of the {len(task.goals):,} goals.")
+    wanted = [len(goal.targets) for goal in goals]
+    counts = shares(wanted, MOST_PATH_POINTS)
+    if counts != wanted:
+        omissions.append(
+            f"The goals' paths are drawn through {sum(counts):,} of their {sum(wanted):,} poses."
+        )
+    marks = [
+        {
+            "name": clipped(goal.name),
+            "points": packed(
+                np.array([goal.targets[k].pose[:3, 3] for k in spread(len(goal.targets), count)])
+            ),
+        }
+        for goal, count in zip(goals, counts, strict=True)
+    ]
+    obstacles = _obstacles(task, omissions)
+    return {
+        "goals": marks,
+        "obstacles": [{"name": name, "vertices": len(mesh.vertices)} for name, mesh in obstacles],
+        "mesh": mesh_data(joined([mesh for _, mesh in obstacles])),
+    }
+
+
+def _obstacles(task: Task, omissions: list[str]) -> list[tuple[str, Piece]]:
+    found, unread = [], 0
+    for obstacle in task.obstacles:
+        try:
+            found.append((clipped(obstacle.name), surface(obstacle.shapes)))
+        except ModsearchError:  # a search without collisions never opened the file
+            unread += 1
+    if unread:
+        omissions.append(f"Obstacles whose mesh could not be read are not drawn: {unread:,}.")
+    found = [(name, mesh) for name, mesh in found if len(mesh.faces)]
+    if len(found) > MOST_OBSTACLES:
+        omissions.append(f"Of {len(found):,} obstacles, the {MOST_OBSTACLES} nearest to the base are drawn.")
+        found = sorted(found, key=lambda item: _distance(item[1], task))[:MOST_OBSTACLES]
+    wanted = [len(mesh.faces) for _, mesh in found]
+    allowed = shares(wanted, MOST_TRIANGLES)
+    drawn = [
+        (name, simplified(mesh, max(most, FEWEST_TRIANGLES)))
+        for (name, mesh), most in zip(found, allowed, strict=True)
+    ]
+    if allowed != wanted:
+        left = sum(len(mesh.faces) for _, mesh in drawn)
+        omissions.append(f"The obstacles are drawn with {left:,} of their {sum(wanted):,} triangles.")
+    return drawn
+
+
+def _distance(mesh: Piece, task: Task) -> float:
+    """From the first base to the box about a mesh."""
+    base = task.bases[0][:3, 3]
+    return float(np.linalg.norm(base - np.clip(base, mesh.vertices.min(axis=0), mesh.vertices.max(axis=0))))

@@ -1,0 +1,141 @@
+"""The rows of the ranking, and the Pareto fronts among them."""
+
+import math
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from modsearch.engine.result import Result, SearchResult
+from modsearch.engine.tables import heading, shown_metrics
+from modsearch.geometry.poses import Array
+from modsearch.metrics.catalog import format_number
+from modsearch.report.packing import clipped, script_json, spread
+
+MOST_ROWS, MOST_BYTES, MOST_METRICS = 3_000, 2_000_000, 24
+
+
+def front(first: Array, second: Array) -> Array:
+    """The indices of the points that no other beats, lower being better, in order of `first`.
+
+    Of equal points the earliest stands for all. A point that is not finite takes no part.
+    """
+    known = np.flatnonzero(np.isfinite(first) & np.isfinite(second))
+    order = known[np.lexsort((second[known], first[known]))]
+    best_before = np.minimum.accumulate(np.append(np.inf, second[order]))[:-1]
+    return order[second[order] < best_before]
+
+
+class Listing:
+    """A search's results as a table of `metrics`, of which the first `columns` are shown."""
+
+    def __init__(self, search: SearchResult) -> None:
+        self._search = search
+        shown = shown_metrics(search)
+        known = dict.fromkeys(name for result in search.results[:1] for name in result.metrics)
+        self.metrics = list(dict.fromkeys([*shown, *known]))[:MOST_METRICS]
+        self.columns = min(len(shown), MOST_METRICS)
+        rows = [[result.metrics.get(name, math.nan) for name in self.metrics] for result in search.results]
+        self._figures = np.array(rows, float).reshape(-1, len(self.metrics))
+
+    @cached_property
+    def fronts(self) -> dict[tuple[int, int], Array]:
+        """For each pair of metrics, the places of the results on its front."""
+        signs = [-1 if self._search.ranking.higher_is_better(name) else 1 for name in self.metrics]
+        keys = np.ascontiguousarray((self._figures * signs).T)
+        return {(a, b): front(keys[a], keys[b]) for a, b in combinations(range(len(keys)), 2)}
+
+    @cached_property
+    def axes(self) -> tuple[int, int]:
+        """The metrics to plot first: those of the ranking, and then ones in which the arms differ."""
+        differ = [
+            name
+            for name, values in zip(self.metrics, self._figures.T, strict=True)
+            if len(np.unique(values[np.isfinite(values)])) > 1
+        ]
+        ranking = self._search.ranking
+        usual = [name for name in (ranking.names[0], "force", "mass", "cost") if name in differ]
+        names = dict.fromkeys([*(ranking.names if ranking.pareto else usual), *differ, *self.metrics])
+        places = [self.metrics.index(name) for name in names if name in self.metrics]
+        return places[0], places[min(1, len(places) - 1)]
+
+    def worth_a_view(self, most: int) -> list[int]:
+        """The places of up to `most` results, the most wanted first: the best, then the plotted front."""
+        count, plotted = (
+            len(self._figures),
+            self.fronts.get((min(self.axes), max(self.axes)), np.empty(0, int)),
+        )
+        if self._search.ranking.pareto:
+            return spread(count, most)
+        on_front = plotted[spread(len(plotted), most // 2)].tolist()
+        return list(dict.fromkeys([*range(min(count, most // 2)), *on_front, *range(min(count, most))]))[
+            :most
+        ]
+
+    def data(self, viewed: list[int], omissions: list[str]) -> dict[str, Any]:
+        """The table for the page. It has the results at the places `viewed`, whatever else is left out."""
+        most = MOST_ROWS
+        while True:
+            places = self._places(viewed, most)
+            table = self._table(places)
+            if len(script_json(table)) <= MOST_BYTES or not most:
+                break
+            most, viewed = most // 2, viewed[: most // 2]
+        if len(places) < len(self._figures):
+            first = next((row for row, place in enumerate(places) if row != place), len(places))
+            kept = set(places)
+            whole = all(kept.issuperset(found.tolist()) for found in self.fronts.values())
+            omissions.append(
+                f"The table and the plot hold {len(places):,} of the {len(self._figures):,} arms: the first "
+                f"{first:,}, {'all' if whole else 'some'} that make up the front of any two metrics, and an even "
+                "sample of the rest. `modsearch show RUN --csv FILE` writes them all."
+            )
+        return table
+
+    def _places(self, viewed: list[int], most: int) -> list[int]:
+        count = len(self._figures)
+        if count <= most:
+            return list(range(count))
+        on_fronts = np.unique(np.concatenate([np.empty(0, int), *self.fronts.values()]))
+        places = {*viewed, *range(most // 3), *on_fronts[spread(len(on_fronts), most // 2)].tolist()}
+        return sorted(places.union(spread(count, most - len(places))))
+
+    def _table(self, places: list[int]) -> dict[str, Any]:
+        search, ids = self._search, dict[str, int]()
+        rows = [
+            {
+                "place": place,
+                "rank": search.results[place].rank,
+                "values": [float(f"{value:.9g}") for value in self._figures[place]],
+                "texts": list(map(format_number, self._figures[place].tolist())),
+                "base": base_number(search, search.results[place]),
+                "modules": [
+                    ids.setdefault(id_, len(ids)) for id_ in search.results[place].assembly.module_ids
+                ],
+            }
+            for place in places
+        ]
+        row_of = {place: row for row, place in enumerate(places)}
+        return {
+            "metrics": [
+                {"heading": clipped(heading(name)), "higher": search.ranking.higher_is_better(name)}
+                for name in self.metrics
+            ],
+            "columns": self.columns,
+            "axes": self.axes,
+            "ids": list(map(clipped, ids)),
+            "rows": rows,
+            "fronts": {
+                f"{a},{b}": [row_of[place] for place in found.tolist() if place in row_of]
+                for (a, b), found in self.fronts.items()
+            },
+        }
+
+
+def base_number(search: SearchResult, result: Result) -> int | None:
+    """Which of the task's bases an arm stands on, from 1; None if the task has only one."""
+    bases = search.task.bases
+    if len(bases) < 2:
+        return None
+    return int(np.abs(np.array(bases) - result.base).sum(axis=(1, 2)).argmin()) + 1

@@ -1,0 +1,133 @@
+"""The parts of the page that are plain HTML: the verdict, where arms dropped out, and the caveats."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from modsearch.engine.result import SearchResult
+from modsearch.engine.tables import rejection_text, summary_lines
+from modsearch.metrics.catalog import format_figure
+from modsearch.report.arms import some_of
+from modsearch.report.packing import SENTENCE_LENGTH, clipped
+
+_MOST_REASONS, _MOST_SENTENCES = 12, 20
+
+
+def text(words: str) -> str:
+    """Words as HTML. Control characters and halves of surrogate pairs, which it cannot hold, become U+FFFD."""
+    return html.escape(re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff]", "\ufffd", clipped(words, SENTENCE_LENGTH)))
+
+
+def title(search: SearchResult) -> str:
+    """The task's name."""
+    return text(clipped(search.task.name) or "Search")
+
+
+def verdict(search: SearchResult) -> str:
+    """Badges for what a reader must not miss, and the search's summary."""
+    badges = [("good", "Search complete") if search.complete else ("warn", "Search not complete")]
+    if not search.results:
+        badges.append(("bad", "No feasible arm" if search.complete else "No feasible arm so far"))
+    if _estimates(search):
+        badges.append(("warn", "Uses estimates"))
+    shown = "".join(f'<a class="badge {kind}" href="#basis">{words}</a>' for kind, words in badges)
+    return f'<div class="badges">{shown}</div><p id="summary">{text(" ".join(summary_lines(search)))}</p>'
+
+
+def ranking_title(search: SearchResult) -> str:
+    """What the list is."""
+    names = ", ".join(search.ranking.names)
+    return text(f"The Pareto front of {names}" if search.ranking.pareto else f"Ranked by {names}")
+
+
+def plot_scope(search: SearchResult) -> str:
+    """Which arms the plotted front is the front of."""
+    ranking, count = search.ranking, len(search.results)
+    if ranking.pareto:
+        return text(f"The plot has only the arms on the front of {', '.join(ranking.names)}.")
+    if ranking.top is None or count < ranking.top:
+        return "The front is that of all feasible arms" + ("." if search.complete else " found so far.")
+    return f"The front is that of the {count:,} listed here. Search with --pareto for the whole front."
+
+
+def dropouts(search: SearchResult) -> str:
+    """A bar for each fate of an assembly."""
+    summary = search.summary
+    if not summary.space_size:
+        return "<p>There was nothing to try. <code>modsearch check DB</code> finds modules that nothing mates with.</p>"
+    reasons = sorted(summary.rejections, key=lambda rejection: -rejection.assemblies)
+    fates = [
+        ("bound" if r.proven else "checked", clipped(rejection_text(r), 200), r.assemblies)
+        for r in reasons[:_MOST_REASONS]
+    ]
+    if rare := reasons[_MOST_REASONS:]:
+        fates.append(("other", f"rarer reasons ({len(rare):,})", sum(r.assemblies for r in rare)))
+    fates += [("other", "not visited", summary.not_visited)] * (not search.complete)
+    fates.append(("feasible", "found feasible", summary.feasible))
+    rows = []
+    for kind, words, count in fates:
+        # Whole numbers until the last step, since a space can be too large for a float.
+        percent = 100 * count / summary.space_size
+        share = "&lt;0.1" if count and percent < 0.1 else f"{percent:.1f}"
+        bar = f'<div class="track"><div class="{kind}" style="width:{percent:.2f}%"></div></div>' * (
+            count > 0
+        )
+        cells = (
+            f'<td>{text(words)}</td><td class="bar">{bar}</td><td class="number">{text(f"{count:,}")}</td>'
+        )
+        rows.append(f'<tr>{cells}<td class="number muted">{share}%</td></tr>')
+    return (
+        f'<table>{"".join(rows)}</table><p class="hint">Each assembly counts once, at the first test that it '
+        "failed. A bound rules arms out without trying them.</p>"
+    )
+
+
+def basis(search: SearchResult, omissions: Iterable[str]) -> str:
+    """What was asked, what was estimated, and what the page leaves out."""
+    estimates = [f"{key}: {some_of(ids)}" for key, ids in sorted(_estimates(search).items())]
+    if not estimates and (search.results or search.closest):
+        estimates = ["No figure of these arms' modules is marked as an estimate."]
+    state = (
+        "Every assembly was checked, or ruled out by a bound."
+        if search.complete
+        else f"{search.summary.not_visited:,} assemblies were not visited, so better arms may exist."
+    )
+    lists = {
+        "The task": _task_lines(search),
+        "The search": [state, *search.notes],
+        "Estimated figures, by module": estimates,
+        "Simplified on this page": list(omissions),
+    }
+    return "".join(
+        f"<h3>{name}</h3><ul>{''.join(f'<li>{text(line)}</li>' for line in lines[:_MOST_SENTENCES])}</ul>"
+        for name, lines in lists.items()
+        if lines
+    )
+
+
+def _estimates(search: SearchResult) -> dict[str, dict[str, None]]:
+    modules = {m.id: m for result in (*search.results, *search.closest) for m in result.assembly.modules}
+    found: dict[str, dict[str, None]] = defaultdict(dict)
+    for module in modules.values():
+        for key in module.estimated:
+            found[key][module.id] = None
+    return found
+
+
+def _task_lines(search: SearchResult) -> list[str]:
+    task = search.task
+    goals = (
+        f"{goal.name} ({goal.payload.mass:g} kg)" if goal.payload.mass else goal.name for goal in task.goals
+    )
+    lines = [f"Goals: {some_of(goals)}." if task.goals else "There are no goals to reach."]
+    lines += [f"Obstacles: {some_of(o.name for o in task.obstacles)}."] * bool(task.obstacles)
+    factor = f", divided by {task.safety_factor:g}" * (task.safety_factor != 1)
+    lines.append(f"Each joint may use its {task.torque} torque{factor}.")
+    for need in task.require:
+        ends = (("at least", need.low), ("at most", need.high))
+        limits = [
+            f"{words} {format_figure(need.metric, end)}" for words, end in ends if abs(end) < float("inf")
+        ]
+        lines += [f"Required: {need.metric} {' and '.join(limits)}."] * bool(limits)
+    return lines
