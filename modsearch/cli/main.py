@@ -1,5 +1,6 @@
 """The `modsearch` program. Commands import what they need when they run, so that start-up stays short."""
 
+import gc
 import os
 import sys
 import warnings
@@ -55,7 +56,12 @@ def run() -> None:
             stream.reconfigure(errors="backslashreplace")
     # The matrices are tiny, and starting a pool of BLAS threads costs more than it gains.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(main(sys.argv[1:]))
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Imports make many objects and no garbage; collecting among them is a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

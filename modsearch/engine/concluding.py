@@ -9,7 +9,7 @@ from modsearch.engine.evaluate import evaluate_row
 from modsearch.engine.examiner import Examiner
 from modsearch.engine.outcome import Finds, Outcome, closest
 from modsearch.engine.problem import Problem
-from modsearch.engine.ranking import SUMS
+from modsearch.engine.ranking import COLUMNS, SUMS
 from modsearch.engine.result import Result, SearchResult, Summary
 from modsearch.engine.schedule import Layout, Schedule
 from modsearch.engine.sensitivity import ELASTIC_METRICS, stiffness_sensitivity
@@ -29,6 +29,13 @@ def conclude(problem: Problem, summary: Summary, leaders: Finds, nearest: tuple[
         notes.append(f"Estimated, not the maker's figures: {', '.join(estimated)}.")
     if "stiffness" in estimated and set(problem.ranking.names) & set(ELASTIC_METRICS) and len(results) > 1:
         notes.append(stiffness_sensitivity(problem, results))
+    if (best := problem.ranking.best) and best.endswith("_along"):
+        score, value = (leaders.figures[:, COLUMNS.index(name)] for name in ("score", best))
+        if singular := [str(rank) for rank in np.flatnonzero(score < value * 0.999)[:10] + 1]:
+            notes.append(
+                f"At or near a singular pose the joints do not limit {best}; there the figure for every direction "
+                f"ranks in its place. This holds for rank {', '.join(singular)}."
+            )
     if results and not problem.task.collisions:
         notes.append("Collisions were not checked.")
     if results and not problem.task.motion and len(problem.task.goals) > 1:

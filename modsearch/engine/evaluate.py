@@ -94,15 +94,7 @@ def _try_goal(
     if found.closest is None:
         return GoalResult(goal.name, problem=explaining.out_of_reach(chain, pose, goal.targets)), None
     choice = next(free_choices(found, chain.dof, scene), None)
-    q = (
-        choice.q
-        if choice
-        else found.q[0, :, : chain.dof]
-        if len(found.q)
-        else found.closest[None, : chain.dof]
-    )
-    if len(q) < len(goal.targets):
-        q = explaining.follow(chain, pose, goal.targets, q[0])
+    q = choice.q if choice else explaining.follow(chain, pose, goal.targets, found.closest[: chain.dof])
     followed = replace(goal, targets=goal.targets[: len(q)])
     (measured,) = measure_task([chain], pose, replace(task, goals=(followed,)), q[None])
     problem = None

@@ -94,7 +94,7 @@ class Evolution:
                 break
             if not len(parents) or attempt == 0 or attempt > _ATTEMPTS - 3:
                 wanted = wanted if attempt or not len(parents) else int(wanted * _NEWCOMERS)
-                rows = self._draw(wanted * (2 + attempt))
+                rows = self.draw(wanted * (2 + attempt))
             else:
                 rows = self._breed(parents, 4 * count, attempt)
             batches.append(self.tried.take_new(rows[self._admits(rows)], wanted))
@@ -120,7 +120,7 @@ class Evolution:
         )
         return np.concatenate([self._feasible, self._misses])[: max(POPULATION, len(kept))]
 
-    def _draw(self, count: int) -> Array:
+    def draw(self, count: int) -> Array:
         """Assemblies drawn uniformly, whatever the stock."""
         rows, states = np.full((count, self._width), -1, np.int16), np.zeros(count, int)
         for place in range(self._width - 1):

@@ -77,6 +77,8 @@ class Examiner:
         for name in (ranking.best, "score") if ranking.best else ():
             better = _OPTIMISM if name == "score" or ranking.higher_is_better(name) else 1 / _OPTIMISM
             hopes[:, COLUMNS.index(name)] = pending.figures[:, COLUMNS.index(name)] * better
+        if "cycle_time" in ranking.names and not problem.lists_all:
+            hopes[:, COLUMNS.index("cycle_time")] = [self.finisher.soonest(row) for row in pending.rows]
         finished: list[Finds] = []
         leaders, enters = found, np.ones(len(hopes), bool)
         changed = not problem.lists_all

@@ -12,7 +12,7 @@ from modsearch.engine.outcome import MOTION, NO_GOAL, RANKING, Finds
 from modsearch.engine.problem import Problem
 from modsearch.engine.ranking import COLUMNS, KERNEL_COLUMNS
 from modsearch.geometry.poses import Array
-from modsearch.kernels.layout import COLLISION, DEFLECTION, METRICS, POSTURE_METRICS, REQUIRE, Postures
+from modsearch.kernels.layout import COLLISION, DEFLECTION, METRICS, PATH, POSTURE_METRICS, REQUIRE, Postures
 from modsearch.metrics.catalog import Candidate
 from modsearch.metrics.measuring import target_spans
 from modsearch.robot.assembly import Assembly
@@ -42,6 +42,7 @@ class Finisher:
     def __init__(self, problem: Problem, kernel: Any) -> None:
         self._problem, self._task, self._kernel = problem, problem.task, kernel
         self._spans = target_spans(problem.task)
+        self._has_paths = any(len(goal.targets) > 1 for goal in problem.task.goals)
         self._mounts: dict[tuple[int, ...], bool] = {}
 
     def scene(self, assembly: Assembly, base: int) -> Any:
@@ -81,6 +82,18 @@ class Finisher:
         # The fault that came latest says most.
         return max(results, key=lambda fault: fault[0])
 
+    def soonest(self, row: Array) -> float:
+        """A cycle time (s) that the arm cannot beat, known before any collision test or plan."""
+        if self._has_paths or len(self._task.bases) > 1:
+            return 0.0
+        from modsearch.motion import least_cycle_time
+
+        assembly = self._problem.assembly(row)
+        found = (self._kernel.postures(row, 0, goal) for goal in range(len(self._spans)))
+        return least_cycle_time(
+            assembly, self._task, [each.starts[:, None, : assembly.dof] for each in found]
+        )
+
     @cached_property
     def _cell(self) -> Any:
         from modsearch.robot.collision import Cell
@@ -96,8 +109,12 @@ class Finisher:
         scene, figures = self.scene(assembly, base), problem.blank_figures(screened.rows)
         if not problem.meets_requirements(figures)[0]:
             return Fault(REQUIRE, NO_GOAL)
+        if scene is not None and not scene.mounted_freely:
+            return Fault(
+                COLLISION, NO_GOAL, f"where it is mounted, {scene.collision(np.zeros(assembly.dof))}"
+            )
         postures = screened.postures[0, :, : assembly.dof]
-        if not (task.motion or problem.ranking.best) and base == screened.bases[0]:
+        if not (task.motion or problem.ranking.best or self._has_paths) and base == screened.bases[0]:
             # Most close calls turn out to be free.
             as_screened = problem.meets_requirements(screened.figures)[0] and not problem.plain
             if as_screened and (scene is None or all(map(scene.free, postures))):
@@ -109,7 +126,9 @@ class Finisher:
             most = 1 if not task.motion else _CHOICES if span.stop == span.start + 1 else _PATH_CHOICES
             options.append(list(islice(free, None if self._caps else most)))
             if not options[-1]:
-                return Fault(COLLISION if len(found.q) else found.fault, goal)
+                return Fault(
+                    found.fault if not len(found.starts) else PATH if scene is None else COLLISION, goal
+                )
         if self._caps and not self._meet_caps(options):
             return Fault(REQUIRE, NO_GOAL)
         chosen, motions = [choices[0] for choices in options], np.full(1, None)
@@ -188,7 +207,12 @@ class Finisher:
             seed=problem.seed,
             fastest=fastest,
             deadline=deadline,
+            to_beat=bar[0, 0]
+            if len(bar) and ranking.names[0] == "cycle_time" and not ranking.pareto
+            else math.inf,
         )
+        if motion is None:
+            return Fault(RANKING, NO_GOAL)
         return Fault(MOTION, motion.goal, motion.reason) if isinstance(motion, NoMotion) else motion
 
     def _with_own_metrics(self, find: Finds, assembly: Assembly) -> Finds:
@@ -206,11 +230,13 @@ class Finisher:
 
 
 def free_choices(found: Postures, dof: int, scene: Any) -> Iterator[Choice]:
-    """Those of a goal's postures that coal finds free, best first."""
-    for q, figures in zip(found.q[:, :, :dof], found.figures, strict=True):
-        # A coarse pass first, since a path that collides does so over a stretch.
-        if scene is None or (all(map(scene.free, q[8::16])) and all(map(scene.free, q))):
-            yield Choice(q, figures)
+    """Those of a goal's postures that hold along its path and that coal finds free, best first."""
+    for number, start in enumerate(found.starts[:, :dof]):
+        if (scene is None or scene.free(start)) and (followed := found.follow(number)):
+            q = followed[0][:, :dof]
+            # A coarse pass first, since a path that collides does so over a stretch.
+            if scene is None or (all(map(scene.free, q[32::32])) and all(map(scene.free, q[1:]))):
+                yield Choice(q, followed[1])
 
 
 def worst_figures(by_goal: list[Array]) -> Array:

@@ -6,6 +6,7 @@ many starts, and does not climb in null spaces or tolerances.
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -34,12 +35,13 @@ class PlainKernel:
         for number, row in enumerate(rows):
             for base in range(len(self._task.bases)):
                 found: list[Postures] = []
-                while len(found) < len(self._task.goals) and all(len(at_goal.q) for at_goal in found):
+                while len(found) < len(self._task.goals) and all(len(at_goal.starts) for at_goal in found):
                     found.append(self.postures(row, base, len(found)))
-                if all(len(at_goal.q) for at_goal in found):
+                if all(len(at_goal.starts) for at_goal in found):
                     verdicts[number] = OPEN, base, 0, 0.0
-                    postures.append([q for at_goal in found for q in at_goal.q[0]])
-                    figures.append(worst_figures([at_goal.figures[0] for at_goal in found]))
+                    best: list[Any] = [at_goal.follow(0) for at_goal in found]
+                    postures.append([q for path, _ in best for q in path])
+                    figures.append(worst_figures([at_goal for _, at_goal in best]))
                     break
                 verdicts[number] = (
                     found[-1].fault,
@@ -76,7 +78,9 @@ class PlainKernel:
             best = self._problem.ranking.best or "force"
             score = figures[best] if BUILT_IN[best].higher_is_better else 1 / (figures[best] + 1e-12)
             padded = np.pad(path, ((0, 0), (0, self._problem.joints - chain.dof)))
-            passing.append((padded, [*(figures.get(name, math.nan) for name in POSTURE_METRICS), score]))
+            passing.append(
+                (padded, np.array([*(figures.get(name, math.nan) for name in POSTURE_METRICS), score]))
+            )
         passing.sort(key=lambda entry: -entry[1][-1])
-        q = np.reshape([entry[0] for entry in passing], (len(passing), len(targets), self._problem.joints))
-        return Postures(q, np.reshape([entry[1] for entry in passing], (-1, METRICS + 1)), fault, closest)
+        starts = np.reshape([path[0] for path, _ in passing], (len(passing), self._problem.joints))
+        return Postures(starts, passing.__getitem__, fault, starts[0] if passing else closest)

@@ -1,4 +1,4 @@
-"""Branch and bound over a space: the tables of bounds, the bands, and the count of what was cut."""
+"""Branch and bound over a space: the bands, and the count of what was cut."""
 
 import math
 from collections import Counter
@@ -6,23 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from modsearch.engine.lengths import anchored, measure
 from modsearch.engine.outcome import NO_GOAL
 from modsearch.engine.problem import Problem
 from modsearch.engine.ranking import SUMS
-from modsearch.geometry.poses import Array, inverse, make_pose
+from modsearch.engine.walk_tables import leading_sums, pack_graph, rank_weights
+from modsearch.geometry.poses import Array
 from modsearch.kernels import walk
-from modsearch.kernels.bounds import PROBE
-from modsearch.kernels.layout import flat_pose
-from modsearch.kernels.packing import pack_goals, pack_modules
-from modsearch.kernels.packing_targets import enclosure
 from modsearch.modules.module import Module
-from modsearch.space.decisions import FINISH, Decisions
-from modsearch.tasks.task import Task
+from modsearch.space.decisions import Decisions
 
 # Each band aims to visit this many times the nodes of the one before, so that walking them again costs little.
 _GROWTH = 2.0
 _STEPS_PER_CALL = 4_000_000
-_PROBES_PER_PATH = 12
+# From this size on, exact lengths save more in the walk than they cost to work out.
+_EXACT_FROM = 100_000_000
 # With a stock, a cut range's size is not known, so a space up to this size is cut assembly by assembly.
 _MOST_ITEMISED = 5_000_000
 
@@ -42,7 +40,10 @@ class Walker:
         bounded: bool = True,
     ) -> None:
         self._problem, self._ranking = problem, problem.ranking
-        self._sizes = decisions.sizes()
+        shapes = [anchored(module) for module in problem.modules]
+        exact = bounded and problem.size >= _EXACT_FROM
+        measured = measure(decisions, {module: shapes[k] for module, k in numbers.items()}, exact)
+        self._sizes = measured.decisions.sizes()
         self.width = decisions.totals(max, lambda module: 1)[0] + 1
         cursor = self._cursors = np.zeros(1, walk.CURSOR)
         cursor["depth"], cursor["low"], cursor["high"], cursor["to_beat"] = -2, -math.inf, -math.inf, math.inf
@@ -53,28 +54,21 @@ class Walker:
                 cursor["highest"][0, SUMS.index(requirement.metric)] = requirement.high
         self.counts_cuts = self._sizes[0] == problem.size or self._sizes[0] <= _MOST_ITEMISED
         cursor["itemise"] = self.counts_cuts and self._sizes[0] != problem.size
-        nodes, edges = _pack_decisions(decisions, numbers, problem.module_sums)
-        self._weights = (
-            self._rank_weights(nodes[0]) if bounded and not problem.lists_all else np.zeros(len(SUMS))
+        leading = leading_sums(problem, decisions, numbers) if bounded and not problem.lists_all else {}
+        self.banded, self._weights = bool(leading), rank_weights(problem, leading)
+        if leading and problem.ranking.pareto:
+            cursor["compared"][0, list(leading)], cursor["leading"] = 1, next(iter(leading))
+        task = problem.task if bounded else replace(problem.task, goals=())
+        pieces = np.array(
+            [min(stock.get(module.id, self.width), self.width) for module in problem.modules], int
         )
-        self.banded = bool(self._weights.any())
-        modules = [_anchored(module) for module in problem.modules]
-        self._price_lengths(nodes, edges, np.array([*map(_length, modules), 0.0]))
-        task = replace(problem.task, collisions=False, goals=problem.task.goals if bounded else ())
-        self._graph = walk.Graph(
-            nodes,
-            edges,
-            *pack_modules(modules, task)[:2],
-            _probes(task),
-            pack_goals(task),
-            np.array(
-                [min(stock.get(module.id, self.width), self.width) for module in problem.modules], np.int64
-            ),
-            np.zeros((0, len(SUMS))),
+        self._graph, cursor["prices"] = pack_graph(
+            problem, task, measured, numbers, shapes, self._weights, pieces
         )
+        cursor["exact"], cursor["unit"] = measured.exact, max(self._graph.edges["rank"].max(), 1e-3) * 1e-9
         self._stock = self._graph.stock.copy()
         self._frames = np.zeros(self.width + 1, walk.FRAME)
-        self._cuts = np.zeros((2 * len(task.goals) + 1, len(nodes)), np.int64)
+        self._cuts = np.zeros((2 * len(task.goals) + 1, len(self._sizes)), np.int64)
         self._visited, self._release = 0, 1.0
 
     @property
@@ -148,103 +142,3 @@ class Walker:
             )
             counts[kind] += int(self._cuts[cut, node]) * self._sizes[node]
         return counts
-
-    def _rank_weights(self, root: np.void) -> Array:
-        """The weights on mass, cost and joints of a sum that never contradicts the ranking."""
-        ranking, weights, cursor = self._ranking, np.zeros(len(SUMS)), self._cursors[0]
-        spreads = root["most"] - root["least"]
-        leading = []
-        for name in ranking.key_names:
-            if name not in SUMS:
-                leading = [] if ranking.pareto else leading
-                break
-            leading += [SUMS.index(name)] if spreads[SUMS.index(name)] > 1e-9 else []
-        if not leading:
-            return weights
-        weights[leading[0]] = 1.0
-        if ranking.pareto:
-            cursor["compared"][leading], cursor["leading"] = 1, leading[0]
-        elif len(leading) > 1:
-            # If the first metric moves in steps, the second can break its ties inside half a step.
-            steps = self._problem.module_sums[:, leading[0]] * 1e4
-            if np.abs(steps - steps.round()).max() < 1e-7:
-                weights[leading[1]] = (
-                    np.gcd.reduce(steps.round().astype(np.int64)) * 0.5e-4 / spreads[leading[1]]
-                )
-        return weights
-
-    def _price_lengths(self, nodes: Array, edges: Array, lengths: Array) -> None:
-        ranks = self._problem.module_sums @ self._weights
-        real = (lengths > 1e-6) & (lengths < 1e6) & (ranks > 0)
-        rates = ranks[real] / lengths[real] if real.any() else np.zeros(1)
-        prices = rates.min() * np.array([0, 1, 1.4, 2, 3, 5, 9, 20])
-        cursor = self._cursors[0]
-        cursor["prices"], cursor["unit"] = prices, max(ranks.max(), 1e-3) * 1e-9
-        edges["rank"] = ranks[edges["module"]]
-        for node in nodes[-2::-1]:
-            own = edges[node["first_edge"] : node["last_edge"]]
-            after, length = nodes[own["to"]], lengths[own["module"]]
-            node["priced"] = (own["rank"][:, None] - prices * length[:, None] + after["priced"]).min(axis=0)
-            node["highest"], node["span"] = (
-                (own["rank"] + after["highest"]).max(),
-                (length + after["span"]).max(),
-            )
-
-
-def _pack_decisions(decisions: Decisions, numbers: dict[Module, int], sums: Array) -> tuple[Array, Array]:
-    pairs = [
-        (-1 if module is FINISH else numbers[module], to)
-        for own in decisions.edges
-        for module, to in own.items()
-    ]
-    nodes, edges = np.zeros(len(decisions.edges), walk.NODE), np.zeros(len(pairs), walk.EDGE)
-    edges["module"], edges["to"] = np.transpose(pairs)
-    edges["sums"] = sums[edges["module"]]
-    nodes["last_edge"] = np.cumsum([len(own) for own in decisions.edges])
-    nodes["first_edge"][1:] = nodes["last_edge"][:-1]
-    for node in nodes[-2::-1]:
-        own = edges[node["first_edge"] : node["last_edge"]]
-        after = nodes[own["to"]]
-        node["least"], node["most"] = (
-            (own["sums"] + after["least"]).min(axis=0),
-            (own["sums"] + after["most"]).max(axis=0),
-        )
-    return nodes, edges
-
-
-def _anchored(module: Module) -> Module:
-    """The same module with each joint's origin where its axis meets a neighbour's, which tightens the bounds."""
-    joints = list(module.joints)
-    for number, joint in enumerate(joints if len(joints) > 1 else ()):
-        other = inverse(joint.pose) @ module.joints[number - 1 if number else 1].pose
-        origin, axis = other[:3, 3], other[:3, 2]
-        slant = axis[:2] @ axis[:2]
-        height = origin[2] - axis[2] * (origin[:2] @ axis[:2] / slant if slant > 0.01 else 0.0)
-        joints[number] = replace(joint, pose=joint.pose @ make_pose((0, 0, height)))
-    return replace(module, joints=tuple(joints)) if len(joints) > 1 else module
-
-
-def _length(module: Module) -> float:
-    """The most that a module adds to the lengths between joints (m), as `kernels.bounds` measures them."""
-    total = float(np.linalg.norm(module.segments[0].end[:3, 3]))
-    for joint, segment in zip(module.joints, module.segments[1:], strict=True):
-        middle = play = 0.0
-        if joint.type == "prismatic":
-            limited = math.isfinite(joint.upper - joint.lower)
-            middle, play = (
-                ((joint.lower + joint.upper) / 2, (joint.upper - joint.lower) / 2) if limited else (0.0, 1e9)
-            )
-        total += math.dist(segment.end[:3, 3], (0, 0, -middle)) + play
-    return total
-
-
-def _probes(task: Task) -> Array:
-    chosen = [
-        (number, goal.targets[k])
-        for number, goal in enumerate(task.goals)
-        for k in sorted(set(np.linspace(0, len(goal.targets) - 1, _PROBES_PER_PATH).astype(int)))
-    ]
-    probes = [
-        (flat_pose(inverse(base) @ t.pose), *enclosure(t), goal) for base in task.bases for goal, t in chosen
-    ]
-    return np.array(probes, PROBE).reshape(len(task.bases), len(chosen))

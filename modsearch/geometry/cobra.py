@@ -21,7 +21,7 @@ _PARAMETERS = {
 
 
 def to_pose(value: Any, names: Any = None) -> Array:
-    """A 4×4 matrix with its entries unaltered, or the product of a list of them."""
+    """A 4×4 matrix, or the product of a list of them."""
     first = value[0] if isinstance(value, list) and value else None
     if not (isinstance(first, list) and first and isinstance(first[0], list)):
         return _matrix(value)
@@ -31,7 +31,6 @@ def to_pose(value: Any, names: Any = None) -> Array:
             pose = pose @ _matrix(factor)
         except Problem as problem:
             raise Problem(str(problem), index, *problem.location) from None
-        check_rotation(pose.tolist())
     return pose
 
 

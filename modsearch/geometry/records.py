@@ -49,7 +49,7 @@ def to_rows(value: Any, size: int, names: Any = None) -> Rows:
 
 
 def check_rotation(rows: Rows) -> Rows:
-    """Refuse a matrix unless its upper left 3×3 block is a rotation."""
+    """Refuse a matrix unless its upper left 3×3 block is a rotation. One with rounded entries is made exact."""
     (a, b, c), (d, e, f), (g, h, i) = (row[:3] for row in rows[:3])
     lengths = a * a + b * b + c * c - 1, d * d + e * e + f * f - 1, g * g + h * h + i * i - 1
     products = a * d + b * e + c * f, a * g + b * h + c * i, d * g + e * h + f * i
@@ -57,7 +57,13 @@ def check_rotation(rows: Rows) -> Rows:
         raise Problem(f"the matrix is not a rotation: its rows are not orthonormal (off by {worst:.2g})")
     if a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0:
         raise Problem("the matrix is not a rotation: it mirrors, so one of its axes must be reversed")
-    return rows
+    if worst < 1e-12:
+        return rows
+    # The bounds on reach, and tight tolerances, need true rotations; this is the nearest one.
+    matrix = np.array(rows)
+    left, _, right = np.linalg.svd(matrix[:3, :3])
+    matrix[:3, :3] = left @ right
+    return tuple(map(tuple, matrix.tolist()))
 
 
 def _scale(value: Any, names: Any) -> tuple[float, ...]:

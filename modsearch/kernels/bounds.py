@@ -111,7 +111,7 @@ def extend(segments: Any, first: int, last: int, probes: Any, goals: Any, partia
 
 
 @inlined
-def missing_length(partial: Record, finished: bool) -> tuple[float, int]:
+def missing_length(partial: Record, finished: bool, exact: bool) -> tuple[float, int]:
     """The length (m) that the modules still to come must add up to, at least, and the goal that needs it."""
     if partial.phase == HEAD:
         return 0.0, 0
@@ -119,6 +119,8 @@ def missing_length(partial: Record, finished: bool) -> tuple[float, int]:
     if finished:
         rigid = length(plus(point, head, -1.0))
         total, longest = partial.total + rigid, max(partial.longest, rigid)
+    elif exact:
+        total, longest = partial.total, partial.longest
     else:
         total, longest = partial.total + length(point) + length(head), max(partial.longest, length(point))
     short, long = partial.far - total, 2 * longest - total - partial.near

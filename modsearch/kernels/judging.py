@@ -92,13 +92,13 @@ def judge_path(tables: Tables, work: Record, base: int) -> None:
 
 @inner
 def check_exactly(tables: Tables, work: Record, base: int, postures: Any) -> int:
-    """Recheck the posture in `work.exact.q` in float64, along the goal's whole path if it has one.
+    """Recheck the posture in `work.exact.q` in float64, and unless `work.start_only` along the goal's path.
 
     Writes a row of `postures` for each target, and `work.figures`: the worst of each metric, then of the score.
     Returns FEASIBLE, OPEN if the posture had to move so far that the collision screen no longer holds, or the fault.
     """
     arm, aim, state, figures = work.arm, work.aim, work.exact, work.figures
-    first, last = aim.goal.targets[0], aim.goal.targets[1]
+    first, last = aim.goal.targets[0], aim.goal.targets[0] + 1 if work.start_only else aim.goal.targets[1]
     for j in range(arm.n):
         postures[0, j] = state.q[j, 0] = min(max(state.q[j, 0], arm.lower[j]), arm.upper[j])
     for k in range(METRICS + 1):

@@ -11,7 +11,7 @@ from modsearch.kernels.lanes import WIDTH
 from modsearch.kernels.layout import DEFLECTION, METRICS, POSTURE_METRICS, Postures, Screened
 from modsearch.kernels.packing import pack_goals, pack_modules, pack_obstacles
 from modsearch.kernels.packing_targets import pack_targets
-from modsearch.kernels.screen import list_postures, screen_rows
+from modsearch.kernels.screen import follow_path, list_postures, screen_rows
 from modsearch.modules.module import Module
 from modsearch.robot.assembly import PairRule
 from modsearch.space.options import MAX_DOF
@@ -71,16 +71,25 @@ class Kernel:
 
     def postures(self, row: Array, base: int, goal: int) -> Postures:
         """All that can be found for one arm at one goal."""
-        length = self._path_lengths[goal]
-        most = layout.POOL_SIZE if length == 1 else WIDTH
+        length, most = self._path_lengths[goal], layout.POOL_SIZE
         reasons, q, figures = (
             np.empty(most, int),
-            np.zeros((most, length, self._joints)),
+            np.zeros((most, 1, self._joints)),
             np.empty((most, METRICS + 1)),
         )
         count = list_postures(self.tables, self.work, row, base, goal, reasons, q, figures)
-        closest = None if reasons[0] == layout.NO_POSTURE else q[0, 0]
-        return Postures(q[:count], figures[:count], int(reasons[0]), closest)
+
+        def follow(start: int) -> tuple[Array, Array] | None:
+            if length == 1:
+                return q[start], figures[start]
+            path = np.repeat(q[start], length, axis=0)
+            if follow_path(self.tables, self.work, row, base, goal, path) > layout.OPEN:
+                return None
+            return path, self.work["figures"][0].copy()
+
+        return Postures(
+            q[:count, 0], follow, int(reasons[0]), None if reasons[0] == layout.NO_POSTURE else q[0, 0]
+        )
 
 
 def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None) -> None:

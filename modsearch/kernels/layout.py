@@ -3,6 +3,7 @@
 A pose is 12 numbers: its x, y and z axes, then its origin.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,7 +125,7 @@ POOL = record(count=i8, q=(f4, POOL_SIZE * _N), merit=(f4, POOL_SIZE), reason=(i
 
 WORK = record(
     fast=_state(f4, WIDTH), exact=_state(f8, 1), arm=ARM, aim=AIM, pool=POOL,
-    figures=(f8, METRICS + 1), written=i8, steps=i8, solves=i8,
+    figures=(f8, METRICS + 1), start_only=i8, written=i8, steps=i8, solves=i8,
 )  # fmt: skip
 
 # Postures remembered by kinematics, target and round; they lie in a ring buffer from `position` on.
@@ -167,11 +168,13 @@ class Screened(NamedTuple):
 
 
 class Postures(NamedTuple):
-    """One goal's passing postures, best first: `q` (k, targets, joints) and their `figures`.
+    """The postures `starts` (k, joints) that pass the screens at a goal's first target, best first.
 
-    If there is none, `fault` says why, and `closest` (joints,) came closest."""
+    `follow(k)` gives that one's postures at all targets and their figures, or None if it fails on the way. If there
+    is no start, `fault` says why. `closest` (joints,) is the best posture that meets the first target, if any.
+    """
 
-    q: Array
-    figures: Array
+    starts: Array
+    follow: Callable[[int], tuple[Array, Array] | None]
     fault: int
     closest: Array | None

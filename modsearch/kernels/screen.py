@@ -15,6 +15,7 @@ from modsearch.kernels.goals import (
     reach_goal,
     settle_next,
 )
+from modsearch.kernels.judging import check_exactly
 from modsearch.kernels.layout import (
     DEFLECTION,
     FEASIBLE,
@@ -41,6 +42,8 @@ def screen_rows(
     are tried; a goal that rejects moves to its front, since neighbouring arms fail alike.
     """
     work, passed = works[0], 0
+    # Coal must see every point of a path, and most starts fail there, so paths are followed when it asks.
+    work.start_only = work.aim.settings.collisions
     for number in range(len(rows)):
         row, verdict = rows[number], verdicts[number]
         build_arm(tables.first_segment, tables.segments, row, work)
@@ -127,10 +130,12 @@ def _settle_goals(
         figures[k] = 0.0 if DEFLECTION <= k < METRICS else math.inf
     for goal in range(tables.goals.shape[1]):
         want = BEST if ranked and figures[METRICS] >= to_beat else CLEAR if verdict == FEASIBLE else ANY
+        span = tables.goals[base, goal].targets
+        want = ANY if want == CLEAR and span[1] > span[0] + 1 else want
         while True:
             reach_goal(tables, work, base, goal)
             gather(tables, work, base, want)
-            reason = settle_next(tables, work, base, want == CLEAR, postures[work.aim.goal.targets[0] :])
+            reason = settle_next(tables, work, base, want == CLEAR, postures[span[0] :])
             if reason <= OPEN:
                 break
             if want == EVERY:
@@ -151,14 +156,14 @@ def _settle_goals(
 def list_postures(
     tables: Tables, works: Any, row: Any, base: int, goal: int, reasons: Any, postures: Any, figures: Any
 ) -> int:
-    """Write one arm's passing postures at one goal, best first, as many as fit; return how many.
+    """Write one arm's passing postures at a goal's first target, best first, as many as fit; return how many.
 
     If there is none, `reasons[0]` is the fault, and `postures[0, 0]` the posture that came closest, if any.
     """
     work = works[0]
     build_arm(tables.first_segment, tables.segments, row, work)
     _ensure_shapes(tables, work, row)
-    reasons[0] = NO_POSTURE
+    reasons[0], work.start_only = NO_POSTURE, True
     if reach_goal(tables, work, base, goal):
         return 0
     gather(tables, work, base, EVERY)
@@ -173,3 +178,15 @@ def list_postures(
         for k in range(METRICS + 1):
             figures[count, k] = work.figures[k]
     return len(reasons)
+
+
+@entry
+def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, postures: Any) -> int:
+    """Carry one arm from `postures[0]` along a goal's path; see `check_exactly`."""
+    work = works[0]
+    build_arm(tables.first_segment, tables.segments, row, work)
+    _ensure_shapes(tables, work, row)
+    work.aim.goal, work.start_only = tables.goals[base, goal], False
+    for j in range(work.arm.n):
+        work.exact.q[j, 0] = postures[0, j]
+    return check_exactly(tables, work, base, postures)

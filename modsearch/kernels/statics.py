@@ -41,8 +41,8 @@ from modsearch.kernels.layout import (
     Record,
 )
 
-# Where no joint moves the tool along a direction by more than this share, the pose is singular for it.
-_SINGULAR = 0.02
+# Where no lever along a direction is this share of the longest lever, the pose is singular for it.
+_SINGULAR = 0.1
 
 
 @inner

@@ -32,9 +32,10 @@ FRAME = record(
 
 # `to_beat` is the rank that an assembly may not exceed. With a `front`, `compared` marks its sums, of which
 # number `leading` is the rank. `itemise` counts cuts assembly by assembly, as a limited stock needs.
+# `exact` says that the nodes' lengths count each link whole, from the joint that is already chosen.
 CURSOR = record(
     depth=i8, low=f8, high=f8, to_beat=f8, prices=(f8, PRICES), lowest=(f8, 3), highest=(f8, 3),
-    compared=(i8, 3), leading=i8, itemise=i8, visited=i8, nearest=f8, unit=f8,
+    compared=(i8, 3), leading=i8, itemise=i8, exact=i8, visited=i8, nearest=f8, unit=f8,
     postponed=(i8, BINS_PER_OCTAVE * OCTAVES),
 )  # fmt: skip
 
@@ -118,7 +119,7 @@ def _descend(graph: Graph, cursor: Record, frames: Any, depth: int, edge: Record
     if edge.module >= 0:
         first, last = graph.first_segment[edge.module], graph.first_segment[edge.module + 1] - 1
         extend(graph.segments, first, last, graph.probes, graph.goals, frame.partial)
-    missing, goal = missing_length(frame.partial, edge.module < 0)
+    missing, goal = missing_length(frame.partial, edge.module < 0, cursor.exact)
     if cut == KEPT:
         weak = frame.partial.weak_goal
         cut = 2 * goal if missing > node.span else 2 * weak + 1 if weak >= 0 else KEPT
@@ -202,3 +203,25 @@ def admit_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, admitted: Any
         admitted[number] = fate == KEPT and frames[depth].floor > cursors[0].low
         for k in range(1, min(depth, size) + 1):
             graph.stock[frames[k].module] += 1
+
+
+@entry
+def total_up(nodes: Any, edges: Any, lengths: Any, prices: Any) -> None:
+    """Fill in each node's bounds on what is still to come, from the last node back."""
+    for number in range(len(nodes) - 2, -1, -1):
+        node = nodes[number]
+        for k in range(PRICES):
+            node.priced[k] = math.inf
+        for k in range(3):
+            node.least[k] = math.inf
+        for own in range(node.first_edge, node.last_edge):
+            edge, after = edges[own], nodes[edges[own].to]
+            node.highest, node.span = (
+                max(node.highest, edge.rank + after.highest),
+                max(node.span, lengths[own] + after.span),
+            )
+            for k in range(PRICES):
+                node.priced[k] = min(node.priced[k], edge.rank - prices[k] * lengths[own] + after.priced[k])
+            for k in range(3):
+                node.least[k] = min(node.least[k], edge.sums[k] + after.least[k])
+                node.most[k] = max(node.most[k], edge.sums[k] + after.most[k])

@@ -96,7 +96,7 @@ def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: A
             poses[arm, target] = tool_poses[tcp].homogeneous
             if elastic_links:
                 frames.append([base @ data.oMi[number].homogeneous for number in elastic_links])
-        if elastic_links:
+        if frames:
             beams = np.zeros((*postures.shape[:2], 6, 6)) if np.isscalar(beams) else beams
             tips = moved_points(base, poses[arm, :, :3, 3])
             beams[arm] = _beam_compliance([chain.links[k] for k in elastic_links], np.array(frames), tips)

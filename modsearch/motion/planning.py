@@ -1,5 +1,6 @@
 """A timed, collision-free motion through a task's goals."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -49,12 +50,14 @@ def plan_motion(
     seed: int,
     fastest: bool,
     deadline: float | None = None,
-) -> Motion | NoMotion:
+    to_beat: float = math.inf,
+) -> Motion | NoMotion | None:
     """The motion through `task.itinerary` of an arm that the task has adjusted, mounted at `base`.
 
     `postures[g]` (k, m, n) holds k valid alternatives for the m targets of goal g. With `fastest` they are
     chosen for the least time; otherwise a later one serves only where the earlier do not connect. `scene`
     is None where collisions are off. Past `deadline`, a `time.monotonic` value, TimeoutError is raised.
+    None means that planning stopped because no motion would take `to_beat` (s) or less.
     """
     postures = [np.asarray(options, float) for options in postures]
     for number, options in enumerate(postures):
@@ -65,7 +68,9 @@ def plan_motion(
         return Motion([], (), np.zeros(1), q[None], 0.0, 0.0)
     legs = Legs(assembly.chain, task, base, scene, deadline)
     router = Router(legs, task, postures, seed, fastest)
-    route = router.search()
+    route = router.search(to_beat)
+    if router.outrun:
+        return None
     if route is None:
         return NoMotion(task.itinerary[router.stuck].goal, _explain(task, postures, router, legs))
     if route.time > LONGEST:

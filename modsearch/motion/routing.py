@@ -64,11 +64,15 @@ class Router:
         self._hurried = False
         self.paths: dict[tuple[int, int], tuple[Leg, Array] | str] = {}
         self.stuck = 0
+        self.outrun = False
 
-    def search(self) -> Route | None:
-        """The best route found through all the stops."""
+    def search(self, to_beat: float) -> Route | None:
+        """The best route found through all the stops. It is `outrun` once all must take longer than `to_beat`."""
         self._expand(Route())
         while self._queue and len(self._straights) < _MOST_MOVES * len(self._stops):
+            if all(entry[2][-1] > to_beat * _DETOUR_GUESS for entry in self._queue):
+                self.outrun = True
+                return None
             if (route := heapq.heappop(self._queue)[-1]()) is not None:
                 return route
             if not self._hurried and self._work > _PATIENCE * len(self._stops):

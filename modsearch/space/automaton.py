@@ -11,6 +11,10 @@ from modsearch.space.options import Rules
 MAX_STATES = 100_000
 
 
+class TooManyStates(ModsearchError):
+    """A space whose automaton would be too large."""
+
+
 @dataclass(frozen=True)
 class Automaton:
     """State 0 is the start. `edges[s]` maps a module to the next state; every edge leads to some assembly."""
@@ -20,7 +24,10 @@ class Automaton:
 
 
 def explore(
-    start: Hashable, moves: Callable[[Any], Iterable[tuple[Module, Hashable]]], accepts: Callable[[Any], bool]
+    start: Hashable,
+    moves: Callable[[Any], Iterable[tuple[Any, Hashable]]],
+    accepts: Callable[[Any], bool],
+    most: int = MAX_STATES,
 ) -> Automaton:
     """The automaton of the states that `moves` reaches from `start`, which must hold no cycle.
 
@@ -32,8 +39,8 @@ def explore(
         if state not in finished:
             edges = {module: following for module, following in moves(state) if alive(following)}
             finished[state] = edges if edges or accepts(state) or state == start else None
-            if len(finished) > MAX_STATES:
-                raise ModsearchError(f"the space needs more than {MAX_STATES:,} states; narrow its options")
+            if len(finished) > most:
+                raise TooManyStates(f"the space needs more than {most:,} states; narrow its options")
         return finished[state] is not None
 
     alive(start)

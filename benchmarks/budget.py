@@ -1,0 +1,47 @@
+"""The evolutionary search under a budget: against the known optimum, and against random sampling."""
+
+import numpy as np
+
+import modsearch as ms
+from benchmarks.figures import Figure
+from benchmarks.inputs import shared_task
+from modsearch.engine.examiner import Examiner, Job
+from modsearch.engine.ranking import make_ranking
+from modsearch.engine.search import pose_problem
+
+_SEEDS = 10
+_BUDGET = 20_000
+
+
+def measure() -> list[Figure]:
+    task = shared_task("improv-three-goals")
+    tenth = task.space.size // 10
+    reached = sum(_best(task, "force", tenth, seed) >= 83.4 for seed in range(_SEEDS))
+    figures = [
+        Figure(f"83.4 N within {tenth:,} arms", f"{reached} of {_SEEDS} seeds", "≥ 9 of 10", reached >= 9)
+    ]
+    task = shared_task("improv-billions")
+    for metric, unit, sense in (("force", "N", 1), ("mass", "kg", -1)):
+        bred = np.array([_best(task, metric, _BUDGET, seed) for seed in range(_SEEDS)])
+        drawn = np.array([_best_at_random(task, metric, seed) for seed in range(_SEEDS)])
+        wins = int((sense * bred > sense * drawn).sum())
+        measured = f"{np.median(bred):.4g} against {np.median(drawn):.4g} {unit}; better for {wins} of {_SEEDS} seeds"
+        figures.append(
+            Figure(f"billions by {metric}, {_BUDGET:,} arms", measured, "beats random sampling", wins >= 9)
+        )
+    return figures
+
+
+def _best(task, metric, budget, seed) -> float:
+    return (
+        ms.search(task, rank_by=metric, top=1, budget=budget, seed=seed, n_jobs=1).results[0].metrics[metric]
+    )
+
+
+def _best_at_random(task, metric, seed) -> float:
+    """The best of a uniform sample, judged by the same kernel."""
+    ranking = make_ranking(metric, None)
+    layout, problem = pose_problem(task, task.space, ranking)
+    rows = layout.evolution(problem, layout.walker(problem)).draw(_BUDGET * (seed + 1))[-_BUDGET:]
+    finds = Examiner(problem).examine(Job(rows, np.zeros((0, 2)))).finds
+    return finds.figures[ranking.order(finds.figures, finds.rows)[0], ranking.columns.index(metric)]
