@@ -88,8 +88,8 @@ class Listing:
             whole = all(kept.issuperset(found.tolist()) for found in self.fronts.values())
             omissions.append(
                 f"The table and the plot hold {len(places):,} of the {len(self._figures):,} arms: the first "
-                f"{first:,}, {'all' if whole else 'some'} that make up the front of any two metrics, and an even "
-                "sample of the rest. `modsearch show RUN --csv FILE` writes them all."
+                f"{first:,}, {'all' if whole else 'some'} that make up the front of any two metrics, "
+                "and an even sample of the rest. `modsearch show RUN --csv FILE` writes them all."
             )
         return table
 

@@ -47,7 +47,9 @@ def _force(strength: Strength) -> dict[str, Any]:
         else f"None to spare: joint {joint} cannot hold this posture."
     )
     wanted = strength.wrench[:3]
-    width = np.sort(np.abs(polytope.halfspaces[1]))[:2].max(initial=0.0)
+    # The nearest face alone may be close only because gravity takes most of one joint.
+    faces = np.sort(np.abs(polytope.halfspaces[1]))
+    width = min(faces[:4].max(initial=0.0), _LONGEST * faces[:2].max(initial=0.0))
     cut = float(f"{_LONGEST * max(width, np.abs(wanted).max(), 1e-3):.1g}")
     if not polytope.bounded:
         text += " In some directions the joints set no limit."

@@ -15,7 +15,7 @@ _MOST_REASONS, _MOST_SENTENCES = 12, 20
 
 
 def text(words: str) -> str:
-    """Words as HTML. Control characters and halves of surrogate pairs, which it cannot hold, become U+FFFD."""
+    """Words as HTML, with U+FFFD for the control characters and half surrogate pairs that it cannot hold."""
     return html.escape(re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff]", "\ufffd", clipped(words, SENTENCE_LENGTH)))
 
 
@@ -55,7 +55,7 @@ def dropouts(search: SearchResult) -> str:
     """A bar for each fate of an assembly."""
     summary = search.summary
     if not summary.space_size:
-        return "<p>There was nothing to try. <code>modsearch check DB</code> finds modules that nothing mates with.</p>"
+        return "<p>Nothing was tried. <code>modsearch check DB</code> finds modules that do not mate.</p>"
     reasons = sorted(summary.rejections, key=lambda rejection: -rejection.assemblies)
     fates = [
         ("bound" if r.proven else "checked", clipped(rejection_text(r), 200), r.assemblies)

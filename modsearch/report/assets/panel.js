@@ -69,5 +69,5 @@ function partsList(arm) {
 
 function figureList(arm) {
   const lines = arm.figures.map(([name, value]) => element("tr", {}, element("td", {}, name), numberCell(value)));
-  return [element("h3", {}, "Figures, at the worst goal"), element("table", {}, ...lines)];
+  return [element("h3", {}, "The arm over all goals"), element("table", {}, ...lines)];
 }

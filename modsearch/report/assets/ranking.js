@@ -4,13 +4,21 @@ const ROWS_AT_A_TIME = 100;
 const rowModules = (row) => row.modules.map((number) => data.table.ids[number]).join(", ");
 const armModules = (arm) => arm.modules.map((number) => data.modules[number].id).join(", ");
 
+// Arms of one ranking are much alike, so the modules that the first lacks stand out.
+function modulesCell({ modules }) {
+  const ids = modules.map((number) => (
+    element("span", { class: data.table.rows[0].modules.includes(number) ? "" : "differs" }, data.table.ids[number])
+  ));
+  return element("td", { class: "ids" }, ...ids.flatMap((id) => [", ", id]).slice(1));
+}
+
 function rankingColumns() {
   const { metrics, columns, rows } = data.table;
   const figures = metrics.slice(0, columns).map(({ heading, higher }, k) => (
     { heading, higher, key: (row) => row.values[k], text: (row) => row.texts[k] }
   ));
   const counted = (name) => ({ heading: name, key: (row) => row[name], text: (row) => String(row[name]) });
-  const modules = { heading: "modules", key: rowModules, text: rowModules, isText: true };
+  const modules = { heading: "modules", key: rowModules, isText: true };
   return [counted("rank"), ...figures, ...(rows[0].base ? [counted("base")] : []), modules];
 }
 
@@ -37,7 +45,7 @@ function startRanking(choose) {
 
   function fill() {
     table.tBodies[0].replaceChildren(...rows.slice(0, shown).map((row) => {
-      const cells = columns.map((c) => element("td", { class: c.isText ? "ids" : "number" }, c.text(row)));
+      const cells = columns.map((column) => (column.isText ? modulesCell(row) : numberCell(column.text(row))));
       const line = choosableRow(() => choose(row), ...cells);
       line.classList.toggle("viewless", !viewed.has(row.place));
       return line;

@@ -17,7 +17,13 @@ function workspace(arm, postures) {
   const radius = Number((0.3 * size).toPrecision(1));
   const tools = arm.goals.filter((goal) => goal.q).map((goal) => toolPoint(arm, goal.q));
   const sets = tools.flatMap((tool) => [-radius, radius].map((step) => tool.map((value) => value + step)));
-  return { radius, box: boxAbout([...points, ...sets, ...goalMarks.flatMap((goal) => goal.points)]) };
+  const box = boxAbout([...points, ...sets, ...goalMarks.flatMap((goal) => goal.points)]);
+  // The box grows a little where that lets it show more of the obstacles.
+  const near = boxAbout(cell.points).map(([low, high], k) => [
+    Math.max(Math.min(low, box[k][0]), box[k][0] - 0.2 * size),
+    Math.min(Math.max(high, box[k][1]), box[k][1] + 0.2 * size),
+  ]);
+  return { radius, box: near };
 }
 
 // From the side and a little behind, so that the arm neither points at the viewer nor hides behind its work.
@@ -25,16 +31,16 @@ function firstCamera(arm) {
   const base = origin(arm.base);
   const [x, y] = [0, 1].map((k) => goalMarks.reduce((sum, { points }) => sum + points[0][k] - base[k], 0));
   const azimuth = Math.atan2(y, x) - 2;
-  const { clientWidth, clientHeight } = byId("scene");
-  const distance = 1.5 * Math.max(1, (1.25 * clientHeight) / clientWidth);
-  const eye = { x: distance * Math.cos(azimuth), y: distance * Math.sin(azimuth), z: 0.45 * distance };
-  return { eye, center: { x: 0, y: 0, z: -0.08 }, up: { x: 0, y: 0, z: 1 } };
+  const { clientWidth, clientHeight } = byId("view");
+  const distance = 1.38 * Math.max(1, (1.35 * clientHeight) / clientWidth);
+  const eye = { x: distance * Math.cos(azimuth), y: distance * Math.sin(azimuth), z: 0.36 * distance };
+  return { eye, center: { x: 0, y: 0, z: -0.11 }, up: { x: 0, y: 0, z: 1 } };
 }
 
 function sceneLayout(box, camera) {
   const longest = Math.max(...box.map(([low, high]) => high - low), 0.01);
   const ranges = box.map(([low, high]) => {
-    const margin = Math.max(0.06 * longest, (0.4 * longest - (high - low)) / 2);
+    const margin = Math.max(0.02 * longest, (0.4 * longest - (high - low)) / 2);
     return [low - margin, high + margin];
   });
   const widths = ranges.map(([low, high]) => high - low);
@@ -55,7 +61,7 @@ function sceneLayout(box, camera) {
 
 class Scene {
   constructor() {
-    this.plot = byId("scene");
+    this.plot = byId("view");
     this.camera = null;
     // Drawing in the middle of a drag would snap the camera back.
     this.dragging = false;

@@ -1,0 +1,165 @@
+"""The report in a real Chromium."""
+
+import os
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import modsearch as ms
+from modsearch.engine.result import GoalResult, Summary
+from tests.report.searches import MARKUP, POSTURES, search_of
+
+FLAGS = [
+    "--disable-gpu", "--enable-unsafe-swiftshader", "--disable-quic", "--no-first-run",
+    "--disable-background-networking", "--disable-component-update", "--disable-sync",
+]  # fmt: skip
+# The camera of the WebGL scene itself, which the layout only mirrors.
+EYE = "Object.values(byId('view')._fullLayout.scene._scene.getCamera().eye)"
+TRACES = "byId('view').data.map((trace) => trace.name)"
+TOOL = "[...'xyz'].map((axis) => byId('view').data.find((trace) => trace.name === 'tool')[axis][0])"
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None) or missing("Chromium on PATH")
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        missing("playwright")
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    with sync_playwright() as playwright:
+        running = playwright.chromium.launch(
+            executable_path=program, args=FLAGS, chromium_sandbox=not is_root
+        )
+        yield running
+        running.close()
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a search's report. Any error, dialog or request beyond the file fails the test."""
+    page, faults, path = browser.new_page(offline=True), [], tmp_path / "report.html"
+    page.set_default_timeout(120_000)
+
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    page.route(lambda url: not url.startswith("file:"), refuse)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+
+    def open_report(search, width=1200):
+        ms.write_report(search, path)
+        page.set_viewport_size({"width": width, "height": 1100})
+        page.goto(path.as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert not faults
+
+
+def tool_point(result, q):
+    return pytest.approx(result.assembly.chain.frames(q, result.base)[-1, :3, 3], abs=1e-5)
+
+
+def ranks(page):
+    return page.locator("#ranking tbody td:first-child").all_inner_texts()
+
+
+def test_pick_another_arm_turn_the_view_sort_and_play(opened):
+    search = search_of()
+    first, second, _ = search.results
+    page = opened(search)
+    assert page.evaluate(TOOL) == tool_point(first, POSTURES[0])
+
+    page.locator("#ranking tbody tr").nth(1).click()
+    assert page.inner_text("#arm-title") == "Rank 2"
+    assert page.evaluate(TOOL) == tool_point(second, POSTURES[0])
+    assert "tube-2" in page.inner_text("#parts") and "tube-1" not in page.inner_text("#parts")
+
+    before, box = page.evaluate(EYE), page.locator("#view").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 150, y + 20, steps=3)
+    page.mouse.up()
+    assert np.linalg.norm(np.subtract(page.evaluate(EYE), before)) > 0.3
+
+    page.click("#ranking th:has-text('force')")
+    assert ranks(page) == ["2", "1", "3"]  # by value, best first, and what is unlimited last
+    page.click("#ranking th:has-text('mass')")
+    page.click("#ranking th:has-text('mass')")
+    assert ranks(page) == ["3", "2", "1"]
+
+    assert page.evaluate("byId('front').data[1].y") == [9, 100]
+    page.select_option("#y-axis", label="cost")
+    assert page.evaluate("byId('front').data[1].y") == [first.metrics["cost"]]
+
+    page.check("#show-stiffness")
+    assert {"force", "stiffness", "obstacles"} <= set(page.evaluate(TRACES))
+    page.click("#stops button:has-text('Motion')")
+    page.fill("#slider", "0.255")
+    assert page.evaluate(TOOL) == tool_point(second, 0.745 * POSTURES[0] + 0.255 * POSTURES[1])
+    page.click("#play")
+    page.wait_for_selector("#clock:text('1.00 of 1.00 s')")
+    assert page.evaluate(TOOL) == tool_point(second, POSTURES[1])
+    assert np.linalg.norm(np.subtract(page.evaluate(EYE), before)) > 0.3  # redrawing keeps the view
+
+
+def test_names_stay_text_and_fit_a_phone(opened):
+    search = search_of(MARKUP)
+    own = ms.Metric(len, name=MARKUP[3])
+    results = tuple(replace(r, metrics=r.metrics | {own.name: r.rank}) for r in search.results)
+    ranking = replace(search.ranking, names=(own.name,), own=(own,))
+    page = opened(replace(search, results=results, ranking=ranking), width=390)
+    assert page.title() == f"{MARKUP[1]} · modsearch"
+    assert page.locator("#parts tbody td:first-child").all_inner_texts()[:3] == list(MARKUP[:3])
+    assert MARKUP[3] in page.inner_text("#dropouts")
+    assert page.locator("#view .annotation-text").all_text_contents() == [MARKUP[3], MARKUP[0]]
+    assert page.text_content("#front .xtitle") == f"{MARKUP[3]}, lower is better"
+    page.evaluate("Plotly.Fx.hover('front', [{curveNumber: 1, pointNumber: 0}])")
+    assert f"{MARKUP[3]}: 1" in page.text_content("#front .hovertext")
+    assert (page.locator("body script").count(), page.locator("img, b").count()) == (3, 0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_closest_arms_say_why_they_fail_and_follow_a_path(opened):
+    search = search_of(shapes=False)
+    path = np.linspace(*POSTURES, 1000)
+    goals = GoalResult("seam", path[123], path[123], None, path), GoalResult("far", problem="out of reach")
+    arm = replace(search.results[0], goals=goals, reason="far: out of reach", rank=None, trajectory=None)
+    page = opened(replace(search, results=(), closest=(arm,)))
+    assert "None is feasible" in page.inner_text("header")
+    assert "far: out of reach" in page.inner_text("#closest")
+    assert "drawn at rest" in page.inner_text("#posture")
+    assert "module" in page.evaluate(TRACES)
+
+    page.click("#stops button:has-text('seam')")
+    assert page.inner_text("#clock") == "pose 124 of 1000"
+    assert page.evaluate(TOOL) == tool_point(arm, path[123]) and "force" in page.evaluate(TRACES)
+    page.fill("#slider", "0")
+    assert page.evaluate(TOOL) == tool_point(arm, path[0]) and "force" not in page.evaluate(TRACES)
+
+
+def test_no_goals_no_joints_and_no_space(opened):
+    search = search_of()
+    arm = search.results[0].assembly
+    rigid = replace(arm, modules=(arm.modules[0], arm.modules[-1]))
+    result = ms.Result(rigid, np.eye(4), {"dof": 0, "mass": rigid.mass, "cost": 0.0}, (), rank=1)
+    page = opened(replace(search, task=ms.Task(()), results=(result,)))
+    assert "no goals" in page.inner_text("#posture")
+    assert page.evaluate(TOOL) == pytest.approx([0, 0, 0.25])
+
+    page = opened(replace(search, summary=Summary(0), results=()))
+    assert "The space is empty" in page.inner_text("header")
+    assert not page.is_visible("#arm-card")
