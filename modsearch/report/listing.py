@@ -67,7 +67,8 @@ class Listing:
             self.fronts.get((min(self.axes), max(self.axes)), np.empty(0, int)),
         )
         if self._search.ranking.pareto:
-            return spread(count, most)
+            first = min(count, most // 5)
+            return [*range(first), *(first + k for k in spread(count - first, most - first))]
         on_front = plotted[spread(len(plotted), most // 2)].tolist()
         return list(dict.fromkeys([*range(min(count, most // 2)), *on_front, *range(min(count, most))]))[
             :most

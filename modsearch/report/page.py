@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from modsearch.engine.result import SearchResult
+from modsearch.engine.result import Result, SearchResult
 from modsearch.errors import ModsearchError
 from modsearch.files.output import write_file
 from modsearch.report import sections
@@ -65,8 +65,8 @@ def _data(search: SearchResult, room: int, omissions: list[str]) -> dict[str, An
         "cell": cell_data(search.task, omissions),
     }
     gallery = Gallery(search, room - len(script_json(data)))
-    wanted = [(search.results[place], place) for place in places] or [(arm, None) for arm in search.closest]
-    for result, place in wanted:
+    wanted: list[tuple[Result, int | None]] = [(search.results[place], place) for place in places]
+    for result, place in wanted or [(arm, None) for arm in search.closest]:
         if not gallery.add(result, place):
             break
     if len(gallery.arms) < (count := len(search.results or search.closest)):

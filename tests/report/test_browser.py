@@ -82,6 +82,7 @@ def test_pick_another_arm_turn_the_view_sort_and_play(opened):
     page = opened(search)
     assert page.evaluate(TOOL) == tool_point(first, POSTURES[0])
 
+    page.wait_for_timeout(600)  # a new Plotly scene ignores the mouse for 500 ms
     page.locator("#ranking tbody tr").nth(1).click()
     assert page.inner_text("#arm-title") == "Rank 2"
     assert page.evaluate(TOOL) == tool_point(second, POSTURES[0])
@@ -114,6 +115,8 @@ def test_pick_another_arm_turn_the_view_sort_and_play(opened):
     page.wait_for_selector("#clock:text('1.00 of 1.00 s')")
     assert page.evaluate(TOOL) == tool_point(second, POSTURES[1])
     assert np.linalg.norm(np.subtract(page.evaluate(EYE), before)) > 0.3  # redrawing keeps the view
+    page.click("#reset-view")
+    page.wait_for_function(f"() => Math.abs({EYE}[0] - {before[0]}) < 1e-6")
 
 
 def test_names_stay_text_and_fit_a_phone(opened):

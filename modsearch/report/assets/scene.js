@@ -53,7 +53,7 @@ function sceneLayout(box, camera) {
     };
   });
   scene.annotations = (goalMarks.length > MOST_LABELS ? [] : goalMarks).map(({ name, points: [[x, y, z]] }) => ({
-    x, y, z, text: plotText(name), ax: 26, ay: -24, arrowhead: 0, arrowwidth: 1, arrowcolor: colour("red"),
+    x, y, z, text: plotText(name), ax: 64, ay: -14, arrowhead: 0, arrowwidth: 1, arrowcolor: colour("red"),
     font: { ...FONT, size: 12, color: "#8a3000" }, bgcolor: "rgba(255,255,255,0.8)",
   }));
   return { scene, font: FONT, margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false, paper_bgcolor: "rgba(0,0,0,0)" };
@@ -92,6 +92,9 @@ class Scene {
     const isFirst = !this.plot.layout;
     this.camera ??= firstCamera(arm);
     Plotly.react(this.plot, traces, sceneLayout(box, this.camera), { displayModeBar: false, responsive: true });
-    if (isFirst) this.plot.on("plotly_relayout", (change) => (this.camera = change["scene.camera"] ?? this.camera));
+    if (!isFirst) return;
+    this.plot.on("plotly_relayout", (change) => (this.camera = change["scene.camera"] ?? this.camera));
+    // Plotly sets the drag mode anew at every drawing, and then ignores the mouse for half a second.
+    Object.assign(this.plot._fullLayout?.scene?._scene ?? {}, { updateFx() {} });
   }
 }

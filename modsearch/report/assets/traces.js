@@ -51,7 +51,7 @@ function armTraces(arm, poses, use) {
 }
 
 const obstacleTrace = meshTrace(cell, {
-  name: "obstacles", color: "#b9a98f", opacity: 0.4, hoverinfo: "text",
+  name: "obstacles", color: "#b9a98f", opacity: 0.26, hoverinfo: "text",
   text: data.cell.obstacles.flatMap(({ name, vertices }) => Array(vertices).fill(plotText(name))),
 });
 
