@@ -90,7 +90,7 @@ class Listing:
             omissions.append(
                 f"The table and the plot hold {len(places):,} of the {len(self._figures):,} arms: the first "
                 f"{first:,}, {'all' if whole else 'some'} that make up the front of any two metrics, "
-                "and an even sample of the rest. `modsearch show RUN --csv FILE` writes them all."
+                "and an even sample of the rest. The option --csv writes them all."
             )
         return table
 
