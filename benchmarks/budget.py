@@ -21,11 +21,11 @@ def measure() -> list[Figure]:
         Figure(f"83.4 N within {tenth:,} arms", f"{reached} of {_SEEDS} seeds", "≥ 9 of 10", reached >= 9)
     ]
     task = shared_task("improv-billions")
-    for metric, unit, sense in (("force", "N", 1), ("mass", "kg", -1)):
+    for metric, unit, sense in (("stiffness", "N/m", 1), ("mass", "kg", -1)):
         bred = np.array([_best(task, metric, _BUDGET, seed) for seed in range(_SEEDS)])
         drawn = np.array([_best_at_random(task, metric, seed) for seed in range(_SEEDS)])
         wins = int((sense * bred > sense * drawn).sum())
-        measured = f"{np.median(bred):.4g} against {np.median(drawn):.4g} {unit}; better for {wins} of {_SEEDS} seeds"
+        measured = f"{np.median(bred):,.5g} against {np.median(drawn):,.5g} {unit}; better for {wins} of {_SEEDS} seeds"
         figures.append(
             Figure(f"billions by {metric}, {_BUDGET:,} arms", measured, "beats random sampling", wins >= 9)
         )

@@ -138,13 +138,15 @@ class Evolution:
         """Children of the best parents above all. As their neighbours run out, bolder changes take over."""
         random = self._random
 
-        def pick() -> Array:
-            return parents[(len(parents) * random.random(count) ** (3 if boldness < 4 else 1)).astype(int)]
+        def pick(many: int) -> Array:
+            return parents[(len(parents) * random.random(many) ** (3 if boldness < 4 else 1)).astype(int)]
 
-        children = pick()
-        changes = random.geometric(1 / (1.2 + 0.25 * boldness), count)
-        for turn in range(min(changes.max(), 3 + boldness)):
-            children = np.where((changes > turn)[:, None], self._changed(children, pick()), children)
+        children, again = pick(count), np.arange(count)
+        for _ in range(3 + boldness):
+            children[again] = self._changed(children[again], pick(len(again)))
+            again = again[random.random(len(again)) > 1 / (1.2 + 0.25 * boldness)]
+            if len(again) < 8:
+                break
         return children
 
     def _changed(self, rows: Array, mates: Array) -> Array:

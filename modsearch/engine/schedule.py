@@ -4,6 +4,7 @@ Work goes out in rounds, and the bar changes only between rounds. The plan depen
 the clock or the workers, so every way of running a search gives one answer, and a stored run can be replayed.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ class Schedule:
             walker.raise_bar(self.ledger.bar())
             if not walker.in_band:
                 if walker.banded and self._sent > _PATIENCE and not len(self.ledger.bar()):
-                    yield from self._evolve(min(int(self._sent * _SHARE), _MOST_BRED, self._budget))
+                    yield from self._evolve(min(int(self._sent * _SHARE), _MOST_BRED, self._budget), 3)
                 if not walker.next_band():
                     self.finished = True
                     return
@@ -105,11 +106,16 @@ class Schedule:
             self._sent, self._jobs = self._sent + len(rows), self._jobs + 1
             yield Job(rows, bar)
 
-    def _evolve(self, until: int) -> Iterator[Iterator[Job]]:
-        """Generations, until evolution has tried `until` rows in all or can find no new one."""
-        evolution = self._evolution
+    def _evolve(self, until: int, patience: float = math.inf) -> Iterator[Iterator[Job]]:
+        """Generations, until evolution has tried `until` rows in all, finds few new ones, or has not
+        raised the bar for `patience` of them."""
+        evolution, bar, idle = self._evolution, np.zeros(0), 0
         while len(evolution.tried) < until and self._room():
-            self.walker.raise_bar(bar := self.ledger.bar())
+            last, bar = bar, self.ledger.bar()
+            idle = idle + 1 if len(bar) and np.array_equal(bar, last) else 0
+            if idle >= patience:
+                return
+            self.walker.raise_bar(bar)
             count = min(max(len(evolution.tried) // 24, 96), 8 * self._largest, until - len(evolution.tried))
             rows = evolution.propose(min(count, self._budget - self._sent))
             if not len(rows):
@@ -118,6 +124,8 @@ class Schedule:
             blind = not evolution.has_feasible
             parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
             yield (Job(part, bar, POPULATION if blind else 32, blind) for part in parts)
+            if len(rows) < count // 4:
+                return
 
 
 def _largest_job(problem: Problem) -> int:
