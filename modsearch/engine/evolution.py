@@ -87,7 +87,7 @@ class Evolution:
 
     def propose(self, count: int) -> Array:
         """Up to `count` new rows; none when it can find no more."""
-        parents, batches = self._parents(), []
+        parents, batches = self._parents(), [self._feasible[:0]]
         for attempt in range(_ATTEMPTS):
             wanted = count - sum(map(len, batches))
             if not wanted:

@@ -10,7 +10,7 @@ from modsearch.engine.codec import encode
 from modsearch.engine.examiner import Job
 from modsearch.engine.problem import Problem
 from modsearch.metrics.catalog import Metric
-from modsearch.space.space import Space
+from modsearch.space.options import SpaceOptions
 
 # These decide no verdict, or are hashed where they take effect.
 _APART = {
@@ -26,10 +26,9 @@ _APART = {
 _TASK_KEYS = {"bases": "base", "stops": "order of the motion"}
 
 
-def problem_parts(problem: Problem, space: Space) -> dict[str, str]:
+def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
     """A hash of each part of a portable problem, meshes included, by the words that name the part."""
     task = problem.task
-    options = dataclasses.replace(space.options, use=None)
     slots = options.slots and [sorted(set(slot), key=str) for slot in options.slots]
     parts = {
         "the space": (options.rules, slots, options.stock),
@@ -47,7 +46,7 @@ def problem_parts(problem: Problem, space: Space) -> dict[str, str]:
         for field in dataclasses.fields(goal):
             words = {"targets": "pose or tolerance", "wrench": "force"}.get(field.name, field.name)
             parts[f"the {words} of goal '{goal.name}'"] = getattr(goal, field.name)
-    return {name: _digest(encode(value)) for name, value in parts.items()}
+    return {name: _digest(_rounded(encode(value))) for name, value in parts.items()}
 
 
 def changes(stored: dict[str, str], present: dict[str, str]) -> list[str]:
@@ -89,6 +88,15 @@ def _metric_text(metric: Metric) -> list[Any]:
     ]
     values = [text for text in map(repr, [*held, *(code.co_consts if code else ())]) if " at 0x" not in text]
     return [metric.name, metric.higher_is_better, source, code and code.co_code.hex(), values]
+
+
+def _rounded(data: Any) -> Any:
+    """JSON data without the last digits, in which two machines that read one file may differ."""
+    if isinstance(data, dict):
+        return {key: _rounded(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_rounded(item) for item in data]
+    return round(float(data), 11) + 0.0 if isinstance(data, int | float) and abs(data) < 2**53 else data
 
 
 def _digest(data: Any) -> str:

@@ -31,7 +31,7 @@ class Ledger:
     def add(self, outcome: Outcome) -> None:
         """Take one outcome in."""
         self.feasible += len(outcome.finds.rows)
-        self.examined += len(outcome.finds.rows) + outcome.rejections.total()
+        self.examined += outcome.examined
         self._rejections.update(outcome.rejections)
         self.misses, self._shortfalls = closest(
             np.concatenate([self.misses, outcome.misses]),

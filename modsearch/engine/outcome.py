@@ -57,6 +57,11 @@ class Outcome:
     rejections: Counter[tuple[str, int]] = field(default_factory=Counter)
     whole: bool = True
 
+    @property
+    def examined(self) -> int:
+        """The rows that have a verdict."""
+        return len(self.finds.rows) + self.rejections.total()
+
 
 def closest(rows: Array, shortfalls: Array, count: int) -> tuple[Array, Array]:
     """The `count` rows of least shortfall, with those shortfalls; ties go by the rows, not by their order."""

@@ -134,7 +134,7 @@ def _run(schedule: Schedule, workers: Workers, store: Any, deadline: Deadline, b
                         while stored:
                             schedule.add(store.reuse(stored.popleft()))
                         schedule.add(outcome)
-                        if store and outcome.whole:
+                        if store:
                             store.save(name, outcome, schedule.summary())
                     bar.update()
             with _uninterrupted():

@@ -22,6 +22,8 @@ from modsearch.space.space import Space
 FORMAT = 1
 FILE_NAME = "run.sqlite"
 
+_STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
+_UNFINISHED = "-part"
 _TABLES = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     "CREATE TABLE ranges (name TEXT PRIMARY KEY, outcome BLOB NOT NULL)",
@@ -99,15 +101,21 @@ class RunWriter:
                 raise
 
     def _adopt(self, problem: Problem, space: Space) -> None:
-        parts, database = fingerprint.problem_parts(problem, space), self._database
+        parts, database = fingerprint.problem_parts(problem, space.options), self._database
         if not check_format(database, self._folder):
             with self._transaction():
                 for table in _TABLES:
                     database.execute(table)
                 database.execute(f"PRAGMA user_version = {FORMAT}")
-                stored = {name: getattr(problem, name) for name in STORED_FIELDS}
-                self._put(parts=parts, problem=stored, question=self._question, summary=Summary(problem.size))
-        elif changed := fingerprint.changes(read_fact(database, "parts"), parts):
+                stored = {name: getattr(problem, name) for name in _STORED_FIELDS}
+                self._put(
+                    parts=parts,
+                    space=space.options,
+                    problem=stored,
+                    question=self._question,
+                    summary=Summary(problem.size),
+                )
+        elif read_fact(database, "parts") != parts and (changed := self._changes(problem, parts)):
             more = f" and {len(changed) - 6} more" if len(changed) > 6 else ""
             raise ModsearchError(
                 f"{self._folder}: this run is of another problem; what changed: {', '.join(changed[:6])}{more}. "
@@ -116,6 +124,16 @@ class RunWriter:
         self._names = {name for (name,) in database.execute("SELECT name FROM ranges")}
         same = read_fact(database, "question") == codec.decode(codec.encode(self._question))
         self._before: Summary = read_fact(database, "summary") if same else Summary(problem.size)
+        unfinished = "SELECT outcome FROM ranges JOIN counted USING (name) WHERE name LIKE ?"
+        blobs = database.execute(unfinished, (f"%{_UNFINISHED}",)).fetchall()
+        self._redone = sum(codec.outcome_from_bytes(blob).examined for (blob,) in blobs)
+
+    def _changes(self, problem: Problem, parts: dict[str, str]) -> list[str]:
+        """The stored problem is hashed afresh, since the release that stored it may have had fewer fields."""
+        stored = replace(problem, **read_fact(self._database, "problem"))
+        return fingerprint.changes(
+            fingerprint.problem_parts(stored, read_fact(self._database, "space")), parts
+        )
 
     @property
     def replaying(self) -> bool:
@@ -136,11 +154,12 @@ class RunWriter:
             (blob,) = self._database.execute("SELECT outcome FROM ranges WHERE name = ?", (name,)).fetchone()
             outcome = codec.outcome_from_bytes(blob)
         self._reused.append(name)
-        self._replayed += len(outcome.finds.rows) + outcome.rejections.total()
+        self._replayed += outcome.examined
         return outcome
 
     def save(self, name: str, outcome: Outcome, summary: Summary) -> None:
-        """Commit one finished range together with the account so far."""
+        """Commit one range together with the account so far. One that was cut short is shown, but not resumed."""
+        name = name if outcome.whole else name + _UNFINISHED
         with self._transaction():
             self._database.execute(
                 "INSERT OR REPLACE INTO ranges VALUES (?, ?)", (name, codec.outcome_bytes(outcome))
@@ -160,7 +179,7 @@ class RunWriter:
                 self._put(closest=closest)
             self._wrote = searched
         resumed = (
-            max(self._before.evaluated, self._replayed)
+            max(self._before.evaluated - self._redone, self._replayed)
             if self._wrote or not self._names
             else summary.evaluated
         )
@@ -190,9 +209,6 @@ class RunWriter:
         with reporting(self._folder, "written"), self._database:
             self._database.execute("BEGIN IMMEDIATE")
             yield
-
-
-STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
 
 
 def _question(problem: Problem) -> dict[str, Any]:

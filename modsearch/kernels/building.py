@@ -69,7 +69,7 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Record) -> None
 @inlined
 def _finish_kinematics(work: Record) -> None:
     arm, fast = work.arm, work.fast
-    key, reach = np.uint64(arm.n), 0.0
+    key, reach, arm.hindrance = np.uint64(arm.n), 0.0, 1.0
     for link in range(arm.n + 1):
         digest = 0
         for k in range(12):
@@ -88,6 +88,7 @@ def _finish_kinematics(work: Record) -> None:
             reach += span
         else:
             span = min(span, TURN)
+        arm.hindrance += 0.3 if arm.prismatic[j] else 1 - span / TURN
         middle = min(max(0.0, lower + span / 2), upper - span / 2)
         for k, value in enumerate((lower, upper, middle, span)):
             fast.limits[4 * j + k] = work.exact.limits[4 * j + k] = value

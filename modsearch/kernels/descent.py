@@ -4,7 +4,7 @@ from modsearch.kernels.algebra import TURN, Number, Vector, clamped, dot, rolled
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.kinematics import place_links
 from modsearch.kernels.lanes import components, filled_like, larger, load, load3, select, sqrt, store, vector
-from modsearch.kernels.layout import HUGE, Record
+from modsearch.kernels.layout import HUGE, POLAR, Record
 from modsearch.kernels.tolerance import general_error, plain_error
 
 # The finest tolerance (rad) that float32 can be held to. Finer ones are met afterwards, in float64.
@@ -116,6 +116,20 @@ def reset_weights(aim: Record, state: Record, lanes: int) -> None:
     store(state.caution, 0, select(lanes, 0.0, load(state.caution, 0)))
     for k in range(aim.bound_count):
         store(state.weight, k, select(lanes, 1.0, load(state.weight, k)))
+
+
+@inner
+def weigh_by_tolerance(arm: Record, aim: Record, state: Record, lanes: int) -> None:
+    """Give a bound less say in these lanes the wider it is, which leads into other basins than equal weights do."""
+    narrowest = HUGE
+    for again in (False, True):
+        for k in range(aim.bound_count):
+            width = aim.bounds[k].half * (arm.scale if aim.bounds[k].kind >= POLAR else 1.0)
+            narrowest = min(narrowest, width)
+            if again:
+                store(
+                    state.weight, k, select(lanes, max(narrowest / width, 0.01) ** 2, load(state.weight, k))
+                )
 
 
 @inlined

@@ -1,6 +1,5 @@
 """Inverse kinematics from many starts at once. A lane that converges or stalls takes a new start."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,16 @@ import numpy as np
 from modsearch.kernels.algebra import wrapped
 from modsearch.kernels.building import mixed
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.descent import CAUTION, FLOAT32_FLOOR, INSIDE, propose_step, reset_weights, reweigh
-from modsearch.kernels.lanes import ALL, WIDTH, filled_like, larger, least, load, select, smaller, store
+from modsearch.kernels.descent import (
+    CAUTION,
+    FLOAT32_FLOOR,
+    INSIDE,
+    propose_step,
+    reset_weights,
+    reweigh,
+    weigh_by_tolerance,
+)
+from modsearch.kernels.lanes import ALL, WIDTH, filled_like, larger, least, load, select, smaller, sqrt, store
 from modsearch.kernels.layout import HUGE, START_ROWS, Record
 from modsearch.space.options import MAX_DOF
 
@@ -18,7 +25,7 @@ _SAME = 0.03
 _ROWS_PER_ROUND = 97
 # Steps of all lanes: at least, in round 0 and in the later ones; and at most. Between them, a solve goes on while
 # the steps times the least error, over the arm's scale, stay under _PERSISTENCE. See docs/architecture.md.
-_FIRST_STEPS, _ROUND_STEPS, _MOST_STEPS, _PERSISTENCE = 10, 24, 96, 2.6
+_FIRST_STEPS, _ROUND_STEPS, _MOST_STEPS, _PERSISTENCE = 10, 24, 80, 2.6
 # An error, over the arm's scale, below which a stalled lane gets a second chance.
 _NEAR = 0.1
 
@@ -64,24 +71,26 @@ def _solve(starts: Any, work: Record, round_: int) -> tuple[int, float]:
     previous = nearest = filled_like(load(state.q, 0), HUGE)
     age = filled_like(previous, 0.0)
     row, fresh, count, step = round_ * _ROWS_PER_ROUND, ALL, 0, 0
-    budget = _FIRST_STEPS if round_ == 0 else _ROUND_STEPS
+    budget = (_FIRST_STEPS if round_ == 0 else _ROUND_STEPS) * arm.hindrance
     while True:
         for j in range(arm.n):
             start = random_lanes(starts, row + step, j) * state.limits[4 * j + 3] + state.limits[4 * j + 2]
             store(state.q, j, select(fresh, start, load(state.proposed, j)))
         reset_weights(aim, state, fresh)
+        if step >= budget:
+            weigh_by_tolerance(arm, aim, state, fresh & 0xAAAA)
         previous, age = select(fresh, HUGE, previous), select(fresh, 0.0, age + 1)
         propose_step(arm, aim, state, FLOAT32_FLOOR, False)
         step += 1
         cost = load(state.cost, 0)
-        nearest = smaller(cost, nearest)
+        nearest = smaller(sqrt(cost) - sqrt(load(state.allowance, 0)), nearest)
         cautious = load(state.caution, 0) > 0
         slow = ~(cost < previous * select(cautious, 0.95, filled_like(cost, 0.8))) & (age >= 2)
         met = (load(state.worst, 0) <= INSIDE) & (slow | (cost < (2e-4 * arm.scale) ** 2))
         # A lane that stalls near the target goes on cautiously. If it stalls again where it could still fit inside
         # the tolerances, it trades one against another.
         near = slow & ~met & ~cautious & (cost < load(state.allowance, 0) * 2 + (_NEAR * arm.scale) ** 2)
-        trading = slow & ~met & cautious & (cost < load(state.allowance, 0) * 1.5) & (age < 60)
+        trading = slow & ~met & cautious & (cost < load(state.allowance, 0) * 1.5) & (age < 100)
         store(state.caution, 0, select(near, CAUTION, load(state.caution, 0)))
         if trading:
             reweigh(aim, state, trading)
@@ -92,11 +101,12 @@ def _solve(starts: Any, work: Record, round_: int) -> tuple[int, float]:
                 break
         if step >= budget:
             # The nearer the miss, the longer it is worth looking.
-            if count or step >= _MOST_STEPS or step * math.sqrt(least(nearest)) > _PERSISTENCE * arm.scale:
+            gap, effort = least(nearest) / arm.scale, step / arm.hindrance
+            if count or effort * gap > _PERSISTENCE or effort >= _MOST_STEPS * (1 if gap > 0 else 3):
                 break
     work.steps += step
     work.solves += 1
-    return count, math.sqrt(least(nearest))
+    return count, max(least(nearest), 0.0)
 
 
 @inlined

@@ -93,8 +93,9 @@ SETTINGS = record(
 _N = MAX_DOF
 
 # Link 0 is fixed to the world. `key` names the kinematics, and `scale` is the length that weighs 1 rad.
+# `hindrance` grows from 1 with the share of their turn that joints lack, since limits strand a descent.
 ARM = record(
-    n=i8, key=np.uint64, scale=f8, prismatic=(i8, _N), lower=(f8, _N), upper=(f8, _N), torque=(f8, _N),
+    n=i8, key=np.uint64, scale=f8, hindrance=f8, prismatic=(i8, _N), lower=(f8, _N), upper=(f8, _N), torque=(f8, _N),
     spring=(f8, _N), mass=(f8, _N + 1), moment=(f8, 3 * _N + 3),
     shells=i8, wrists=(f8, 9), beam_count=i8, beams=(BEAM, MAX_BEAMS), capsule_count=i8, capsules=(CAPSULE, MAX_CAPSULES),
 )  # fmt: skip

@@ -117,12 +117,16 @@ def _room(bounds: list[Bound]) -> tuple[int, float]:
 
 def _inner_point(target: Target) -> Array:
     """A point well inside a region that is a wedge or a cone, whose nominal lies on its edge."""
-    radius = min(enclosure(target)[0], 1.0)
-    poses = np.tile(make_pose(), (20_000, 1, 1))
-    poses[:, :3, 3] = target.pose[:3, 3] + np.random.default_rng(0).uniform(-radius, radius, (len(poses), 3))
-    misses = sum(b.excess(poses) for b in target.bounds if _kind(b) < layout.TURN_BALL)
-    points = poses[misses == np.min(misses), :3, 3]
-    return points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
+    bounds = [bound for bound in target.bounds if _restricts(bound) and _kind(bound) < layout.TURN_BALL]
+    random, poses = np.random.default_rng(0), np.tile(make_pose(), (400, 1, 1))
+    best, radius = target.pose[:3, 3], min(enclosure(target)[0], 0.5)
+    for _ in range(12):
+        poses[:, :3, 3] = (
+            best + random.normal(0, radius, (len(poses), 3)) * (np.arange(len(poses)) > 0)[:, None]
+        )
+        misses = [np.abs(b.value(poses) - middle) / half for b in bounds for middle, half in [_interval(b)]]
+        best, radius = poses[np.max(misses, axis=0).argmin(), :3, 3].copy(), radius * 0.65
+    return best
 
 
 def _keys(targets: tuple[Target, ...]) -> Array:

@@ -5,7 +5,7 @@ half-width, so a lane meets the target where the `worst` ratio is at most 1. `al
 that a posture inside every bound could have.
 """
 
-from modsearch.kernels.algebra import Number, Vector, atan2, cross, dot, norm, rolled, spread, wrapped
+from modsearch.kernels.algebra import TINY, Number, Vector, atan2, cross, dot, norm, rolled, spread, wrapped
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.lanes import components, filled_like, larger, load, load3, select, sqrt, store, vector
 from modsearch.kernels.layout import (
@@ -21,6 +21,9 @@ from modsearch.kernels.layout import (
     TURN_SHELL,
     Record,
 )
+
+# The share of a bound, about its middle, that counts as well met.
+_CORE = 0.8
 
 
 @inlined
@@ -68,7 +71,7 @@ def plain_error(arm: Record, aim: Record, state: Record, floor: float) -> tuple[
 def general_error(arm: Record, aim: Record, state: Record, floor: float) -> None:
     """The error for any bounds. The Jacobian's columns are reshaped in place to match it."""
     zero = filled_like(load(state.q, 0), 0.0)
-    cost, worst, allowance = zero, zero, zero
+    cost, worst, allowance, cautious = zero, zero, zero, load(state.caution, 0) > 0
     for part in range(2):
         diagonal = off = pulls = vector(zero, zero, zero)
         unit = arm.scale if part else 1.0
@@ -82,15 +85,18 @@ def general_error(arm: Record, aim: Record, state: Record, floor: float) -> None
                 pull, normal, miss, lever = _place_pull(arm, bound, state)
             # A ball holds every direction, a disc or a tilt all but its normal, and the rest only their normal.
             everywhere = 1.0 if bound.kind in (BALL, DISC, TURN_BALL, TILT) else 0.0
-            weight = load(state.weight, k) * unit**2
+            half = larger(floor * arm.scale / unit / lever, bound.half)
+            # A cautious lane has failed to meet all middles, so there a bound pulls only until it is met.
+            needed = larger(1 - _CORE * half / (abs(miss) + TINY), 0.0)
+            pull = select(cautious, pull * needed, pull)
+            weight = load(state.weight, k) * select(cautious & (needed <= 0), 0.02 * unit**2, zero + unit**2)
             along = normal * (weight * (1 - 2 * everywhere))
             diagonal, off = diagonal + along * normal + weight * everywhere, off + along * rolled(normal)
             pulls = pulls + pull * weight
-            half = larger(floor * arm.scale / unit / lever, bound.half)
             ratio = miss * miss / (half * half)
             store(state.ratio, k, ratio)
             cost, worst = cost + weight * dot(pull, pull), larger(worst, ratio)
-            allowance = allowance + weight * half * half * lever * lever * 4
+            allowance = allowance + weight * half * half * lever * lever
         _reshape(arm, state, part, diagonal, off, pulls)
     store(state.cost, 0, cost)
     store(state.worst, 0, worst)
@@ -106,10 +112,11 @@ def _place_pull(arm: Record, bound: Record, state: Record) -> tuple[Vector, Vect
     height = dot(offset, axis)
     radial = offset - axis * height
     distance, radius = norm(offset), norm(radial)
+    inward = select(load(state.caution, 0) > 0, -offset, home)
     if bound.kind == BALL:
-        return home, axis * 0.0, distance, one
+        return inward, axis * 0.0, distance, one
     if bound.kind == DISC:
-        return home - axis * dot(home, axis), axis, radius, one
+        return inward - axis * dot(inward, axis), axis, radius, one
     normal, value, lever = axis, height, one
     if bound.kind == SHELL:
         normal, value = offset / distance, distance
@@ -122,15 +129,7 @@ def _place_pull(arm: Record, bound: Record, state: Record) -> tuple[Vector, Vect
         normal, lever = cross(axis, radial) / radius, radius
         value = atan2(dot(offset, spread(one, bound.axes, 3)), dot(offset, spread(one, bound.axes, 0)))
     miss = wrapped(bound.middle - value) if bound.kind == AZIMUTH else bound.middle - value
-    if bound.kind >= POLAR:
-        # An angle has no meaning at the apex, so only the balls pull there, towards their `centre`.
-        return (
-            select(abs(miss) > 0.5 * bound.half, normal * (miss * lever), 0.0),
-            normal,
-            miss,
-            larger(lever, 1e-6),
-        )
-    return normal * miss, normal, miss, lever
+    return normal * (miss * lever), normal, miss, larger(lever, 1e-6)
 
 
 @inlined
