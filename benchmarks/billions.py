@@ -18,23 +18,15 @@ def measure() -> list[Figure]:
     search_command("six-axis")
     command, answer = search_command(path, "--jobs", 2)
     mass, limit = answer["results"][0]["mass"], f"< {timor:.1f} s (Timor, 1,000 arms)"
-    others = [
-        cpu_seconds(lambda seed=seed: ms.search(_moved(task, seed), n_jobs=1)) for seed in range(_OTHER_TASKS)
-    ]
-    times, masses = (
-        sorted(t for t, _ in others),
-        [r.results[0].metrics["mass"] for _, r in others if r.results],
-    )
+    others = [cpu_seconds(lambda seed=seed: ms.search(_moved(task, seed), n_jobs=1)) for seed in range(_OTHER_TASKS)]
+    times, masses = (sorted(t for t, _ in others), [r.results[0].metrics["mass"] for _, r in others if r.results])
     example, listed = search_command("six-axis")
     return [
         Figure("lightest, proven", f"{mass} kg", "≤ 8.684 kg", mass <= 8.684 and answer["complete"]),
         Figure("whole command, two workers", f"{command.wall:.1f} s", limit, command.wall < timor),
         # A worker holds less than the main process, which also has the walk.
         Figure(
-            "memory, three processes",
-            f"under {3 * command.megabytes:.0f} MB",
-            "< 2 GB",
-            3 * command.megabytes < 2000,
+            "memory, three processes", f"under {3 * command.megabytes:.0f} MB", "< 2 GB", 3 * command.megabytes < 2000
         ),
         Figure(
             f"{_OTHER_TASKS} random tasks ({min(masses):.1f} to {max(masses):.1f} kg), one core",
@@ -53,12 +45,8 @@ def _moved(task, seed):
     goals = []
     for goal, rpy in zip(task.goals, [(np.pi, 0, 0), (np.pi / 2, 0, 0), (np.pi, 0, 1)], strict=True):
         position = goal.targets[0].pose[:3, 3] * random.uniform(0.7, 1.4) + random.uniform(-0.1, 0.1, 3)
-        goals.append(
-            {"position": position, "rpy": rpy + random.uniform(-0.5, 0.5, 3), "force": goal.wrench[:3]}
-        )
-    moved = ms.make_task(
-        goals=goals, payload=random.uniform(1, 5), tolerance={"position": 1e-4, "orientation": 1e-3}
-    )
+        goals.append({"position": position, "rpy": rpy + random.uniform(-0.5, 0.5, 3), "force": goal.wrench[:3]})
+    moved = ms.make_task(goals=goals, payload=random.uniform(1, 5), tolerance={"position": 1e-4, "orientation": 1e-3})
     return replace(task, goals=moved.goals)
 
 

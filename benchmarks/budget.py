@@ -17,25 +17,19 @@ def measure() -> list[Figure]:
     task = shared_task("improv-three-goals")
     tenth = task.space.size // 10
     reached = sum(_best(task, "force", tenth, seed) >= 83.4 for seed in range(_SEEDS))
-    figures = [
-        Figure(f"83.4 N within {tenth:,} arms", f"{reached} of {_SEEDS} seeds", "≥ 9 of 10", reached >= 9)
-    ]
+    figures = [Figure(f"83.4 N within {tenth:,} arms", f"{reached} of {_SEEDS} seeds", "≥ 9 of 10", reached >= 9)]
     task = shared_task("improv-billions")
     for metric, unit, sense in (("stiffness", "N/m", 1), ("mass", "kg", -1)):
         bred = np.array([_best(task, metric, _BUDGET, seed) for seed in range(_SEEDS)])
         drawn = np.array([_best_at_random(task, metric, seed) for seed in range(_SEEDS)])
         wins = int((sense * bred > sense * drawn).sum())
         measured = f"{np.median(bred):,.5g} against {np.median(drawn):,.5g} {unit}; better for {wins} of {_SEEDS} seeds"
-        figures.append(
-            Figure(f"billions by {metric}, {_BUDGET:,} arms", measured, "beats random sampling", wins >= 9)
-        )
+        figures.append(Figure(f"billions by {metric}, {_BUDGET:,} arms", measured, "beats random sampling", wins >= 9))
     return figures
 
 
 def _best(task, metric, budget, seed) -> float:
-    return (
-        ms.search(task, rank_by=metric, top=1, budget=budget, seed=seed, n_jobs=1).results[0].metrics[metric]
-    )
+    return ms.search(task, rank_by=metric, top=1, budget=budget, seed=seed, n_jobs=1).results[0].metrics[metric]
 
 
 def _best_at_random(task, metric, seed) -> float:

@@ -31,13 +31,7 @@ def _take_steps(tables, works, row):
 @numba.njit
 def _multiply_and_add(numbers, groups):
     """Independent chains of multiply-adds, enough to hide their latency: 6 or 12 a round."""
-    a, b, c, d, factor = (
-        load3(numbers, 0),
-        load3(numbers, 1),
-        load3(numbers, 2),
-        load3(numbers, 3),
-        load(numbers, 12),
-    )
+    a, b, c, d, factor = (load3(numbers, 0), load3(numbers, 1), load3(numbers, 2), load3(numbers, 3), load(numbers, 12))
     if groups == 2:
         for _ in range(100 * _STEPS):
             a, b = a * factor + factor, b * factor + factor

@@ -29,18 +29,12 @@ def spatial_arm(muscles: int = 50, seed: int = 0) -> dict:
         # The golden angle spreads the muscles evenly round the bone, and the twist alternates.
         turn, twist = 2.4 * (number // 5), (-1) ** (number // 5) * rng.uniform(0.3, 0.9)
         path = [point(names[first], lengths[names[first]] - rng.uniform(0.01, 0.04), turn)]
-        path += [
-            point(name, along, turn)
-            for name in names[first + 1 : last]
-            for along in (0.03, lengths[name] - 0.03)
-        ]
+        path += [point(name, along, turn) for name in names[first + 1 : last] for along in (0.03, lengths[name] - 0.03)]
         path += [point(names[last], rng.uniform(0.02, 0.05), turn + twist)]
         return {"path": path, "max_force": rng.uniform(150, 600)}
 
     def joints(axes: str, *starts: float) -> list[dict]:
-        return [
-            {"axis": a, "start": q, "limits": [q - 1.3, q + 1.3]} for a, q in zip(axes, starts, strict=True)
-        ]
+        return [{"axis": a, "start": q, "limits": [q - 1.3, q + 1.3]} for a, q in zip(axes, starts, strict=True)]
 
     bones = {
         "humerus": (2.0, joints("zyx", 0.2, 0.8, 0.1)),
@@ -64,9 +58,7 @@ def whole_study() -> int:
     """From the model file to both forms of every vertex's stiffness; returns the count of vertices."""
     study = study_muscle_arm(plant="published", times=ORIGINAL_TIMES)
     study.to_dict()
-    return sum(
-        np.isfinite(i.cases.ellipse.area + i.cases.ellipse_compliance.area).sum() for i in study.instants
-    )
+    return sum(np.isfinite(i.cases.ellipse.area + i.cases.ellipse_compliance.area).sum() for i in study.instants)
 
 
 def large_model() -> int:

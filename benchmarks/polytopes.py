@@ -36,9 +36,7 @@ def _compare(joints: int) -> list[Figure]:
             "≥ 20×",
             bool(peer / own >= 20),
         ),
-        Figure(
-            f"{joints} joints: largest gap between vertices", f"{gap:.0e} relative", "≤ 1e-6", gap <= 1e-6
-        ),
+        Figure(f"{joints} joints: largest gap between vertices", f"{gap:.0e} relative", "≤ 1e-6", gap <= 1e-6),
     ]
 
 

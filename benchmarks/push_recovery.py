@@ -22,9 +22,7 @@ def sweep(forces: str, cache: str) -> tuple[float, bool]:
 
     before = used()
     command = [sys.executable, "-m", "modsearch", "push-recovery", "--force", forces, "--json"]
-    ran = subprocess.run(
-        command, env=os.environ | {"MODSEARCH_CACHE": cache}, capture_output=True, check=True
-    )
+    ran = subprocess.run(command, env=os.environ | {"MODSEARCH_CACHE": cache}, capture_output=True, check=True)
     return used() - before, all(run["converged"] for run in json.loads(ran.stdout)["runs"])
 
 
@@ -40,7 +38,5 @@ def measure() -> list[Figure]:
             seconds, converged = sweep(forces, cache)
             measured = f"{seconds:.1f} s, {seconds / BASELINE:.2f} of the stated {BASELINE:g} s"
             measured += "" if converged else ", not all converged"
-            figures.append(
-                Figure(name, measured, f"at most {allowed:.1f} s", converged and seconds <= allowed)
-            )
+            figures.append(Figure(name, measured, f"at most {allowed:.1f} s", converged and seconds <= allowed))
     return figures

@@ -50,26 +50,15 @@ def measure() -> list[Figure]:
 def _tenfold(what: str, before: Command, after: Command) -> list[Figure]:
     longer, more = after.wall / before.wall, after.megabytes / before.megabytes
     return [
-        Figure(
-            f"{what}: time",
-            f"{longer:.1f}× ({before.wall:.1f} s to {after.wall:.1f} s)",
-            "≤ 11×",
-            longer <= 11,
-        ),
-        Figure(
-            f"{what}: memory",
-            f"{before.megabytes:.0f} MB to {after.megabytes:.0f} MB",
-            "within 10 %",
-            more <= 1.1,
-        ),
+        Figure(f"{what}: time", f"{longer:.1f}× ({before.wall:.1f} s to {after.wall:.1f} s)", "≤ 11×", longer <= 11),
+        Figure(f"{what}: memory", f"{before.megabytes:.0f} MB to {after.megabytes:.0f} MB", "within 10 %", more <= 1.1),
     ]
 
 
 def _search(slots: list, goals: int, jobs: int = 1) -> tuple[Command, int]:
     """An exhaustive search. Further goals lie within 1 cm of the first three, so that as many arms stay feasible."""
     poses = [
-        _GOALS[k % 3] | {"position": [x - 0.0006 * (k // 3) for x in _GOALS[k % 3]["position"]]}
-        for k in range(goals)
+        _GOALS[k % 3] | {"position": [x - 0.0006 * (k // 3) for x in _GOALS[k % 3]["position"]]} for k in range(goals)
     ]
     task = {"modules": str(shared("data/cobra/IMPROV")), "space": {"slots": slots}, "goals": poses}
     with tempfile.TemporaryDirectory() as folder:

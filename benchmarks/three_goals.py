@@ -33,7 +33,8 @@ def measure() -> list[Figure]:
     for label, env in settings.items():
         own = json.loads(run("-m", "benchmarks.three_goals", env=env).output)
         ratio, share = own["rate"] / timor.rate, own["found"] / len(known)
-        step = f"{own['step']:.1f} ns; {STEP_OPERATIONS} operations need {own['limit']:.1f} ns ({own['limit'] / own['step']:.0%})"
+        used = own["limit"] / own["step"]
+        step = f"{own['step']:.1f} ns; {STEP_OPERATIONS} operations need {own['limit']:.1f} ns ({used:.0%})"
         figures += [
             Figure(f"assemblies/s{label}", f"{own['rate']:,.0f}"),
             Figure(f"times Timor{label}", f"{ratio:,.0f}", "≥ 2,000", ratio >= 2000),

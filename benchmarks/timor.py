@@ -36,9 +36,7 @@ def run_timor(task: Task, arms: int, known_feasible: list[str] | None = None) ->
         "modules": str(shared("data/cobra/IMPROV/modules.json")),
         "goals": [(target.pose.tolist(), *(bound.high for bound in target.bounds)) for target in targets],
         "collisions": task.collisions,
-        "boxes": [
-            (shape.size, shape.pose.tolist()) for obstacle in task.obstacles for shape in obstacle.shapes
-        ],
+        "boxes": [(shape.size, shape.pose.tolist()) for obstacle in task.obstacles for shape in obstacle.shapes],
         "timed": [assembly.module_ids for assembly in task.space.sample(arms)],
         "known_feasible": [ids.split() for ids in known],
     }
@@ -58,8 +56,6 @@ def _python() -> str:
     folder = cache_folder() / "timor-1.1.1"
     if not (folder / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run(
-            [folder / "bin/pip", "install", "--quiet", *_PACKAGES.split()], check=True, stdout=sys.stderr
-        )
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *_PACKAGES.split()], check=True, stdout=sys.stderr)
         (folder / "ready").touch()
     return str(folder / "bin/python")

@@ -40,18 +40,14 @@ def main(request):
     goals = [
         ToleratedPose(
             Transformation(np.array(pose)),
-            Tolerance.Composed(
-                [Tolerance.CartesianSpheric(r=(0, distance)), Tolerance.RotationAbsolute((0, angle))]
-            ),
+            Tolerance.Composed([Tolerance.CartesianSpheric(r=(0, distance)), Tolerance.RotationAbsolute((0, angle))]),
         )
         for pose, distance, angle in request["goals"]
     ]
     options = {"ik_method": "jacobian_cpp", "ignore_self_collisions": True}
     if request["collisions"]:
         boxes = [
-            Obstacle.Obstacle(
-                str(k), Geometry.Box(dict(zip("xyz", size, strict=True)), Transformation(np.array(pose)))
-            )
+            Obstacle.Obstacle(str(k), Geometry.Box(dict(zip("xyz", size, strict=True)), Transformation(np.array(pose))))
             for k, (size, pose) in enumerate(request["boxes"])
         ]
         cell = Task.Task(Task.TaskHeader("cell"), obstacles=boxes, constraints=[Constraints.CollisionFree()])

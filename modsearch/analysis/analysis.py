@@ -84,7 +84,5 @@ def plot_format(path: str | Path) -> str:
     """The image format that a file's name asks for."""
     suffix = Path(path).suffix.lower()
     if suffix not in PLOT_SUFFIXES:
-        raise ModsearchError(
-            f"{path}: the suffix must name an image format; {suggest(suffix, PLOT_SUFFIXES)}"
-        )
+        raise ModsearchError(f"{path}: the suffix must name an image format; {suggest(suffix, PLOT_SUFFIXES)}")
     return suffix[1:]

@@ -44,11 +44,7 @@ def draw_polytope(axes: Any, found: PostureAnalysis) -> None:
         axes.quiver(*tool, *(scale * wanted), color="black", linewidth=1.8, arrow_length_ratio=0.25, zorder=9)
     notes = [f"{span:g} N drawn as {size:g} m", *[f"cut at ±{cut:g} N"] * bool(is_cut)]
     notes += ["arrow: the goal's force"] * bool(wanted.any())
-    title = (
-        f"Force: {number(force, 'N')} in every direction"
-        if force >= 0
-        else "Force: the arm cannot hold itself"
-    )
+    title = f"Force: {number(force, 'N')} in every direction" if force >= 0 else "Force: the arm cannot hold itself"
     _finish(axes, np.vstack((points, corners)), title, "; ".join(notes))
 
 

@@ -65,11 +65,7 @@ def _draw_maps(strip: Any, analysis: "Analysis", number: int) -> None:
     blocked = Patch(color=_BLOCKED, label="within reach, but too weak or colliding")
     strip.legend(handles=[blocked, *panels[0].lines], loc="outside lower center", ncols=3, frameon=False)
     carrying = f"{goal.payload.mass:g} kg" if goal.payload.mass else "no payload"
-    _title(
-        strip,
-        f"Reach and force through '{goal.name}', with {carrying}, in any orientation",
-        fontweight="bold",
-    )
+    _title(strip, f"Reach and force through '{goal.name}', with {carrying}, in any orientation", fontweight="bold")
 
 
 def _draw_map(axes: Any, found: WorkspaceMap, posture: PostureAnalysis | None, goal: Any, top: float) -> Any:
@@ -80,9 +76,7 @@ def _draw_map(axes: Any, found: WorkspaceMap, posture: PostureAnalysis | None, g
     if posture:
         line = found.project(skeleton(posture))
         axes.plot(*line.T, color="#d55e00", linewidth=2, marker=".", label="the arm, projected")
-    axes.plot(
-        *found.project(goal), "*", color="white", markeredgecolor="black", markersize=14, label="the goal"
-    )
+    axes.plot(*found.project(goal), "*", color="white", markeredgecolor="black", markersize=14, label="the goal")
     if found.plane == "vertical":
         axes.set(title="Vertical slice", xlabel="from the base towards the goal (m)", ylabel="z (m)")
     else:

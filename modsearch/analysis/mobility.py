@@ -90,10 +90,7 @@ class Mobility:
     @cached_property
     def _ranks(self) -> tuple[int, int]:
         """The ranks of the position's and the pose's Jacobian away from singularities."""
-        model, postures = (
-            build_model(self.chain),
-            np.random.default_rng(0).uniform(-3, 3, (3, self.chain.dof)),
-        )
+        model, postures = (build_model(self.chain), np.random.default_rng(0).uniform(-3, 3, (3, self.chain.dof)))
         jacobians = self._scaled(np.array([mechanics.posture_of(model, q).jacobian for q in postures]))
         position, pose = (np.linalg.svd(jacobians[:, :rows], compute_uv=False) for rows in (3, 6))
         least = NEGLIGIBLE * pose.max(initial=0.0)

@@ -64,9 +64,7 @@ class PostureAnalysis:
                 need = abs(self.idle_torque[k])
             limit = self.torque_limits[k]
             found.append(f"joint {k + 1} cannot {job}: it needs {need:.4g} {units} and has {limit:.4g}")
-        found += [
-            f"joint {k + 1} is outside its range" for k in np.flatnonzero(self.mobility.range_margin < -1e-9)
-        ]
+        found += [f"joint {k + 1} is outside its range" for k in np.flatnonzero(self.mobility.range_margin < -1e-9)]
         found += [
             f"the connector {place.name} carries {place.use:.0%} of its rating"
             for place in self.reactions
@@ -80,9 +78,7 @@ class PostureAnalysis:
 
     def to_dict(self) -> dict[str, Any]:
         """The figures as strict JSON data: None for what is unknown or unlimited."""
-        torques = {
-            key: getattr(self, key) for key in ("torque", "idle_torque", "torque_limits", "torque_use")
-        }
+        torques = {key: getattr(self, key) for key in ("torque", "idle_torque", "torque_limits", "torque_use")}
         return plain(
             {"name": self.goal.name, "q": self.q, "tool_pose": self.frames[-1], **torques}
             | self.strength.to_dict()
@@ -105,9 +101,7 @@ class PostureAnalysis:
             for verb, part in (("turn about", motion[3:]), ("move along", motion[:3]))
             if np.linalg.norm(part) > 0.3
         ]
-        return [
-            f"near a singularity: the tool can hardly {' and '.join(parts)}" + " at once" * (len(parts) > 1)
-        ]
+        return [f"near a singularity: the tool can hardly {' and '.join(parts)}" + " at once" * (len(parts) > 1)]
 
 
 def analyze_posture(assembly: Assembly, task: Task, goal: Goal, base: Array, q: Vector) -> PostureAnalysis:

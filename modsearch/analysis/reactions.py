@@ -104,9 +104,7 @@ class Structure:
                 spread = shifted_wrench(spread_load(beam.start, beam.end, weight), beam.end, self._tool)
                 compliance += own
                 sag += own @ (load + spread)
-                load += shifted_wrench(
-                    np.append(weight, np.zeros(3)), (beam.start + beam.end) / 2, self._tool
-                )
+                load += shifted_wrench(np.append(weight, np.zeros(3)), (beam.start + beam.end) / 2, self._tool)
         return compliance, sag
 
     @property

@@ -29,11 +29,7 @@ def number(value: float | None, units: str = "") -> str:
 
 
 def _row(label: str, capacity: Capacity, units: str, note: str = "") -> tuple[str, str, str]:
-    limit = (
-        f"joint {capacity.joint} limits"
-        if capacity.joint
-        else "not limited by the joints" * (capacity.value > 0)
-    )
+    limit = f"joint {capacity.joint} limits" if capacity.joint else "not limited by the joints" * (capacity.value > 0)
     return label, number(capacity.value, units), "; ".join(filter(None, (limit, note)))
 
 
@@ -55,9 +51,7 @@ def _force_rows(found: PostureAnalysis) -> Iterator[tuple[str, str, str]]:
 
 def _stiffness_rows(found: PostureAnalysis) -> Iterator[tuple[str, str, str]]:
     elasticity, shape = found.elasticity, found.elasticity.ellipsoid
-    for rank, radius, axis in zip(
-        ("least", "middle", "most"), shape.radii[::-1], shape.axes.T[::-1], strict=True
-    ):
+    for rank, radius, axis in zip(("least", "middle", "most"), shape.radii[::-1], shape.axes.T[::-1], strict=True):
         yield f"stiffness, {rank}", number(radius, "N/m"), f"along {direction_text(axis)}"
     yield "least stiffness under load", number(elasticity.loaded_stiffness, "N/m"), ""
     if (direction := found.strength.direction) is not None:
@@ -96,11 +90,7 @@ def _joint_table(found: PostureAnalysis) -> str:
 
 def _load_table(found: PostureAnalysis) -> str:
     rows = [
-        (
-            place.name,
-            *(f"{peak:.2f}" for peak in place.peak),
-            "-" if place.use is None else f"{place.use:.0%}",
-        )
+        (place.name, *(f"{peak:.2f}" for peak in place.peak), "-" if place.use is None else f"{place.use:.0%}")
         for place in found.reactions
     ]
     return table_text(("load at", "N", "N·m", "of rating"), rows, "<")

@@ -7,18 +7,14 @@ import typer
 
 
 def command(
-    db: Annotated[
-        str, typer.Argument(metavar="DB", help="A built-in name, a native file or a CoBRA module set.")
-    ],
+    db: Annotated[str, typer.Argument(metavar="DB", help="A built-in name, a native file or a CoBRA module set.")],
     graph: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw which modules mate, as .png, .svg or .pdf.")
     ] = None,
     draw: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw each module with its connector frames.")
     ] = None,
-    only: Annotated[
-        str | None, typer.Option(metavar="IDS", help="Draw only these ids, joined by commas.")
-    ] = None,
+    only: Annotated[str | None, typer.Option(metavar="IDS", help="Draw only these ids, joined by commas.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Say what is wrong or suspicious in a module database."""

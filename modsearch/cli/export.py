@@ -39,6 +39,4 @@ def command(
         if path.suffix.lower() == ".json" and len(task.bases) > 1:
             warn(f"{path} gets the first of the task's {len(task.bases)} bases; choose another with --base")
         _, *meshes = export_assembly(arm, path, base=task.bases[0])
-        print(
-            f"wrote {path}" + (f", with {len(meshes)} mesh file(s) in {meshes[0].parent}" if meshes else "")
-        )
+        print(f"wrote {path}" + (f", with {len(meshes)} mesh file(s) in {meshes[0].parent}" if meshes else ""))

@@ -11,9 +11,7 @@ from modsearch.cli.options import JsonOption
 
 
 def command(
-    recording: Annotated[
-        Path, typer.Argument(metavar="RECORDING", help="Joint angles over time: CSV, .mot or .sto.")
-    ],
+    recording: Annotated[Path, typer.Argument(metavar="RECORDING", help="Joint angles over time: CSV, .mot or .sto.")],
     angles: Annotated[
         str | None, typer.Option(metavar="degrees|radians", help="The unit, where the file does not show it.")
     ] = None,
@@ -21,8 +19,7 @@ def command(
         float | None, typer.Option(metavar="S", help="The toe-off that starts the step; detected if absent.")
     ] = None,
     end: Annotated[
-        float | None,
-        typer.Option(metavar="S", help="The other foot's toe-off, which ends it; detected if absent."),
+        float | None, typer.Option(metavar="S", help="The other foot's toe-off, which ends it; detected if absent.")
     ] = None,
     push: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The recorded push, if it is in a file of its own.")
@@ -33,8 +30,7 @@ def command(
     weight: Annotated[
         float | None,
         typer.Option(
-            metavar="W",
-            help="More follows the angles closer, less smooths the torques; 1e3 to 1e7 if absent.",
+            metavar="W", help="More follows the angles closer, less smooths the torques; 1e3 to 1e7 if absent."
         ),
     ] = None,
     refine: shared.RefineOption = 1,

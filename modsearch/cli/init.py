@@ -8,9 +8,7 @@ import typer
 
 
 def command(
-    folder: Annotated[
-        Path, typer.Argument(metavar="[FOLDER]", help="Where to write; made if need be.")
-    ] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where to write; made if need be.")] = Path(),
 ) -> None:
     """Write a commented task and database to start from."""
     from modsearch.tasks.starter import write_starter

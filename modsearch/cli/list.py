@@ -10,9 +10,7 @@ from modsearch.cli import listing, options
 def command(
     source: options.SourceArgument,
     db: options.DbOption = None,
-    limit: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=2**62, help="Stop after this many.")
-    ] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", min=0, max=2**62, help="Stop after this many.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print each assembly as a JSON list.")] = False,
     use: options.UseOption = None,
     stock: options.StockOption = None,

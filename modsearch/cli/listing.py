@@ -20,14 +20,11 @@ RankByOption = Annotated[
     ),
 ]
 ParetoOption = Annotated[
-    str | None,
-    typer.Option("--pareto", metavar="METRIC,…", help="List the whole Pareto front of these metrics."),
+    str | None, typer.Option("--pareto", metavar="METRIC,…", help="List the whole Pareto front of these metrics.")
 ]
 TopOption = Annotated[str | None, typer.Option("--top", metavar="N|all", help="How many arms to list.")]
 SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed of the random starts.")]
-CsvOption = Annotated[
-    str | None, typer.Option("--csv", metavar="FILE", help="Also write the results as CSV.")
-]
+CsvOption = Annotated[str | None, typer.Option("--csv", metavar="FILE", help="Also write the results as CSV.")]
 
 
 def space_flags(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -20,9 +20,7 @@ COMMANDS = (
 
 def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     """The program with these commands."""
-    app = typer.Typer(
-        add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-    )
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
     @app.callback()
     def about() -> None:

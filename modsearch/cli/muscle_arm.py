@@ -17,22 +17,15 @@ def _option(flag: str, metavar: str, meaning: str) -> Any:
 def command(
     model: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[MODEL]", help="A model file; the study's planar arm if absent.", show_default=False
-        ),
+        typer.Argument(metavar="[MODEL]", help="A model file; the study's planar arm if absent.", show_default=False),
     ] = None,
     gamma: Annotated[
         str | None,
-        _option(
-            "--gamma", "ANGLE", "The movement's direction from +x, in rad or as 270deg; pi in the study."
-        ),
+        _option("--gamma", "ANGLE", "The movement's direction from +x, in rad or as 270deg; pi in the study."),
     ] = None,
-    distance: Annotated[
-        str | None, _option("--distance", "M", "How far the hand moves; 0.3 in the study.")
-    ] = None,
+    distance: Annotated[str | None, _option("--distance", "M", "How far the hand moves; 0.3 in the study.")] = None,
     goal: Annotated[
-        str | None,
-        _option("--goal", "X,Y[,Z]", "Where the hand ends, in m; in place of --gamma and --distance."),
+        str | None, _option("--goal", "X,Y[,Z]", "Where the hand ends, in m; in place of --gamma and --distance.")
     ] = None,
     duration: Annotated[str | None, _option("--duration", "S", "How long it takes; 2 in the study.")] = None,
     times: Annotated[
@@ -40,11 +33,7 @@ def command(
     ] = None,
     plant: Annotated[
         str,
-        _option(
-            "--plant",
-            "physical|published",
-            "The equations of motion: the right ones (default), or the authors'.",
-        ),
+        _option("--plant", "physical|published", "The equations of motion: the right ones (default), or the authors'."),
     ] = "physical",
     stiffness: Annotated[
         str | None,
@@ -59,30 +48,19 @@ def command(
     ] = None,
     null_space: Annotated[
         str | None,
-        _option(
-            "--null-space",
-            "free|hold",
-            "Leave the posture free or hold it; held only under gravity if absent.",
-        ),
+        _option("--null-space", "free|hold", "Leave the posture free or hold it; held only under gravity if absent."),
     ] = None,
     samples: Annotated[
-        int,
-        _option("--samples", "N", "Use N uniform samples of the feasible forces in place of their vertices."),
+        int, _option("--samples", "N", "Use N uniform samples of the feasible forces in place of their vertices.")
     ] = 0,
     seed: Annotated[int, _option("--seed", "N", "The seed of the samples.")] = 0,
     out: Annotated[
         str | None,
-        _option(
-            "--out", "FOLDER", f"Where the figures go; ./{DEFAULT_FOLDER} if absent, and nowhere with --json."
-        ),
+        _option("--out", "FOLDER", f"Where the figures go; ./{DEFAULT_FOLDER} if absent, and nowhere with --json."),
     ] = None,
-    no_files: Annotated[
-        bool, typer.Option("--no-files", help="Print the summary and write nothing.")
-    ] = False,
+    no_files: Annotated[bool, typer.Option("--no-files", help="Print the summary and write nothing.")] = False,
     as_json: JsonOption = False,
-    points: Annotated[
-        bool, typer.Option("--points", help="Add every vertex and sample to the JSON.")
-    ] = False,
+    points: Annotated[bool, typer.Option("--points", help="Add every vertex and sample to the JSON.")] = False,
     template: Annotated[
         bool, typer.Option("--template", help="Print the built-in model's file, to start your own from.")
     ] = False,

@@ -60,18 +60,13 @@ MaxLinksBeforeFirstJointOption = Annotated[
 MaxLinksAfterLastJointOption = Annotated[
     int | None, _rule("--max-links-after-last-joint", "The most links before the end effector.")
 ]
-UseOption = Annotated[
-    list[str] | None, typer.Option("--use", metavar="ID,…", help="Build from these modules only.")
-]
+UseOption = Annotated[list[str] | None, typer.Option("--use", metavar="ID,…", help="Build from these modules only.")]
 StockOption = Annotated[
-    list[str] | None,
-    typer.Option("--stock", metavar="ID=N,…", help="Pieces owned; other modules may repeat freely."),
+    list[str] | None, typer.Option("--stock", metavar="ID=N,…", help="Pieces owned; other modules may repeat freely.")
 ]
 MotionOption = Annotated[
     bool | None,
-    typer.Option(
-        "--motion/--no-motion", help="Require a timed motion through the goals.", show_default=False
-    ),
+    typer.Option("--motion/--no-motion", help="Require a timed motion through the goals.", show_default=False),
 ]
 CollisionsOption = Annotated[
     bool | None,
@@ -126,9 +121,7 @@ def space_from_arguments(
 
     found = _task_or_database(source)
     if not isinstance(found, Database):
-        return task_from_options(
-            found, db, None, motion=None, collisions=None, use=use, stock=stock, **rules
-        ).space
+        return task_from_options(found, db, None, motion=None, collisions=None, use=use, stock=stock, **rules).space
     if db is not None:
         raise ModsearchError(f"--db replaces a task's database, and '{source}' is a database itself")
     return space_from_options(found, _space_options(SpaceOptions(), found, use, stock, rules))

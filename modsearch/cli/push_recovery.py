@@ -16,9 +16,7 @@ _DIRECTIONS = {"behind": 0.0, "back": 0.0, "front": math.pi}
 def command(
     force: Annotated[
         list[str] | None,
-        typer.Option(
-            "--force", metavar="N,N,…", help="The pushes' peak strengths; 0,50,100,200,300 if absent."
-        ),
+        typer.Option("--force", metavar="N,N,…", help="The pushes' peak strengths; 0,50,100,200,300 if absent."),
     ] = None,
     place: shared.PlaceOption = "pelvis",
     direction: Annotated[
@@ -28,40 +26,28 @@ def command(
             help="Where the push comes from, or its angle above forward, in rad or as 20deg.",
         ),
     ] = "behind",
-    push_start: Annotated[
-        float, typer.Option(metavar="S", help="When the push starts, after the left toe-off.")
-    ] = 0.0,
+    push_start: Annotated[float, typer.Option(metavar="S", help="When the push starts, after the left toe-off.")] = 0.0,
     push_duration: Annotated[float, typer.Option(metavar="S", help="How long it lasts.")] = 0.2,
     height: shared.HeightOption = 1.8,
     mass: shared.MassOption = 75.0,
     speed: Annotated[
-        float | None,
-        typer.Option(metavar="M/S", help="The unpushed gait's speed; sqrt(height / 1.8) if absent."),
+        float | None, typer.Option(metavar="M/S", help="The unpushed gait's speed; sqrt(height / 1.8) if absent.")
     ] = None,
     start_state: Annotated[
-        str,
-        typer.Option(metavar="held|free", help="Whether a pushed step starts in the unpushed gait's state."),
+        str, typer.Option(metavar="held|free", help="Whether a pushed step starts in the unpushed gait's state.")
     ] = "held",
     timing: Annotated[
-        str,
-        typer.Option(
-            metavar="held|free", help="Whether the feet land and leave at the unpushed gait's times."
-        ),
+        str, typer.Option(metavar="held|free", help="Whether the feet land and leave at the unpushed gait's times.")
     ] = "held",
     method: Annotated[
-        str,
-        typer.Option(
-            metavar="collocation|shooting", help="The transcription; the study used multiple shooting."
-        ),
+        str, typer.Option(metavar="collocation|shooting", help="The transcription; the study used multiple shooting.")
     ] = "collocation",
     refine: shared.RefineOption = 1,
     db: shared.ModulesOption = None,
     share: shared.ShareOption = None,
     out: shared.FolderOption = None,
     no_files: shared.NoFilesOption = False,
-    no_cache: Annotated[
-        bool, typer.Option("--no-cache", help="Neither use nor keep earlier solutions.")
-    ] = False,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep earlier solutions.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """How a walking person takes a push, and the torques needed.

@@ -24,16 +24,13 @@ def command(
         int | None, typer.Option(metavar="N", help="Return the best so far after this many assemblies.")
     ] = None,
     out: Annotated[
-        str | None,
-        typer.Option(metavar="RUN", help="Store the run in this folder; the same command resumes it."),
+        str | None, typer.Option(metavar="RUN", help="Store the run in this folder; the same command resumes it.")
     ] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")] = None,
     report: Annotated[str | None, typer.Option(metavar="FILE", help="Also write the HTML report.")] = None,
     csv: listing.CsvOption = None,
     json: options.JsonOption = False,
-    plain: Annotated[
-        bool, typer.Option("--plain", help="Take the slow reference path through Pinocchio.")
-    ] = False,
+    plain: Annotated[bool, typer.Option("--plain", help="Take the slow reference path through Pinocchio.")] = False,
     motion: options.MotionOption = None,
     collisions: options.CollisionsOption = None,
     use: options.UseOption = None,

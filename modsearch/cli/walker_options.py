@@ -22,8 +22,7 @@ RefineOption = Annotated[
     int, typer.Option("--refine", metavar="N", help="Multiply the mesh's 18 intervals, by 4 at most.")
 ]
 ModulesOption = Annotated[
-    str | None,
-    typer.Option("--db", metavar="DB", help="Rank this database's joint modules for hip, knee and ankle."),
+    str | None, typer.Option("--db", metavar="DB", help="Rank this database's joint modules for hip, knee and ankle.")
 ]
 ShareOption = Annotated[
     str | None,
@@ -92,9 +91,7 @@ class Delivery:
                     "joints": joints,
                 }
                 text += "\n\n" + sizing_text(sizings, self._db.name, self._share)
-                text += (
-                    "\n\nThe pushes that did not converge are not part of this sizing." if incomplete else ""
-                )
+                text += "\n\nThe pushes that did not converge are not part of this sizing." if incomplete else ""
         print(json_text(data) if self._as_json else text, flush=True)
         if self._folder is not None and (paths := write(self._folder)):
             tell(f"Wrote {', '.join(path.name for path in paths)} in {self._folder}")

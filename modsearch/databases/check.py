@@ -48,12 +48,7 @@ class Checked:
     def to_dict(self) -> dict[str, Any]:
         """What `modsearch check --json` prints."""
         findings = [asdict(finding) for finding in self.findings]
-        return {
-            "format": FORMAT,
-            "database": self.database.name,
-            "modules": len(self.database),
-            "findings": findings,
-        }
+        return {"format": FORMAT, "database": self.database.name, "modules": len(self.database), "findings": findings}
 
 
 def check_db(source: str | os.PathLike[str] | Database) -> Checked:
@@ -93,11 +88,7 @@ def _mating_faults(db: Database) -> Iterator[tuple[str, str | None, str]]:
     if not has_base:
         yield "incomplete", None, "there is no base: a module whose inlet has the type 'base'"
     if not has_tool:
-        yield (
-            "incomplete",
-            None,
-            "there is no end effector: a module with a 'tcp', or an outlet of the type 'eef'",
-        )
+        yield ("incomplete", None, "there is no end effector: a module with a 'tcp', or an outlet of the type 'eef'")
     if not any(module.joints for module in db):
         yield "incomplete", None, "no module has a joint"
     reached, usable = nx.descendants(graph, GROUND) | {GROUND}, usable_ids(graph)

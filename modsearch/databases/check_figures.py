@@ -76,10 +76,7 @@ def _body_faults(body: Body, points: Array) -> Faults:
     if body.mass and (away := np.linalg.norm(points - body.com, axis=1).min()) > size:
         yield "unit", f"its centre of mass lies {away:.4g} m outside it; is the figure in mm?"
     if body.mass and (largest := body.inertia.diagonal().max()) > body.mass * size**2:
-        yield (
-            "unit",
-            f"an inertia of {largest:.4g} kg·m² is too large for its mass and size; is it in kg·mm²?",
-        )
+        yield ("unit", f"an inertia of {largest:.4g} kg·m² is too large for its mass and size; is it in kg·mm²?")
     for beam in body.beams:
         if (modulus := min(beam.youngs_modulus, beam.shear_modulus)) < SMALLEST_MODULUS:
             yield "unit", f"a beam has a modulus of {modulus:g} Pa; is the figure in GPa or MPa?"

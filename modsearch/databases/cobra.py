@@ -129,9 +129,7 @@ def _place_bodies(joints: Iterable[dict[str, Any]], first: str) -> dict[str, _Pl
     return placed
 
 
-def _body(
-    document: Document, location: Location, record: BodyRecord, placed: _Placed, meshes: MeshFiles
-) -> Body:
+def _body(document: Document, location: Location, record: BodyRecord, placed: _Placed, meshes: MeshFiles) -> Body:
     body = Body(
         record.ID,
         mass=record.mass,

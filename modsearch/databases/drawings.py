@@ -43,10 +43,7 @@ def draw_graph(db: Database, path: Path) -> None:
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 12), ylim=(max(len(groups), 1) - 0.3, -1.3))
     axes.set_axis_off()
     palette = [colormaps["tab10"](number) for number in (0, 1, 2, 4, 5, 6, 8, 9)]
-    colours = {node: palette[(number - 2) % 8] for number, node in enumerate(graph)} | {
-        GROUND: "0.4",
-        TOOL: "0.4",
-    }
+    colours = {node: palette[(number - 2) % 8] for number, node in enumerate(graph)} | {GROUND: "0.4", TOOL: "0.4"}
 
     def box(x: float, y: float, text: str, colour: Any, size: int) -> None:
         style = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": colour, "linewidth": 1.5}
@@ -61,13 +58,9 @@ def draw_graph(db: Database, path: Path) -> None:
         axes.text(x, -0.9, heading, ha="center", weight="bold")
         nodes = {key[side]: [row for row, k in enumerate(groups) if k[side] == key[side]] for key in groups}
         heights = np.linspace(-0.5, len(groups) - 0.5, 2 * len(nodes) + 1)[1::2]
-        for y, node in zip(
-            heights, sorted(nodes, key=lambda node: sum(nodes[node]) / len(nodes[node])), strict=True
-        ):
+        for y, node in zip(heights, sorted(nodes, key=lambda node: sum(nodes[node]) / len(nodes[node])), strict=True):
             for row in nodes[node]:
-                axes.plot(
-                    [x, x + (0.8, -0.8)[side], (3.7, 8.3)[side], 6], [y, y, row, row], color=colours[node]
-                )
+                axes.plot([x, x + (0.8, -0.8)[side], (3.7, 8.3)[side], 6], [y, y, row, row], color=colours[node])
             box(x, y, _flange_name(node), colours[node], 9)
     axes.text(6, -0.9, f"modules of {db.name}", ha="center", weight="bold", parse_math=False)
     _save(figure, path)
@@ -83,9 +76,7 @@ def draw_modules(db: Database, path: Path) -> None:
     for number, module in enumerate(db):
         row, column = divmod(number, columns)
         bottom = (0.5 + 2.6 * (rows - row - 1)) / height
-        _draw_module(
-            figure.add_axes(((column + 0.04) / columns, bottom, 0.92 / columns, 2.3 / height)), module
-        )
+        _draw_module(figure.add_axes(((column + 0.04) / columns, bottom, 0.92 / columns, 2.3 / height)), module)
     legend = "x red, y green, z blue; joint axes dashed.\nA connector's z must point out of its module."
     figure.text(0.5, 0.1 / height, legend, ha="center", size=9)
     _save(figure, path)
@@ -104,9 +95,7 @@ def _draw_module(axes: Any, module: Module) -> None:
     light = 0.65 + 0.35 * np.abs(normals @ (0.3, 0.5, 0.81)) / (np.linalg.norm(normals, axis=1) + 1e-300)
     order = np.argsort(seen[:, :, 2].mean(axis=1))
     shaded = (np.concatenate(colours) * light[:, None])[order]
-    axes.add_collection(
-        PolyCollection(list(seen[order, :, :2]), facecolors=shaded, edgecolors="face", lw=0.2)
-    )
+    axes.add_collection(PolyCollection(list(seen[order, :, :2]), facecolors=shaded, edgecolors="face", lw=0.2))
 
     ends = (("in", module.inlet.pose), ("tcp" if module.outlet.type == "eef" else "out", module.outlet.pose))
     origins = np.array([_VIEW @ pose[:3, 3] for pose in (module.inlet.pose, module.outlet.pose)])
@@ -116,9 +105,7 @@ def _draw_module(axes: Any, module: Module) -> None:
         origin, directions = (_VIEW @ pose[:3, 3])[:2], (_VIEW @ pose[:3, :3])[:2].T * span
         for direction, colour, length in zip(directions, _AXIS_COLOURS, (0.18, 0.18, 0.3), strict=True):
             _arrow(axes, origin, length * direction, colour, span)
-        axes.text(
-            *origin + 0.44 * directions[2], name, ha="center", va="center", size=9, color=_AXIS_COLOURS[2]
-        )
+        axes.text(*origin + 0.44 * directions[2], name, ha="center", va="center", size=9, color=_AXIS_COLOURS[2])
     for joint in module.joints:
         line = (joint.pose[:3, 3] + np.outer((-0.3, 0.3), span * joint.pose[:3, 2])) @ _VIEW.T
         axes.plot(line[:, 0], line[:, 1], "k--", linewidth=0.9)
@@ -144,9 +131,7 @@ def _flange_name(node: Any) -> str:
 
 def _refuse_crowd(count: int) -> None:
     if count > MAX_PANELS:
-        raise ModsearchError(
-            f"a picture holds at most {MAX_PANELS} entries, not {count}; choose some with --only"
-        )
+        raise ModsearchError(f"a picture holds at most {MAX_PANELS} entries, not {count}; choose some with --only")
 
 
 def _save(figure: Figure, path: Path) -> None:

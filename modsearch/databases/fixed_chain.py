@@ -35,10 +35,7 @@ class FixedArm:
         types = ["base", *ids[1:], "eef"]
         modules = []
         for number, (id_, link) in enumerate(zip(ids, (*self.links, ()), strict=True)):
-            bodies, joints = (
-                link or (Body(names[number]),),
-                self.joints[number - 1 : number] if number else (),
-            )
+            bodies, joints = (link or (Body(names[number]),), self.joints[number - 1 : number] if number else ())
             if joints:
                 housing = Body(f"{id_} housing")
                 joints = (replace(joints[0], parent=housing.name, child=bodies[0].name),)

@@ -24,12 +24,7 @@ from modsearch.files.fields import (
 )
 from modsearch.files.values import Location
 from modsearch.geometry.poses import Array, make_pose, moved_points, rotation_from_rpy
-from modsearch.geometry.records import (
-    MeshFiles,
-    PoseRecord,
-    ShapeRecord,
-    read_shapes,
-)
+from modsearch.geometry.records import MeshFiles, PoseRecord, ShapeRecord, read_shapes
 from modsearch.modules.parts import Body, Joint
 
 # rad. No table has an angle of more than a turn; such a figure is in degrees.
@@ -59,9 +54,9 @@ class RowRecord(LinkRecord):
     """A joint and the link that it moves. A prismatic joint has m and N in place of rad and N·m."""
 
     name: Text = Field("", description="joint1, joint2… if absent.")
-    type: Annotated[
-        Literal["revolute", "prismatic"], choice("revolute", "prismatic", r="revolute", p="prismatic")
-    ] = "revolute"
+    type: Annotated[Literal["revolute", "prismatic"], choice("revolute", "prismatic", r="revolute", p="prismatic")] = (
+        "revolute"
+    )
     a: Number = Field(0.0, description="m, along x.")
     alpha: Number = Field(0.0, description="rad, about x.")
     d: Number = Field(0.0, description="m, along z; a prismatic joint's value is added to it.")
@@ -91,9 +86,7 @@ class TableRecord(Record):
     source: Text = Field("", description="Where the figures come from.")
     convention: Annotated[
         Literal["standard", "modified"], choice("standard", "modified", classic="standard", craig="modified")
-    ] = Field(
-        description="A row is Rz(theta) Tz(d) Tx(a) Rx(alpha); if modified, Rx(alpha) Tx(a) Rz(theta) Tz(d)."
-    )
+    ] = Field(description="A row is Rz(theta) Tz(d) Tx(a) Rx(alpha); if modified, Rx(alpha) Tx(a) Rz(theta) Tz(d).")
     cost: NonNegative = 0.0
     base: BaseRecord | None = None
     joints: list[RowRecord] = Field(description="One row per joint, base first.")
@@ -103,9 +96,7 @@ class TableRecord(Record):
 def read_dh_table(document: Document) -> FixedArm:
     """The arm that the table describes."""
     if isinstance(document.data, dict) and {"goals", "modules", "header"} & {*document.data}:
-        raise document.error(
-            (), "this is a task or a database, not a DH table with 'convention' and 'joints'"
-        )
+        raise document.error((), "this is a task or a database, not a DH table with 'convention' and 'joints'")
     table = document.parse(TableRecord)
     if not table.joints:
         raise document.error(("joints",), "the table has no rows")

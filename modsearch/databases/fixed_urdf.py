@@ -83,9 +83,7 @@ def _tool(path: Path, leading_to: dict[str, Node], last: list[str], links: dict[
     by_joint = [child for child, joint in leading_to.items() if joint.text("name").lower() == "tcp"]
     for name in [name for name in links if name.lower() == "tcp"] or by_joint:
         if name not in last:
-            raise links[name].error(
-                "the tool frame must come after the last moving joint; fix those beyond it"
-            )
+            raise links[name].error("the tool frame must come after the last moving joint; fix those beyond it")
         return name
     parents = {joint.need("parent").text("link") for joint in leading_to.values()}
     tips = [name for name in last if name not in parents]

@@ -76,8 +76,7 @@ def origin(node: Node) -> Array:
 def read_body(link: Node, meshes: MeshFinder) -> Body:
     """A link, in its own frame."""
     shapes, visuals = (
-        tuple(shape for node in link.all(role) if (shape := _shape(node, meshes)))
-        for role in ("collision", "visual")
+        tuple(shape for node in link.all(role) if (shape := _shape(node, meshes))) for role in ("collision", "visual")
     )
     inertial = link.first("inertial")
     if inertial is None:

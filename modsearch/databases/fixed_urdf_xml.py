@@ -63,9 +63,7 @@ class Node:
             numbers = tuple(map(float, text.replace("−", "-").split()))
         except ValueError:
             numbers = ()
-        if len(numbers) != count or not all(
-            abs(x) <= (math.inf if infinite else MAX_MAGNITUDE) for x in numbers
-        ):
+        if len(numbers) != count or not all(abs(x) <= (math.inf if infinite else MAX_MAGNITUDE) for x in numbers):
             wanted = "a finite number" if count == 1 else f"{count} finite numbers separated by spaces"
             hint = "; write decimal points and no commas" if "," in text else ""
             raise self.error(f"'{key}' must be {wanted}, not '{text[:60]}'{hint}")

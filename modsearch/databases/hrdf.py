@@ -36,9 +36,7 @@ def load_hrdf(path: str | Path) -> Assembly:
         modules.append(element_module(Element("end-effector", {}, path, root.line)))
     modules.insert(0, plain_module("base", root.pose(), inlet="base"))
     modules[0] = _catalogue_end(modules[0], [m for m in catalogue().of_kind("base") if m.mates(modules[1])])
-    tools = [
-        m for m in catalogue().of_kind("end_effector") if modules[-2].mates(m) and m.hrdf == modules[-1].hrdf
-    ]
+    tools = [m for m in catalogue().of_kind("end_effector") if modules[-2].mates(m) and m.hrdf == modules[-1].hrdf]
     modules[-1] = _catalogue_end(modules[-1], tools)
 
     listed = all(module in catalogue().modules for module in modules)

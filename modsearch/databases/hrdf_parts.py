@@ -113,9 +113,7 @@ def _link(element: Element) -> Module:
     return replace(
         nearest,
         id="-".join((type_, "tube", *sizes, *(f"inline-{key[:-3]}" for key in inline))),
-        name=", ".join(
-            (f"{type_} tube, {sizes[0]} mm, twist {sizes[1]}°", *(f"inline {key}" for key in inline))
-        ),
+        name=", ".join((f"{type_} tube, {sizes[0]} mm, twist {sizes[1]}°", *(f"inline {key}" for key in inline))),
         outlet=replace(nearest.outlet, pose=output),
         bodies=(body,),
         hrdf=(

@@ -34,10 +34,7 @@ _ATTRIBUTES = {
     "bracket": (("type",), _OVERRIDE_KEYS),
     "link": (("type", "extension", "twist"), ("input", "output", *_OVERRIDE_KEYS)),
     "end-effector": ((), ("type", "output_rot", "output_trans", *_OVERRIDE_KEYS)),
-    "rigid-body": (
-        ("mass",),
-        ("output_rot", "output_trans", "mesh_path", "mesh_rot", "mesh_trans", *_BODY_KEYS),
-    ),
+    "rigid-body": (("mass",), ("output_rot", "output_trans", "mesh_path", "mesh_rot", "mesh_trans", *_BODY_KEYS)),
     "joint": (("axis",), ("gear_ratio", "tag")),
     "include": (("path",), ()),
     "output": ((), ("rot", "trans")),
@@ -199,9 +196,7 @@ def _parse(path: Path) -> Element:
 
     def doctype(_name: str, _system: str | None, _public: str | None, has_definitions: bool) -> None:
         if has_definitions:
-            raise ModsearchError(
-                f"{path}, line {parser.CurrentLineNumber}: XML entities are not allowed in HRDF"
-            )
+            raise ModsearchError(f"{path}, line {parser.CurrentLineNumber}: XML entities are not allowed in HRDF")
 
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: stack.pop()

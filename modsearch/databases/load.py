@@ -79,9 +79,7 @@ def _load(path: Path, seen: dict[str, Database | None], doubts: list[Doubt] | No
         from modsearch.databases.cobra import read_cobra
 
         named_by_folder = path.stem.lower() == "modules"
-        database = read_cobra(
-            document, Path(os.path.abspath(path)).parent.name if named_by_folder else path.stem
-        )
+        database = read_cobra(document, Path(os.path.abspath(path)).parent.name if named_by_folder else path.stem)
     else:
         database = _native(document, path.stem, seen)
     seen[real] = database

@@ -43,9 +43,7 @@ def read_modules(document: Document, entries: list[dict[str, Any]]) -> list[Modu
         count, values = count + family.size, values + family.size * family.value_count
         if count > MAX_MODULES or values > MAX_EXPANDED_VALUES:
             limit = f"{MAX_MODULES:,} modules" if count > MAX_MODULES else f"{MAX_EXPANDED_VALUES:,} values"
-            raise document.error(
-                ("modules", index, "family"), f"the database grows past the limit of {limit}"
-            )
+            raise document.error(("modules", index, "family"), f"the database grows past the limit of {limit}")
     meshes, listed = MeshFiles(document.folder), isinstance(document.data.get("modules"), list)
     modules, places = [], []
     # Each member takes its family's place in turn, so that a fault names the member.
@@ -109,9 +107,7 @@ def _module(document: Document, location: Location, record: ModuleRecord, meshes
         _joint(document, (*location, "joints", index), joint, index, bodies)
         for index, joint in enumerate(record.joints)
     ]
-    refuse_repeats(
-        document, ((joint.name, (*location, "joints", i)) for i, joint in enumerate(joints)), "name"
-    )
+    refuse_repeats(document, ((joint.name, (*location, "joints", i)) for i, joint in enumerate(joints)), "name")
     hrdf = tuple(sorted(record.hrdf.items(), key=lambda item: item[0] != "element"))
     return Module(
         record.id, inlet, outlet, tuple(bodies), tuple(joints),
@@ -130,14 +126,10 @@ def _connectors(document: Document, location: Location, record: ModuleRecord) ->
         turned = given.to_rotation()
         pose = make_pose(given.position, rotation if turned is None else turned)
         size = size if given.size is None else given.size
-        return Connector(
-            type_, given.gender or gender, pose, size, given.name, given.max_force, given.max_moment
-        )
+        return Connector(type_, given.gender or gender, pose, size, given.name, given.max_force, given.max_moment)
 
     if record.inlet.type is None or record.inlet.type == "eef":
-        raise document.error(
-            (*location, "inlet"), "needs a 'type' other than 'eef'; a base has 'inlet: base'"
-        )
+        raise document.error((*location, "inlet"), "needs a 'type' other than 'eef'; a base has 'inlet: base'")
     inlet = connector(record.inlet, record.inlet.type, (), "female", FLIP[:3, :3])
     if record.tcp and not record.outlet:
         return inlet, Connector("eef", "male", record.tcp.to_pose())
@@ -184,9 +176,7 @@ def _body(
     beams = tuple(_beam(beam, start, end) for beam in keys.beams)
     for index, beam in enumerate(beams):
         if beam.start.tolist() == beam.end.tolist():
-            raise document.error(
-                (*location, "beams", index), "the beam has no length; give 'start' and 'end'"
-            )
+            raise document.error((*location, "beams", index), "the beam has no length; give 'start' and 'end'")
     com = com if keys.com is None else np.array(keys.com)
     body = Body(name, segment, keys.mass, com, inertia, shapes, visuals, beams)
     if keys.inertia is not None:
@@ -207,9 +197,7 @@ def _beam(record: BeamRecord, start: Array, end: Array) -> Beam:
     )
 
 
-def _joint(
-    document: Document, location: Location, record: JointRecord, index: int, bodies: list[Body]
-) -> Joint:
+def _joint(document: Document, location: Location, record: JointRecord, index: int, bodies: list[Body]) -> Joint:
     joined = []
     for key, given, segment in (("parent", record.parent, index), ("child", record.child, index + 1)):
         names = [body.name for body in bodies if body.segment == segment]

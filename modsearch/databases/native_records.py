@@ -46,9 +46,7 @@ _FIGURES = choice(
 def check_range(lower: float, upper: float, *location: str) -> tuple[float, float]:
     """Refuse position limits that leave no value."""
     if lower > upper:
-        raise Problem(
-            f"the limits are reversed: the lower, {lower:g}, is above the upper, {upper:g}", *location
-        )
+        raise Problem(f"the limits are reversed: the lower, {lower:g}, is above the upper, {upper:g}", *location)
     if lower == math.inf or upper == -math.inf:
         raise Problem("the limits leave no finite position", *location)
     return lower, upper
@@ -59,8 +57,7 @@ def _range(value: Any, names: Any) -> tuple[float, float]:
         to_numbers(value, 2)
     lower, upper = value
     return check_range(
-        -math.inf if lower is None else to_limit(lower, names),
-        math.inf if upper is None else to_limit(upper, names),
+        -math.inf if lower is None else to_limit(lower, names), math.inf if upper is None else to_limit(upper, names)
     )
 
 
@@ -105,9 +102,7 @@ class ConnectorRecord(FrameRecord):
 
     type: Text | None = Field(None, description="Only equal types mate. `base` marks a base's inlet.")
     size: Size | None = Field(None, description="One number or several; only equal sizes mate.")
-    gender: Annotated[Any, GENDERS] = Field(
-        None, description="An inlet is female and an outlet male if absent."
-    )
+    gender: Annotated[Any, GENDERS] = Field(None, description="An inlet is female and an outlet male if absent.")
     name: Text = Field("", description="Free text.")
     max_force: PositiveLimit = Field(math.inf, description="The rated force, in N.")
     max_moment: PositiveLimit = Field(math.inf, description="The rated moment, in N·m.")
@@ -120,9 +115,7 @@ class BeamRecord(Record):
     end: Vector3 | None = Field(None, description="Its other end; the next joint or the outlet if absent.")
     diameter: Positive = Field(description="The outer diameter, in m.")
     wall: Positive = Field(description="The wall's thickness, in m; half the diameter for a solid rod.")
-    material: Annotated[str, choice(*MATERIALS, aluminum="aluminium")] = Field(
-        "", description="Sets the moduli."
-    )
+    material: Annotated[str, choice(*MATERIALS, aluminum="aluminium")] = Field("", description="Sets the moduli.")
     youngs_modulus: Positive | None = Field(None, description="Pa.")
     shear_modulus: Positive | None = Field(None, description="Pa.")
 
@@ -141,8 +134,7 @@ class BodyKeys(Record):
     mass: NonNegative = Field(0.0, description="kg.")
     com: Vector3 | None = Field(None, description="The centre of mass, in m; that of the shapes if absent.")
     inertia: Inertia = Field(
-        None,
-        description="kg·m² about the centre of mass: [xx, yy, zz, xy, xz, yz]; from the shapes if absent.",
+        None, description="kg·m² about the centre of mass: [xx, yy, zz, xy, xz, yz]; from the shapes if absent."
     )
     shapes: Many[ShapeRecord] = Field([], description="What collides.")
     visuals: Many[ShapeRecord] = Field([], description="What is drawn in place of the shapes.")
@@ -176,25 +168,18 @@ class JointRecord(BodyKeys, FrameRecord):
 
 
 _Connector = Annotated[
-    ConnectorRecord,
-    Shorthand(lambda value: value if isinstance(value, dict) else {"type": value}, {"type": "string"}),
+    ConnectorRecord, Shorthand(lambda value: value if isinstance(value, dict) else {"type": value}, {"type": "string"})
 ]
 
 
 class ModuleRecord(BodyKeys):
     """One orderable part, or a family of them. Its body keys describe what is fixed to the inlet."""
 
-    id: Text = Field(
-        description="Distinct in the database. In a family, a template such as `tube-{length:mm}`."
-    )
+    id: Text = Field(description="Distinct in the database. In a family, a template such as `tube-{length:mm}`.")
     name: Text = Field("", description="Free text.")
-    family: dict[str, Any] = Field(
-        {}, description="Names with lists of values: a module for each combination."
-    )
+    family: dict[str, Any] = Field({}, description="Names with lists of values: a module for each combination.")
     inlet: _Connector = Field(description="The flange towards the base, or just its type; `base` for a base.")
-    outlet: _Connector | None = Field(
-        None, description="The flange towards the tool; of the inlet's type if not said."
-    )
+    outlet: _Connector | None = Field(None, description="The flange towards the tool; of the inlet's type if not said.")
     tcp: FrameRecord | None = Field(None, description="An end effector's tool frame, in place of an outlet.")
     joints: Many[JointRecord] = Field([], description="From the inlet to the outlet.")
     bodies: Many[BodyRecord] = Field([], description="Further bodies.")
@@ -211,9 +196,7 @@ class HeadKeys(Record):
     schema_: Text = Field("", alias="$schema", description="For editors.")
     name: Text = Field("", description="The file's name if absent.")
     description: Text = Field("", description="Free text.")
-    extends: Many[Any] = Field(
-        [], description="Databases whose modules are included: built-in names or paths."
-    )
+    extends: Many[Any] = Field([], description="Databases whose modules are included: built-in names or paths.")
     ignore_collisions: Annotated[Any, PAIR_RULES] = Field(
         None, description="Which neighbouring shapes may overlap; `via_joint` if absent and not inherited."
     )

@@ -50,9 +50,7 @@ def save_db(db: Database, path: str | os.PathLike[str]) -> None:
     if path.suffix.lower() == ".json":
         text = json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
     else:
-        text = yaml.dump(
-            data, None, _Dumper, default_flow_style=None, sort_keys=False, allow_unicode=True, width=110
-        )
+        text = yaml.dump(data, None, _Dumper, default_flow_style=None, sort_keys=False, allow_unicode=True, width=110)
     write_file(path, text)
 
 
@@ -95,8 +93,7 @@ def _joint(joint: Joint) -> dict[str, Any]:
 
 def _body(body: Body, folder: Path) -> dict[str, Any]:
     beams = [
-        {key: np.asarray(value).tolist() for key, value in dataclasses.asdict(beam).items()}
-        for beam in body.beams
+        {key: np.asarray(value).tolist() for key, value in dataclasses.asdict(beam).items()} for beam in body.beams
     ]
     return {"name": body.name} | _filled(
         segment=body.segment,

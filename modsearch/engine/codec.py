@@ -45,9 +45,7 @@ def encode(value: Any) -> Any:
     if isinstance(value, Mesh):
         return {"$": "Mesh", "name": value.path.name, "pieces": encode(value.pieces)}
     if type(value).__name__ in _CLASSES:
-        names = (
-            value._fields if isinstance(value, tuple) else [field.name for field in dataclasses.fields(value)]
-        )
+        names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
         return {"$": type(value).__name__, **{name: encode(getattr(value, name)) for name in names}}
     if isinstance(value, dict):
         return {key: encode(item) for key, item in value.items()}
@@ -85,14 +83,10 @@ def loads(blob: bytes) -> Any:
 def outcome_bytes(outcome: Outcome) -> bytes:
     """An outcome as a NumPy archive, whose checksums reveal damage."""
     arrays = outcome.finds._asdict()
-    motions = {
-        f"motion{arm}": motion for arm, motion in enumerate(arrays.pop("motions")) if motion is not None
-    }
+    motions = {f"motion{arm}": motion for arm, motion in enumerate(arrays.pop("motions")) if motion is not None}
     counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
     archive = io.BytesIO()
-    np.savez(
-        archive, **arrays, **motions, misses=outcome.misses, shortfalls=outcome.shortfalls, rejections=counts
-    )
+    np.savez(archive, **arrays, **motions, misses=outcome.misses, shortfalls=outcome.shortfalls, rejections=counts)
     return archive.getvalue()
 
 
@@ -104,7 +98,5 @@ def outcome_from_bytes(blob: bytes) -> Outcome:
         if name.startswith("motion"):
             motions[int(name.removeprefix("motion"))] = arrays[name]
     finds = Finds(arrays["rows"], arrays["bases"], arrays["postures"], arrays["figures"], motions)
-    counts = Counter(
-        {(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())}
-    )
+    counts = Counter({(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())})
     return Outcome(finds, arrays["misses"], arrays["shortfalls"], counts)

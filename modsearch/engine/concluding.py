@@ -23,9 +23,7 @@ def conclude(problem: Problem, summary: Summary, leaders: Finds, nearest: tuple[
     """Confirm the leaders and add the notes."""
     results = confirmed_results(problem, leaders)
     notes = []
-    if estimated := sorted(
-        {key for m in {m for r in results for m in r.assembly.modules} for key in m.estimated}
-    ):
+    if estimated := sorted({key for m in {m for r in results for m in r.assembly.modules} for key in m.estimated}):
         notes.append(f"Estimated, not the maker's figures: {', '.join(estimated)}.")
     if "stiffness" in estimated and set(problem.ranking.names) & set(ELASTIC_METRICS) and len(results) > 1:
         notes.append(stiffness_sensitivity(problem, results))

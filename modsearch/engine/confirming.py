@@ -57,9 +57,7 @@ def _confirm(
     for at_goal in measured:
         holds &= (at_goal.reached & at_goal.in_range & at_goal.held).all(axis=1)
     if task.collisions:
-        holds &= [
-            all(map(finisher.scene(a, base).free, q)) for a, q in zip(assemblies, postures, strict=True)
-        ]
+        holds &= [all(map(finisher.scene(a, base).free, q)) for a, q in zip(assemblies, postures, strict=True)]
     columns = metric_columns(problem, finds.figures, measured)
     metrics = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     by_goal = [

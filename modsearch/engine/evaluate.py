@@ -49,17 +49,13 @@ def evaluate_row(examiner: Examiner, row: Array) -> Result:
         # A second look, with every start, gives the cause and now and then a posture that the screen missed.
         targets = sum(len(goal.targets) for goal in problem.task.goals)
         figures = problem.blank_figures(row[None])
-        blank = Finds(
-            row[None], np.array([-1]), np.zeros((1, targets, problem.joints)), figures, np.full(1, None)
-        )
+        blank = Finds(row[None], np.array([-1]), np.zeros((1, targets, problem.joints)), figures, np.full(1, None))
         finds = examiner.finisher.finish(blank, figures[0], no_bar, None)
     if isinstance(finds, Finds) and (results := confirmed_results(problem, finds)):
         return replace(results[0], rank=None)
     fault = finds if isinstance(finds, Fault) else Fault(NO_POSTURE, NO_GOAL)
     failures = [_failure(examiner, row, base, fault) for base in range(len(problem.task.bases))]
-    return min(
-        failures, key=lambda result: sum((g.problem is not None) + (g.q is None) for g in result.goals)
-    )
+    return min(failures, key=lambda result: sum((g.problem is not None) + (g.q is None) for g in result.goals))
 
 
 def _failure(examiner: Examiner, row: Array, base: int, fault: Fault) -> Result:
@@ -71,9 +67,7 @@ def _failure(examiner: Examiner, row: Array, base: int, fault: Fault) -> Result:
         for number, goal in enumerate(task.goals)
     ]
     goals, measured = [goal for goal, _ in tried], [figures for _, figures in tried if figures is not None]
-    columns = metric_columns(
-        problem, problem.blank_figures(row[None]), measured if len(measured) == len(goals) else []
-    )
+    columns = metric_columns(problem, problem.blank_figures(row[None]), measured if len(measured) == len(goals) else [])
     metrics = {name: values[0] for name, values in columns.items()}
     problems = [f"{goal.name}: {goal.problem}" for goal in goals if goal.problem]
     sums = {name: metrics[name] for name in ("mass", "cost", "dof")}
@@ -105,8 +99,6 @@ def _try_goal(
         if found.fault == PATH or not problem:
             where = f" beyond point {len(q)} of {len(goal.targets)}" if len(q) < len(goal.targets) else ""
             stuck = f"no posture was found that follows the path{where} without a jump"
-            problem = (
-                stuck if len(goal.targets) > 1 else "no posture was found that meets all limits together"
-            )
+            problem = stuck if len(goal.targets) > 1 else "no posture was found that meets all limits together"
     result = goal_results(goal.name, measured, q[None])[0]._replace(problem=problem)
     return result, measured if len(q) == len(goal.targets) else None

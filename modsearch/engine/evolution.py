@@ -164,13 +164,9 @@ class Evolution:
             mates, np.clip(places + shift * random.integers(2, size=(count, 1)), 0, self._width - 1), 1
         )
         children = np.where(crosses & (places >= here), tails, children)
-        alike = self._substitutes[
-            rows[every, here[:, 0]], random.integers(self._substitutes.shape[1], size=count)
-        ]
+        alike = self._substitutes[rows[every, here[:, 0]], random.integers(self._substitutes.shape[1], size=count)]
         new = np.where(replaces[:, 0], alike, random.integers(len(self._substitutes), size=count))
-        children = np.where((replaces | any_module | adds) & (places == here), new[:, None], children).astype(
-            np.int16
-        )
+        children = np.where((replaces | any_module | adds) & (places == here), new[:, None], children).astype(np.int16)
         children[:, -1] = -1
         children[np.logical_or.accumulate(children < 0, axis=1)] = -1
         return children

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from modsearch.engine.finishing import Finisher, Fault
+from modsearch.engine.finishing import Fault, Finisher
 from modsearch.engine.outcome import NO_GOAL, RANKING, REASONS, Finds, Outcome, closest, joined
 from modsearch.engine.problem import Problem
 from modsearch.engine.ranking import COLUMNS, KERNEL_COLUMNS
@@ -92,11 +92,9 @@ class Examiner:
             if enters[arm] and deadline is not None and time.monotonic() > deadline:
                 break
             try:
-                result = Fault(RANKING, NO_GOAL)
+                result: Finds | Fault = Fault(RANKING, NO_GOAL)
                 if enters[arm]:
-                    result = self.finisher.finish(
-                        pending.take(slice(arm, arm + 1)), hopes[arm], bar, deadline
-                    )
+                    result = self.finisher.finish(pending.take(slice(arm, arm + 1)), hopes[arm], bar, deadline)
             except TimeoutError:
                 break
             if isinstance(result, Fault):

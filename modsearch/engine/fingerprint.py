@@ -13,16 +13,7 @@ from modsearch.metrics.catalog import Metric
 from modsearch.space.options import SpaceOptions
 
 # These decide no verdict, or are hashed where they take effect.
-_APART = {
-    "name",
-    "goals",
-    "obstacles",
-    "database",
-    "space_options",
-    "overrides",
-    "joint_stiffness",
-    "rank_by",
-}
+_APART = {"name", "goals", "obstacles", "database", "space_options", "overrides", "joint_stiffness", "rank_by"}
 _TASK_KEYS = {"bases": "base", "stops": "order of the motion"}
 
 
@@ -30,7 +21,7 @@ def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
     """A hash of each part of a portable problem, meshes included, by the words that name the part."""
     task = problem.task
     slots = options.slots and [sorted(set(slot), key=str) for slot in options.slots]
-    parts = {
+    parts: dict[str, Any] = {
         "the space": (options.rules, slots, options.stock),
         "the seed": problem.seed,
         "the rule for self-collision": problem.rule,
@@ -83,9 +74,7 @@ def _metric_text(metric: Metric) -> list[Any]:
         source = ""
     held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
     held += [getattr(function, "__globals__", {}).get(name) for name in (code.co_names if code else ())]
-    held += [
-        getattr(metric.function, name, None) for name in ("args", "keywords", "__defaults__", "__dict__")
-    ]
+    held += [getattr(metric.function, name, None) for name in ("args", "keywords", "__defaults__", "__dict__")]
     values = [text for text in map(repr, [*held, *(code.co_consts if code else ())]) if " at 0x" not in text]
     return [metric.name, metric.higher_is_better, source, code and code.co_code.hex(), values]
 

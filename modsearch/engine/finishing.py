@@ -60,9 +60,7 @@ class Finisher:
         done = self._problem.meets_requirements(finds.figures)
         if self._task.collisions and self._task.obstacles:
             heads = (self._problem.module_sums[finds.rows, 2] > 0).argmax(axis=1)
-            for arm, (row, base, head) in enumerate(
-                zip(finds.rows.tolist(), finds.bases, heads, strict=True)
-            ):
+            for arm, (row, base, head) in enumerate(zip(finds.rows.tolist(), finds.bases, heads, strict=True)):
                 key = (int(base), *(row[: head + 1] if finds.figures[arm, 2] else row))
                 if key not in self._mounts:
                     self._mounts[key] = self.scene(self._problem.assembly(row), base).mounted_freely
@@ -90,17 +88,13 @@ class Finisher:
 
         assembly = self._problem.assembly(row)
         found = (self._kernel.postures(row, 0, goal) for goal in range(len(self._spans)))
-        return least_cycle_time(
-            assembly, self._task, [each.starts[:, None, : assembly.dof] for each in found]
-        )
+        return least_cycle_time(assembly, self._task, [each.starts[:, None, : assembly.dof] for each in found])
 
     @cached_property
     def _cell(self) -> Any:
         from modsearch.robot.collision import Cell
 
-        return Cell(
-            [(obstacle.name, obstacle.shapes) for obstacle in self._task.obstacles], self._task.margin
-        )
+        return Cell([(obstacle.name, obstacle.shapes) for obstacle in self._task.obstacles], self._task.margin)
 
     def _at_base(
         self, screened: Finds, assembly: Assembly, base: int, hope: Array, bar: Array, deadline: float | None
@@ -110,9 +104,7 @@ class Finisher:
         if not problem.meets_requirements(figures)[0]:
             return Fault(REQUIRE, NO_GOAL)
         if scene is not None and not scene.mounted_freely:
-            return Fault(
-                COLLISION, NO_GOAL, f"where it is mounted, {scene.collision(np.zeros(assembly.dof))}"
-            )
+            return Fault(COLLISION, NO_GOAL, f"where it is mounted, {scene.collision(np.zeros(assembly.dof))}")
         postures = screened.postures[0, :, : assembly.dof]
         if not (task.motion or problem.ranking.best or self._has_paths) and base == screened.bases[0]:
             # Most close calls turn out to be free.
@@ -126,9 +118,7 @@ class Finisher:
             most = 1 if not task.motion else _CHOICES if span.stop == span.start + 1 else _PATH_CHOICES
             options.append(list(islice(free, None if self._caps else most)))
             if not options[-1]:
-                return Fault(
-                    found.fault if not len(found.starts) else PATH if scene is None else COLLISION, goal
-                )
+                return Fault(found.fault if not len(found.starts) else PATH if scene is None else COLLISION, goal)
         if self._caps and not self._meet_caps(options):
             return Fault(REQUIRE, NO_GOAL)
         chosen, motions = [choices[0] for choices in options], np.full(1, None)
@@ -136,15 +126,9 @@ class Finisher:
             motion = self._plan(assembly, base, scene, options, hope, bar, deadline)
             if isinstance(motion, Fault):
                 return motion
-            chosen = [
-                Choice(q, c[k].figures)
-                for q, c, k in zip(motion.postures, options, motion.choices, strict=True)
-            ]
+            chosen = [Choice(q, c[k].figures) for q, c, k in zip(motion.postures, options, motion.choices, strict=True)]
             motions[0] = np.column_stack([motion.t, motion.q])
-            figures[0, [COLUMNS.index("cycle_time"), COLUMNS.index("energy")]] = (
-                motion.cycle_time,
-                motion.energy,
-            )
+            figures[0, [COLUMNS.index("cycle_time"), COLUMNS.index("energy")]] = (motion.cycle_time, motion.energy)
         figures[0, KERNEL_COLUMNS] = worst_figures([choice.figures for choice in chosen])
         if not problem.meets_requirements(figures)[0]:
             from modsearch.metrics.explaining import unmet
@@ -192,9 +176,7 @@ class Finisher:
         hope = hope[None].copy()
         hope[0, COLUMNS.index("cycle_time")] = soonest = least_cycle_time(assembly, self._task, postures)
         if any(r.metric == "cycle_time" and soonest > r.high for r in self._task.require):
-            return Fault(
-                REQUIRE, NO_GOAL, f"cycle_time is at least {soonest:.3g} s, which is more than is allowed"
-            )
+            return Fault(REQUIRE, NO_GOAL, f"cycle_time is at least {soonest:.3g} s, which is more than is allowed")
         if not ranking.may_enter(hope, bar)[0]:
             return Fault(RANKING, NO_GOAL)
         fastest = ranking.best is None or ranking.names[0] == "cycle_time"
@@ -207,9 +189,7 @@ class Finisher:
             seed=problem.seed,
             fastest=fastest,
             deadline=deadline,
-            to_beat=bar[0, 0]
-            if len(bar) and ranking.names[0] == "cycle_time" and not ranking.pareto
-            else math.inf,
+            to_beat=bar[0, 0] if len(bar) and ranking.names[0] == "cycle_time" and not ranking.pareto else math.inf,
         )
         if motion is None:
             return Fault(RANKING, NO_GOAL)
@@ -222,9 +202,7 @@ class Finisher:
             base = self._task.bases[find.bases[0]]
             paths = [find.postures[0, span, : assembly.dof].copy() for span in self._spans]
             model = build_model(assembly.chain, base, self._task.gravity)
-            candidate = Candidate(
-                assembly, model, tuple(q[0] if len(q) == 1 else q for q in paths), base.copy()
-            )
+            candidate = Candidate(assembly, model, tuple(q[0] if len(q) == 1 else q for q in paths), base.copy())
             find.figures[0, len(COLUMNS) :] = [metric.of(candidate) for metric in own]
         return find
 

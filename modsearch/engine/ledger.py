@@ -21,9 +21,7 @@ class Ledger:
         rows = np.zeros((0, width), np.int16)
         targets = sum(len(goal.targets) for goal in problem.task.goals)
         postures = np.zeros((0, targets, problem.joints))
-        self._finds = [
-            Finds(rows, np.zeros(0, np.int16), postures, problem.blank_figures(rows), np.full(0, None))
-        ]
+        self._finds = [Finds(rows, np.zeros(0, np.int16), postures, problem.blank_figures(rows), np.full(0, None))]
         self.misses, self._shortfalls = rows, np.zeros(0, np.float32)
         self._rejections: Counts = Counter()
         self.feasible = self.examined = 0
@@ -56,11 +54,12 @@ class Ledger:
         return self._problem.ranking.bar(figures)
 
     def summary(self, cuts: Counts | None, *, finished: bool, banded: bool) -> Summary:
-        """The account, with the walk's `cuts` if it could count them. What a `finished` search has not counted, a bound has ruled out."""
+        """The account, with the walk's `cuts` if it could count them.
+
+        What a `finished` search has not counted, a bound has ruled out.
+        """
         size, names = self._problem.size, [goal.name for goal in self._problem.task.goals]
-        tested = Counter(
-            {key: count for key, count in self._rejections.items() if key[0] not in ("ranking", "reach")}
-        )
+        tested = Counter({key: count for key, count in self._rejections.items() if key[0] not in ("ranking", "reach")})
         checked = self.feasible + tested.total()
         bounded = (cuts or Counter()) + (self._rejections - tested)
         if finished:

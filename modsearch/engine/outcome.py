@@ -10,18 +10,7 @@ import numpy as np
 from modsearch.geometry.poses import Array
 
 # Why an assembly is not listed, numbered as in the kernel. RANKING: it could no longer enter the ranking.
-REASONS = (
-    "feasible",
-    "open",
-    "no_posture",
-    "torque",
-    "require",
-    "collision",
-    "path",
-    "reach",
-    "motion",
-    "ranking",
-)
+REASONS = ("feasible", "open", "no_posture", "torque", "require", "collision", "path", "reach", "motion", "ranking")
 MOTION, RANKING = REASONS.index("motion"), REASONS.index("ranking")
 NO_GOAL = -1
 
@@ -36,7 +25,7 @@ class Finds(NamedTuple):
     figures: Array
     motions: Array
 
-    def take(self, chosen: Array) -> "Finds":
+    def take(self, chosen: Array | slice) -> "Finds":
         """Some of the arms, by index or mask."""
         return Finds._make(part[chosen] for part in self)
 

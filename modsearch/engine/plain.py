@@ -43,12 +43,7 @@ class PlainKernel:
                     postures.append([q for path, _ in best for q in path])
                     figures.append(worst_figures([at_goal for _, at_goal in best]))
                     break
-                verdicts[number] = (
-                    found[-1].fault,
-                    base,
-                    len(found) - 1,
-                    len(self._task.goals) - len(found) + 1,
-                )
+                verdicts[number] = (found[-1].fault, base, len(found) - 1, len(self._task.goals) - len(found) + 1)
         shape = len(postures), sum(len(goal.targets) for goal in self._task.goals), self._problem.joints
         return Screened(verdicts, np.reshape(postures, shape), np.reshape(figures, (-1, METRICS + 1)))
 
@@ -78,9 +73,7 @@ class PlainKernel:
             best = self._problem.ranking.best or "force"
             score = figures[best] if BUILT_IN[best].higher_is_better else 1 / (figures[best] + 1e-12)
             padded = np.pad(path, ((0, 0), (0, self._problem.joints - chain.dof)))
-            passing.append(
-                (padded, np.array([*(figures.get(name, math.nan) for name in POSTURE_METRICS), score]))
-            )
+            passing.append((padded, np.array([*(figures.get(name, math.nan) for name in POSTURE_METRICS), score])))
         passing.sort(key=lambda entry: -entry[1][-1])
         starts = np.reshape([path[0] for path, _ in passing], (len(passing), self._problem.joints))
         return Postures(starts, passing.__getitem__, fault, starts[0] if passing else closest)

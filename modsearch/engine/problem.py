@@ -60,9 +60,7 @@ class Problem:
     @cached_property
     def module_sums(self) -> Array:
         """Mass, cost and joints (modules + 1, 3); the last row, of zeros, is for the padding."""
-        return np.array(
-            [*((module.mass, module.cost, module.dof) for module in self.modules), (0, 0, 0)], float
-        )
+        return np.array([*((module.mass, module.cost, module.dof) for module in self.modules), (0, 0, 0)], float)
 
     @property
     def lists_all(self) -> bool:
@@ -82,11 +80,7 @@ class Problem:
 def fit_task(task: Task, ranking: Ranking) -> Task:
     """Check that the task defines the metrics asked of it; those of a motion turn `motion` on."""
     asked = {*ranking.names, *(requirement.metric for requirement in task.require)}
-    needs = {
-        "force_along": "direction",
-        "stiffness_along": "direction",
-        "stiffness_mismatch": "wanted_stiffness",
-    }
+    needs = {"force_along": "direction", "stiffness_along": "direction", "stiffness_mismatch": "wanted_stiffness"}
     for name in sorted(asked & set(needs)):
         for goal in task.goals:
             if getattr(goal, needs[name]) is None:

@@ -9,9 +9,7 @@ from modsearch.engine.problem import Problem
 from modsearch.engine.schedule import Schedule
 from modsearch.errors import warn
 
-_ADVICE = (
-    "Set --time-limit, or press Ctrl-C, for the best so far; add --out to resume later; or narrow the space."
-)
+_ADVICE = "Set --time-limit, or press Ctrl-C, for the best so far; add --out to resume later; or narrow the space."
 # s an assembly on one core, at the least, and the time from which a search counts as long.
 _LEAST_COST, _LONG = 1e-6, 3600.0
 _PATIENCE = 20.0
@@ -43,9 +41,7 @@ class Progress:
             from tqdm import tqdm
 
             total = None if walker.banded else float(self._problem.size)
-            self._bar = tqdm(
-                total=total, initial=done, unit=" arms", unit_scale=True, leave=False, file=sys.stderr
-            )
+            self._bar = tqdm(total=total, initial=done, unit=" arms", unit_scale=True, leave=False, file=sys.stderr)
         reached = f", up to {self._problem.ranking.names[0]} {walker.reached:.4g}" if walker.banded else ""
         self._bar.set_postfix_str(f"{ledger.feasible:,} feasible{reached}", refresh=False)
         self._bar.update(done - self._bar.n)
@@ -60,9 +56,7 @@ class Progress:
             return
         self._warned, size = True, f"{self._problem.size:,} assemblies"
         hours = seconds / 3600
-        long = (
-            f"{hours:,.0f} hours" if hours < 100 else f"{hours / 24:,.0f} days" if hours < 20_000 else "years"
-        )
+        long = f"{hours:,.0f} hours" if hours < 100 else f"{hours / 24:,.0f} days" if hours < 20_000 else "years"
         if self._schedule.walker.banded:
             warn(f"the best arms are not proven yet; at worst, checking {size} would take {long}. {_ADVICE}")
         else:

@@ -121,7 +121,5 @@ def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: b
             own.append(replace(metric, name=name))
         names += [] if name in names else [name]
     if len(names) < 1 + pareto:
-        raise ModsearchError(
-            "a Pareto front needs two metrics or more" if pareto else "name a metric to rank by"
-        )
+        raise ModsearchError("a Pareto front needs two metrics or more" if pareto else "name a metric to rank by")
     return Ranking(tuple(names), None if pareto or top is None else int(top), pareto, tuple(own))

@@ -63,9 +63,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data."""
-        goals = [
-            {k: v for k, v in goal._asdict().items() if k != "path" or v is not None} for goal in self.goals
-        ]
+        goals = [{k: v for k, v in goal._asdict().items() if k != "path" or v is not None} for goal in self.goals]
         data = {
             "format": FORMAT,
             "rank": self.rank,

@@ -96,9 +96,7 @@ class Schedule:
 
     def _sweep(self) -> Iterator[Job]:
         bar, tried = self.ledger.bar(), self._evolution.tried
-        for _ in range(
-            _MOST_JOBS_A_ROUND if self._problem.lists_all else min(4 + self._jobs // 3, _MOST_JOBS_A_ROUND)
-        ):
+        for _ in range(_MOST_JOBS_A_ROUND if self._problem.lists_all else min(4 + self._jobs // 3, _MOST_JOBS_A_ROUND)):
             if not (self.walker.in_band and self._room()):
                 return
             rows = self.walker.rows(min(self._job_size(), self._room()))
@@ -133,11 +131,5 @@ def _largest_job(problem: Problem) -> int:
     task = problem.task
     if problem.plain:
         return 8
-    rows = (
-        512
-        if task.motion or problem.ranking.own
-        else 8192
-        if task.collisions or problem.ranking.best
-        else 32768
-    )
+    rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 32768
     return max(min(rows, 400_000 // (1 + sum(len(goal.targets) for goal in task.goals))), 16)

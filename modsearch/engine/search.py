@@ -52,9 +52,7 @@ def search(
     """
     _check_options(rank_by, pareto, n_jobs, time_limit, budget)
     space = task.space if space is None else space
-    ranking = make_ranking(
-        next(m for m in (pareto, rank_by, task.rank_by) if m is not None), top, pareto is not None
-    )
+    ranking = make_ranking(next(m for m in (pareto, rank_by, task.rank_by) if m is not None), top, pareto is not None)
     layout, problem = pose_problem(task, space, ranking)
     problem = replace(problem, seed=int(seed), exhaustive=exhaustive, plain=plain)
     with ExitStack() as stack:
@@ -81,23 +79,17 @@ def search(
 def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[Layout, Problem]:
     """The search's view of a task and a space."""
     decisions = ends_first(space.automaton)
-    used = sorted(
-        {module for edges in space.automaton.edges for module in edges}, key=lambda module: module.id
-    )
+    used = sorted({module for edges in space.automaton.edges for module in edges}, key=lambda module: module.id)
     if len(used) > MAX_MODULES:
         raise ModsearchError(f"a search takes at most {MAX_MODULES:,} modules, not {len(used):,}")
     joints = decisions.totals(max, lambda module: module.dof)[0]
     check_arm_size(joints, decisions.totals(max, lambda module: beam_count([module]))[0])
     modules, db = tuple(map(task.adjust_module, used)), space.db
-    problem = Problem(
-        fit_task(task, ranking), modules, ranking, db.ignore_collisions, db.name, joints, space.size
-    )
+    problem = Problem(fit_task(task, ranking), modules, ranking, db.ignore_collisions, db.name, joints, space.size)
     return Layout(space, decisions, {module: number for number, module in enumerate(used)}), problem
 
 
-def _check_options(
-    rank_by: Any, pareto: Any, n_jobs: int, time_limit: float | None, budget: int | None
-) -> None:
+def _check_options(rank_by: Any, pareto: Any, n_jobs: int, time_limit: float | None, budget: int | None) -> None:
     if rank_by is not None and pareto is not None:
         raise ModsearchError("ask for a ranking or for a Pareto front, not both")
     if not n_jobs or not -1024 <= n_jobs <= 100_000:

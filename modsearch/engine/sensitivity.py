@@ -15,24 +15,16 @@ _TOP = 10
 def stiffness_sensitivity(problem: Problem, results: list[Result]) -> str:
     """Whether the top arms, in their postures, keep their order when each module's estimate is halved or doubled."""
     results, task, ranking = results[:_TOP], problem.task, problem.ranking
-    estimates = sorted(
-        {m.id for r in results for m in r.assembly.modules if m.dof and "stiffness" in m.estimated}
-    )
+    estimates = sorted({m.id for r in results for m in r.assembly.modules if m.dof and "stiffness" in m.estimated})
     cases = [("", 1.0), *((id_, factor) for id_ in estimates for factor in (0.5, 2.0))]
-    figures = np.tile(
-        [[r.metrics.get(name, np.nan) for name in ranking.columns] for r in results], (len(cases), 1, 1)
-    )
+    figures = np.tile([[r.metrics.get(name, np.nan) for name in ranking.columns] for r in results], (len(cases), 1, 1))
     for arm, result in enumerate(results):
         chain = result.assembly.chain
-        postures = np.concatenate([[goal.q] if goal.path is None else goal.path for goal in result.goals])[
-            None
-        ]
+        postures = np.concatenate([[goal.q] if goal.path is None else goal.path for goal in result.goals])[None]
         still, joints = hold_still([chain], result.base, task.gravity, postures), joint_figures([chain], task)
         owners = [module.id for module in result.assembly.modules for _ in module.joints]
         for case, (id_, factor) in enumerate(cases):
-            changed = joints._replace(
-                stiffness=joints.stiffness * [factor if o == id_ else 1 for o in owners]
-            )
+            changed = joints._replace(stiffness=joints.stiffness * [factor if o == id_ else 1 for o in owners])
             measured = [
                 measure_goal(still.at(span), changed, postures[:, span], goal, task.gravity)
                 for goal, span in zip(task.goals, target_spans(task), strict=True)
@@ -49,7 +41,9 @@ def stiffness_sensitivity(problem: Problem, results: list[Result]) -> str:
         return f"The top {len(results)} keep their order when each estimated stiffness is halved or doubled."
     upsets = [case for case, order in changes.items() if order[0] != orders[0][0]]
     first = f"the first place changes with {_named(upsets)}" if upsets else "the first stays first"
-    return f"The order of the top {len(results)} changes with the estimated stiffness of {_named(list(changes))}; {first}."
+    return (
+        f"The order of the top {len(results)} changes with the estimated stiffness of {_named(list(changes))}; {first}."
+    )
 
 
 def _named(cases: list[tuple[str, float]]) -> str:

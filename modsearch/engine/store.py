@@ -41,15 +41,7 @@ def reporting(folder: Path, action: str) -> Iterator[None]:
         raise ModsearchError(
             f"{folder}: the run cannot be {action}: {getattr(error, 'strerror', error)}{kept}"
         ) from None
-    except (
-        sqlite3.Error,
-        zlib.error,
-        zipfile.BadZipFile,
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-    ) as error:
+    except (sqlite3.Error, zlib.error, zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError) as error:
         raise ModsearchError(f"{folder}: the run is damaged, or is not one of modsearch's: {error}") from None
 
 
@@ -57,9 +49,7 @@ def check_format(database: sqlite3.Connection, folder: Path) -> bool:
     """Whether the file holds a run; False if it is still empty."""
     version = database.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT:
-        raise ModsearchError(
-            f"{folder}: the run has format {version}, and this release reads {FORMAT}; upgrade"
-        )
+        raise ModsearchError(f"{folder}: the run has format {version}, and this release reads {FORMAT}; upgrade")
     if not version and database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
         raise ModsearchError(f"{folder}: {FILE_NAME} is not a run of modsearch's")
     return bool(version)
@@ -131,9 +121,7 @@ class RunWriter:
     def _changes(self, problem: Problem, parts: dict[str, str]) -> list[str]:
         """The stored problem is hashed afresh, since the release that stored it may have had fewer fields."""
         stored = replace(problem, **read_fact(self._database, "problem"))
-        return fingerprint.changes(
-            fingerprint.problem_parts(stored, read_fact(self._database, "space")), parts
-        )
+        return fingerprint.changes(fingerprint.problem_parts(stored, read_fact(self._database, "space")), parts)
 
     @property
     def replaying(self) -> bool:
@@ -161,9 +149,7 @@ class RunWriter:
         """Commit one range together with the account so far. One that was cut short is shown, but not resumed."""
         name = name if outcome.whole else name + _UNFINISHED
         with self._transaction():
-            self._database.execute(
-                "INSERT OR REPLACE INTO ranges VALUES (?, ?)", (name, codec.outcome_bytes(outcome))
-            )
+            self._database.execute("INSERT OR REPLACE INTO ranges VALUES (?, ?)", (name, codec.outcome_bytes(outcome)))
             self._count([name], summary)
 
     def finish(self, result: SearchResult) -> SearchResult:
@@ -194,9 +180,7 @@ class RunWriter:
         if not self._wrote:
             self._database.execute("DELETE FROM counted")
             self._put(question=self._question, closest=[])
-        self._database.executemany(
-            "INSERT OR IGNORE INTO counted VALUES (?)", [(n,) for n in self._reused + names]
-        )
+        self._database.executemany("INSERT OR IGNORE INTO counted VALUES (?)", [(n,) for n in self._reused + names])
         self._put(summary=summary)
         self._reused, self._wrote = [], True
 

@@ -56,14 +56,9 @@ def load_run(
             ledger = ledger or Ledger(problem, outcome.finds.rows.shape[1])
             ledger.add(outcome)
     numbers = {module.id: number for number, module in enumerate(problem.modules)}
-    nearest = tuple(
-        Result(problem.assembly([numbers[id_] for id_ in ids]), *rest) for ids, *rest in closest or ()
-    )
+    nearest = tuple(Result(problem.assembly([numbers[id_] for id_ in ids]), *rest) for ids, *rest in closest or ())
     result = conclude(
-        problem,
-        replace(summary, resumed=summary.evaluated),
-        (ledger or Ledger(problem, 1)).leaders(),
-        nearest,
+        problem, replace(summary, resumed=summary.evaluated), (ledger or Ledger(problem, 1)).leaders(), nearest
     )
     return _with_caveats(result, searched, question["lists_all"])
 
@@ -75,21 +70,15 @@ def _stored_only(_: Any) -> float:
 def _reranking(searched: Ranking, rank_by: Any, top: int | None, pareto: Any) -> Ranking:
     if rank_by is not None and pareto is not None:
         raise ModsearchError("ask for a ranking or for a Pareto front, not both")
-    wanted = next(names for names in (pareto, rank_by, searched.names) if names is not None)
-    names = (
-        wanted.split(",")
-        if isinstance(wanted, str)
-        else list(wanted)
-        if hasattr(wanted, "__iter__")
-        else [wanted]
+    wanted: Any = next(names for names in (pareto, rank_by, searched.names) if names is not None)
+    names: list[Any] = (
+        wanted.split(",") if isinstance(wanted, str) else list(wanted) if hasattr(wanted, "__iter__") else [wanted]
     )
     if not all(isinstance(name, str) for name in names):
         raise ModsearchError("a stored run is ranked by the names of the metrics that it holds")
     own = {metric.name: metric for metric in searched.own}
     is_front = pareto is not None or (rank_by is None and searched.pareto)
-    ranking = make_ranking(
-        [own.get(n, n) for n in names], searched.top if top is _AS_STORED else top, is_front
-    )
+    ranking = make_ranking([own.get(n, n) for n in names], searched.top if top is _AS_STORED else top, is_front)
     return replace(ranking, own=searched.own)
 
 
@@ -104,11 +93,7 @@ def _with_caveats(result: SearchResult, searched: Ranking, lists_all: bool) -> S
             summary = replace(
                 summary, ruled_out=summary.ruled_out - sum(r.assemblies for r in open_now), rejections=kept
             )
-            notes.append(
-                "The stored search stopped early for its own ranking. One with --exhaustive serves any other."
-            )
+            notes.append("The stored search stopped early for its own ranking. One with --exhaustive serves any other.")
         if ranking.best and (ranking.best != searched.best or not lists_all):
-            notes.append(
-                f"Not every posture was chosen for {ranking.best}; a search by it may find better figures."
-            )
+            notes.append(f"Not every posture was chosen for {ranking.best}; a search by it may find better figures.")
     return replace(result, summary=summary, notes=tuple(notes))

@@ -57,9 +57,7 @@ def summary_lines(search: "SearchResult") -> list[str]:
         f"{summary.ruled_out:,} ruled out by a bound",
     ]
     parts += [] if search.complete else [f"{summary.not_visited:,} not visited"]
-    verdict = (
-        "The search is complete." if search.complete else "The search is NOT complete: better arms may exist."
-    )
+    verdict = "The search is complete." if search.complete else "The search is NOT complete: better arms may exist."
     lines = [f"{summary.space_size:,} assemblies: {', '.join(parts)}. {verdict}"]
     if not summary.space_size:
         return ["The space is empty: no modules mate into an arm under these options and this stock."]
@@ -67,9 +65,7 @@ def summary_lines(search: "SearchResult") -> list[str]:
         by_goal: Counter[str] = Counter()
         for rejection in summary.rejections:
             by_goal.update({rejection.goal: rejection.assemblies} if rejection.goal is not None else {})
-        most = "".join(
-            f" The goal '{goal}' rejected the most ({count:,})." for goal, count in by_goal.most_common(1)
-        )
+        most = "".join(f" The goal '{goal}' rejected the most ({count:,})." for goal, count in by_goal.most_common(1))
         lines.append(("None is feasible." if search.complete else "None was found feasible so far.") + most)
     return lines
 
@@ -98,9 +94,7 @@ def search_html(search: "SearchResult") -> str:
     """The ranking as an HTML table, for notebooks."""
     header, rows = _cells(search)
     lines = [("th", header), *(("td", row) for row in rows)]
-    table = "".join(
-        "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in row) + "</tr>" for tag, row in lines
-    )
+    table = "".join("<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in row) + "</tr>" for tag, row in lines)
     return f"<table>{table}</table>" + "".join(
         f"<p>{html.escape(p)}</p>" for p in [*summary_lines(search), *search.notes]
     )
@@ -137,9 +131,7 @@ def result_text(result: "Result") -> str:
         lines.append(f"{goal.name}: {goal.problem or 'met'}")
         if goal.q is not None and goal.torque is not None:
             lines += [f"  q       {_numbers(goal.q)}", f"  torque  {_numbers(goal.torque)}"]
-    return "\n".join(
-        lines + ([f"\nEstimated in this arm: {', '.join(result.estimated)}."] if result.estimated else [])
-    )
+    return "\n".join(lines + ([f"\nEstimated in this arm: {', '.join(result.estimated)}."] if result.estimated else []))
 
 
 def _cells(search: "SearchResult") -> tuple[list[str], list[list[str]]]:

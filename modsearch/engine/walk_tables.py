@@ -25,7 +25,8 @@ _PRICE_LEVELS = np.array([0, 1, 1.4, 2, 3, 5, 9, 20])
 
 def leading_sums(problem: Problem, decisions: Decisions, numbers: Mapping[Module, int]) -> dict[int, float]:
     """The sums that the ranking compares first, by their place in `SUMS`, with how far each can vary."""
-    ranking, spreads = problem.ranking, {}
+    ranking = problem.ranking
+    spreads: dict[int, float] = {}
     for name in ranking.key_names:
         if name not in SUMS:
             return {} if ranking.pareto else spreads
@@ -68,9 +69,7 @@ def pack_graph(
     prices = _PRICE_LEVELS * (ranks[real] / extents[real]).min() if real.any() else _PRICE_LEVELS * 0
     walk.total_up(nodes, edges, np.array(measured.lengths), prices)
     segments = pack_modules(shapes, replace(task, collisions=False))[:2]
-    return walk.Graph(
-        nodes, edges, *segments, _probes(task), pack_goals(task), stock, np.zeros((0, 3))
-    ), prices
+    return walk.Graph(nodes, edges, *segments, _probes(task), pack_goals(task), stock, np.zeros((0, 3))), prices
 
 
 def _probes(task: Task) -> Array:
@@ -79,7 +78,5 @@ def _probes(task: Task) -> Array:
         for number, goal in enumerate(task.goals)
         for k in sorted(set(np.linspace(0, len(goal.targets) - 1, _PROBES_PER_PATH).astype(int)))
     ]
-    probes = [
-        (flat_pose(inverse(base) @ t.pose), *enclosure(t), goal) for base in task.bases for goal, t in chosen
-    ]
+    probes = [(flat_pose(inverse(base) @ t.pose), *enclosure(t), goal) for base in task.bases for goal, t in chosen]
     return np.array(probes, PROBE).reshape(len(task.bases), len(chosen))

@@ -59,12 +59,8 @@ class Walker:
         if leading and problem.ranking.pareto:
             cursor["compared"][0, list(leading)], cursor["leading"] = 1, next(iter(leading))
         task = problem.task if bounded else replace(problem.task, goals=())
-        pieces = np.array(
-            [min(stock.get(module.id, self.width), self.width) for module in problem.modules], int
-        )
-        self._graph, cursor["prices"] = pack_graph(
-            problem, task, measured, numbers, shapes, self._weights, pieces
-        )
+        pieces = np.array([min(stock.get(module.id, self.width), self.width) for module in problem.modules], int)
+        self._graph, cursor["prices"] = pack_graph(problem, task, measured, numbers, shapes, self._weights, pieces)
         cursor["exact"], cursor["unit"] = measured.exact, max(self._graph.edges["rank"].max(), 1e-3) * 1e-9
         self._stock = self._graph.stock.copy()
         self._frames = np.zeros(self.width + 1, walk.FRAME)
@@ -106,9 +102,7 @@ class Walker:
     def rows(self, count: int) -> Array:
         """Up to `count` more rows of the band. It returns within a fraction of a second, even with none."""
         rows = np.full((count, self.width), -1, np.int16)
-        return rows[
-            : walk.walk_rows(self._graph, self._cursors, self._frames, rows, self._cuts, _STEPS_PER_CALL)
-        ]
+        return rows[: walk.walk_rows(self._graph, self._cursors, self._frames, rows, self._cuts, _STEPS_PER_CALL)]
 
     def admits(self, rows: Array) -> Array:
         """Which of any sequences are assemblies that a band after the present one would yield."""
@@ -135,10 +129,6 @@ class Walker:
         """The assemblies ruled out so far, by bound and goal; too many, unless `counts_cuts`."""
         counts: Counter[tuple[str, int]] = Counter()
         for cut, node in zip(*np.nonzero(self._cuts), strict=True):
-            kind = (
-                ("require", NO_GOAL)
-                if cut == len(self._cuts) - 1
-                else (("reach", "torque")[cut % 2], int(cut) // 2)
-            )
+            kind = ("require", NO_GOAL) if cut == len(self._cuts) - 1 else (("reach", "torque")[cut % 2], int(cut) // 2)
             counts[kind] += int(self._cuts[cut, node]) * self._sizes[node]
         return counts

@@ -41,9 +41,7 @@ class Workers:
             if self._eager or (self._n_jobs == -1 and self._worked > _LAUNCH_TIME):
                 second = next(jobs, None)
                 if second is not None or self._eager:
-                    yield from self._farm_out(
-                        chain([(name, job)], [second] if second else [], jobs), deadline
-                    )
+                    yield from self._farm_out(chain([(name, job)], [second] if second else [], jobs), deadline)
                     return
             start = time.monotonic()
             outcome = self.examiner.examine(job, deadline.at)
@@ -62,11 +60,7 @@ class Workers:
             for count, (name, job) in enumerate(chain(again, jobs)):
                 pending[name] = job
                 # A large problem goes along only until the workers are likely to have it.
-                along = (
-                    payload
-                    if len(payload) < 300_000 or count < len(again) or (resend and count < 8)
-                    else None
-                )
+                along = payload if len(payload) < 300_000 or count < len(again) or (resend and count < 8) else None
                 yield joblib.delayed(_examine)(self._token, along, name, job, deadline.left)
 
         while True:
@@ -86,9 +80,7 @@ class Workers:
             except BrokenProcessPool:
                 losses += 1
                 if losses == _MOST_LOSSES:
-                    raise ModsearchError(
-                        "workers keep dying, perhaps for lack of memory; try --jobs 1"
-                    ) from None
+                    raise ModsearchError("workers keep dying, perhaps for lack of memory; try --jobs 1") from None
                 warn("a worker was lost; its work is being done again")
                 continue
             if not pending:
@@ -126,17 +118,13 @@ def dask_backend(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ModsearchError(
-            "--dask needs the extra `dask`: in the checkout, run pip install '.[dask]'"
-        ) from None
+        raise ModsearchError("--dask needs the extra `dask`: in the checkout, run pip install '.[dask]'") from None
     with ExitStack() as stack:
         try:
             client = stack.enter_context(Client(address, timeout=10))
             client.wait_for_workers(1, timeout=120)
         except (OSError, ValueError) as error:
-            raise ModsearchError(
-                f"--dask {address}: no scheduler with a worker answers there: {error}"
-            ) from None
+            raise ModsearchError(f"--dask {address}: no scheduler with a worker answers there: {error}") from None
         stack.enter_context(joblib.parallel_config(backend="dask"))
         yield
 
@@ -180,15 +168,11 @@ def _packed(problem: Problem) -> bytes:
         raise ModsearchError(f"a metric cannot be sent to the workers ({error}); use one job") from None
 
 
-def _examine(
-    token: str, payload: bytes | None, name: Any, job: Job, until: float | None
-) -> tuple[Any, Outcome | None]:
+def _examine(token: str, payload: bytes | None, name: Any, job: Job, until: float | None) -> tuple[Any, Outcome | None]:
     """A worker's part. No outcome means that it has not been sent the problem yet."""
     if getattr(_worker, "token", None) != token:
         if payload is None:
             return name, None
         _worker.examiner = None  # frees the last problem's memory first
         _worker.examiner, _worker.token = Examiner(pickle.loads(payload)), token
-    return name, _worker.examiner.examine(
-        job, None if until is None else until - time.time() + time.monotonic()
-    )
+    return name, _worker.examiner.examine(job, None if until is None else until - time.time() + time.monotonic())

@@ -69,9 +69,7 @@ def _hebi_part(module: Module) -> Module | None:
         and all(map(_same_mass, ours[1:], theirs[1:]))
     )
     if not alike:
-        warn(
-            f"module '{module.id}' differs from the HEBI part that it names, and is exported as rigid bodies"
-        )
+        warn(f"module '{module.id}' differs from the HEBI part that it names, and is exported as rigid bodies")
     return part if alike else None
 
 
@@ -80,9 +78,7 @@ def _same_mass(ours: Link, theirs: Link) -> bool:
 
 
 def _has_limits(module: Module) -> bool:
-    return any(
-        math.isfinite(x) for j in module.joints for x in (j.lower, j.upper, j.peak_torque, j.max_speed)
-    )
+    return any(math.isfinite(x) for j in module.joints for x in (j.lower, j.upper, j.peak_torque, j.max_speed))
 
 
 def _add_generic(robot: Element, module: Module) -> bool:

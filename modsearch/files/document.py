@@ -55,9 +55,7 @@ class Document:
         except Problem as problem:
             raise ModsearchError(f"{label}: {problem}") from None
 
-    def parse(
-        self, model: type[Model], location: Location = (), names: Mapping[str, float] | None = None
-    ) -> Model:
+    def parse(self, model: type[Model], location: Location = (), names: Mapping[str, float] | None = None) -> Model:
         """The document, or its part at `location`, as a `model`. Formulas in it may use `names`."""
         data = self.data
         for part in location:
@@ -70,8 +68,7 @@ class Document:
         first = self._walk(faults[0][0])[0]
         ranked = [(self._walk(where)[0], where, cause, fits) for where, cause, fits in faults]
         _, where, cause, _ = max(
-            (fault for fault in ranked if fault[0][: len(first)] == first),
-            key=lambda fault: (len(fault[0]), fault[3]),
+            (fault for fault in ranked if fault[0][: len(first)] == first), key=lambda fault: (len(fault[0]), fault[3])
         )
         raise self.error(where, cause)
 
@@ -116,7 +113,7 @@ class Document:
                 path += f"[{_title(data[part]) or part}]"
             else:
                 continue
-            data = data[part]  # type: ignore[index]
+            data = data[part]
             found.append(part)
         return found, path
 

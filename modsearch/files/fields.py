@@ -22,16 +22,7 @@ FORMAT = 1
 MAX_MAGNITUDE = 1e30
 
 _INFINITE = {"inf", ".inf", "infinity", "∞"}
-_FLAGS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 Item = TypeVar("Item")
 
@@ -175,9 +166,7 @@ def to_flag(value: Any) -> bool:
 def _format(value: Any) -> int:
     version = _count(value)
     if version > FORMAT:
-        raise Problem(
-            f"format {version} is newer than this modsearch, which reads format {FORMAT}; upgrade it"
-        )
+        raise Problem(f"format {version} is newer than this modsearch, which reads format {FORMAT}; upgrade it")
     if version < 1:
         raise Problem("formats are numbered from 1")
     return version
@@ -192,9 +181,7 @@ class Read:
 
     def __get_pydantic_core_schema__(self, *_: Any) -> Any:
         convert = self.convert
-        return core_schema.with_info_plain_validator_function(
-            lambda value, info: convert(value, info.context)
-        )
+        return core_schema.with_info_plain_validator_function(lambda value, info: convert(value, info.context))
 
     def __get_pydantic_json_schema__(self, *_: Any) -> Any:
         from copy import deepcopy
@@ -247,9 +234,7 @@ Number = Annotated[float, Read(to_number, NUMBER_SCHEMA)]
 Positive = Annotated[
     float, Read(lambda v, names: positive(to_number(v, names)), NUMBER_SCHEMA | {"exclusiveMinimum": 0})
 ]
-NonNegative = Annotated[
-    float, Read(lambda v, names: non_negative(to_number(v, names)), NUMBER_SCHEMA | {"minimum": 0})
-]
+NonNegative = Annotated[float, Read(lambda v, names: non_negative(to_number(v, names)), NUMBER_SCHEMA | {"minimum": 0})]
 Limit = Annotated[float, Read(to_limit, NUMBER_SCHEMA)]
 PositiveLimit = Annotated[Limit, AfterValidator(positive)]
 NonNegativeLimit = Annotated[Limit, AfterValidator(non_negative)]

@@ -36,9 +36,7 @@ def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], align: str 
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     sides = align.ljust(len(header), ">")
     return "\n".join(
-        "  ".join(
-            f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)
-        ).rstrip()
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)).rstrip()
         for line in lines
     )
 

@@ -55,7 +55,8 @@ class YamlText:
 
     def line_of(self, location: Location) -> int | None:
         """The line (from 1) of the key or item at `location`, which exists in `data`."""
-        data, line = self.data, None
+        data: Any = self.data
+        line = None
         for part in location:
             line, data = self._lines[id(data)].lines.get(part, line), data[part]
         return line
@@ -86,7 +87,7 @@ class YamlText:
         top, text = self._stack[-1], event.value
         plain = not event.style and event.tag != "tag:yaml.org,2002:str"
         if plain and type(before) is yaml.ScalarEvent and top.event and top.event.flow_style:
-            touching = before.end_mark.index + 1 == event.start_mark.index
+            touching = event.start_mark is not None and before.end_mark.index + 1 == event.start_mark.index
             if touching and text[:1].isdigit() and before.value[-1:].isdigit():
                 top.tight.append((len(top.data), before.value, text))
             elif not text and top.tight and top.tight[-1][0] == len(top.data) and top.key is not None:
@@ -143,9 +144,7 @@ class YamlText:
             top.key = value if value is _MERGE else str(getattr(value, "text", value))
             if top.key in top.lines:
                 name = "<<" if value is _MERGE else top.key
-                raise _problem(
-                    f"the key '{name}' is repeated; it is also on line {top.lines[top.key]}", event
-                )
+                raise _problem(f"the key '{name}' is repeated; it is also on line {top.lines[top.key]}", event)
             top.lines[top.key] = event.start_mark.line + 1
 
 

@@ -17,10 +17,7 @@ class Mesh:
     """A mesh file with its scale. Pickling carries the triangles, so that workers need no shared disk."""
 
     def __init__(
-        self,
-        path: Path,
-        scale: tuple[float, float, float] = (1.0, 1.0, 1.0),
-        pieces: tuple[Piece, ...] | None = None,
+        self, path: Path, scale: tuple[float, float, float] = (1.0, 1.0, 1.0), pieces: tuple[Piece, ...] | None = None
     ) -> None:
         self.path = path
         self.scale = scale

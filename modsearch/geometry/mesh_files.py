@@ -60,12 +60,7 @@ def _read_with_trimesh(path: Path, suffix: str) -> list[tuple[Array, Array]]:
             warnings.simplefilter("ignore")
             beside = trimesh.resolvers.FilePathResolver(str(path))
             mesh = trimesh.load(
-                io.BytesIO(data),
-                suffix[1:],
-                resolver=beside,
-                force="mesh",
-                process=False,
-                skip_materials=True,
+                io.BytesIO(data), suffix[1:], resolver=beside, force="mesh", process=False, skip_materials=True
             )
             if len(getattr(mesh, "faces", ())) == 0:
                 return []

@@ -39,9 +39,7 @@ def inertia_fault(mass: float, inertia: Array) -> str:
     if small < -slack:
         return f"a principal moment is negative ({small:.3g})"
     if small + middle < large - slack:
-        return (
-            f"the principal moments {small:.3g} and {middle:.3g} add up to less than the third, {large:.3g}"
-        )
+        return f"the principal moments {small:.3g} and {middle:.3g} add up to less than the third, {large:.3g}"
     return ""
 
 

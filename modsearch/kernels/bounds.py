@@ -160,10 +160,7 @@ def _overloading_goal(probes: Any, goals: Any, partial: Record, tool: Pose, join
     for base in range(probes.shape[0]):
         weak = -1
         for k in range(probes.shape[1]):
-            if (
-                _least_load(probes[base, k], goals[base, probes[base, k].goal], partial, tool, joint)
-                > joint.torque
-            ):
+            if _least_load(probes[base, k], goals[base, probes[base, k].goal], partial, tool, joint) > joint.torque:
                 weak = probes[base, k].goal
                 break
         if weak < 0:
@@ -184,17 +181,12 @@ def _least_load(probe: Record, goal: Record, partial: Record, tool: Pose, joint:
         holding, working = -mass * gravity[2], force[2]
         holding_size, working_size = mass * length(gravity), length(force)
     else:
-        first = plus(
-            point_at(partial.moment, 0), carried(tool, point_at(goal.payload_com, 0), 1.0), goal.payload
-        )
+        first = plus(point_at(partial.moment, 0), carried(tool, point_at(goal.payload_com, 0), 1.0), goal.payload)
         lever = tool[3]
         holding = gravity[0] * first[1] - gravity[1] * first[0]
         working = lever[0] * force[1] - lever[1] * force[0] + moment[2]
         holding_size = math.hypot(first[0], first[1]) * length(gravity)
         working_size = math.hypot(lever[0], lever[1]) * length(force) + length(moment)
     # Turning by `angle` moves a unit vector by no more than that.
-    idle, busy = (
-        abs(holding) - angle * holding_size,
-        abs(holding + working) - angle * (holding_size + working_size),
-    )
+    idle, busy = (abs(holding) - angle * holding_size, abs(holding + working) - angle * (holding_size + working_size))
     return max(idle, busy) - _ROUNDING

@@ -52,11 +52,7 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Record) -> None
                 put_point(arm.moment, 3 * n, moment)
                 arm.mass[n] = mass
             if number < last:
-                arm.prismatic[n], arm.torque[n], arm.spring[n] = (
-                    segment.prismatic,
-                    segment.torque,
-                    segment.spring,
-                )
+                arm.prismatic[n], arm.torque[n], arm.spring[n] = (segment.prismatic, segment.torque, segment.spring)
                 arm.lower[n], arm.upper[n] = segment.lower, segment.upper
                 pose, mass, moment = IDENTITY, 0.0, (0.0, 0.0, 0.0)
                 n += 1
@@ -81,9 +77,7 @@ def _finish_kinematics(work: Record) -> None:
             reach += length(point_at(fast.place, 12 * link + 9))
     for j in range(arm.n):
         lower, upper = arm.lower[j], arm.upper[j]
-        span = min(
-            upper - lower, _OPEN_TRAVEL if arm.prismatic[j] and upper - lower == math.inf else math.inf
-        )
+        span = min(upper - lower, _OPEN_TRAVEL if arm.prismatic[j] and upper - lower == math.inf else math.inf)
         if arm.prismatic[j]:
             reach += span
         else:

@@ -44,9 +44,7 @@ def measure_gaps(obstacles: Any, base: int, arm: Record, settings: Record, state
             gap = _segment_distance(state, 4 * i, 4 * j) - (capsule.outer + other.outer)
             outer = smaller(outer, gap)
             if gap < 0 and capsule.inner >= 0 and other.inner >= 0:
-                within = smaller(
-                    within, _segment_distance(state, 4 * i + 2, 4 * j + 2) - (capsule.inner + other.inner)
-                )
+                within = smaller(within, _segment_distance(state, 4 * i + 2, 4 * j + 2) - (capsule.inner + other.inner))
         for k in range(obstacles.shape[1] if capsule.link else 0):
             obstacle = obstacles[base, k]
             if not _depth(obstacle, _seen_by(obstacle, middle)) < extent + settings.margin:
@@ -106,9 +104,7 @@ def _depth(obstacle: Record, point: Vector) -> Number:
 
 
 @inlined
-def _sampled_distance(
-    obstacle: Record, capsule: Record, state: Record, i: int, first: int
-) -> tuple[Number, float]:
+def _sampled_distance(obstacle: Record, capsule: Record, state: Record, i: int, first: int) -> tuple[Number, float]:
     """The least signed distance of evenly spaced points on a capsule's axis, and their spacing."""
     span = length(plus(point_at(capsule.ends, first), point_at(capsule.ends, first + 3), -1.0))
     pieces = max(min(math.ceil(span / (capsule.outer + 1e-6)), _MOST_SAMPLES), 1)

@@ -71,9 +71,7 @@ def _take_best(work: Record) -> None:
     for entry in range(pool.count):
         place = 0
         for other in range(pool.count):
-            place += pool.merit[other] > pool.merit[entry] or (
-                pool.merit[other] == pool.merit[entry] and other < entry
-            )
+            place += pool.merit[other] > pool.merit[entry] or (pool.merit[other] == pool.merit[entry] and other < entry)
         for lane in range(place, WIDTH, pool.count):
             fetch(pool, entry, work.arm.n, work.fast, lane)
 

@@ -68,9 +68,7 @@ class _Notice(event.Listener):
     def on_start(self, compilation: Any) -> None:
         if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("modsearch"):
             self.said = True
-            print(
-                "Compiling for this processor; this happens once and takes up to a minute.", file=sys.stderr
-            )
+            print("Compiling for this processor; this happens once and takes up to a minute.", file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -30,9 +30,7 @@ def propose_step(arm: Record, aim: Record, state: Record, floor: float, continuo
     e, f = load3(state.error, 0), load3(state.error, 1)
     cost = load(state.cost, 0)
     # At the edge of the workspace an error remains, whose curvature only a cautious lane's damping matches.
-    damping = (
-        cost * 0.1 + sqrt(cost) * load(state.caution, 0) * arm.scale + (floor * 0.3 + 1e-12) * arm.scale**2
-    )
+    damping = cost * 0.1 + sqrt(cost) * load(state.caution, 0) * arm.scale + (floor * 0.3 + 1e-12) * arm.scale**2
     # J Jᵀ in 3×3 blocks: two symmetric ones, and the three rows of the one between them.
     top = bottom = vector(damping, damping, damping)
     top_off = bottom_off = row0 = row1 = row2 = vector(zero, zero, zero)
@@ -127,9 +125,7 @@ def weigh_by_tolerance(arm: Record, aim: Record, state: Record, lanes: int) -> N
             width = aim.bounds[k].half * (arm.scale if aim.bounds[k].kind >= POLAR else 1.0)
             narrowest = min(narrowest, width)
             if again:
-                store(
-                    state.weight, k, select(lanes, max(narrowest / width, 0.01) ** 2, load(state.weight, k))
-                )
+                store(state.weight, k, select(lanes, max(narrowest / width, 0.01) ** 2, load(state.weight, k)))
 
 
 @inlined

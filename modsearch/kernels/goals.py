@@ -57,9 +57,7 @@ def gather(tables: Tables, work: Record, base: int, want: int) -> None:
     pool.count, count, merit = 0, 1, 0.0
     for round_ in range(8):
         if round_:
-            count, _ = find_postures(
-                tables.starts, tables.memo, tables.ring, work, base << 32 | first, round_
-            )
+            count, _ = find_postures(tables.starts, tables.memo, tables.ring, work, base << 32 | first, round_)
         if count:
             judge(tables.obstacles, work, base, False)
             if is_path:

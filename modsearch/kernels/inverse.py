@@ -37,9 +37,7 @@ def random_lanes(starts: Any, row: int, j: int) -> Any:
 
 
 @inner
-def find_postures(
-    starts: Any, memo: Any, ring: Any, work: Record, target: int, round_: int
-) -> tuple[int, float]:
+def find_postures(starts: Any, memo: Any, ring: Any, work: Record, target: int, round_: int) -> tuple[int, float]:
     """Put postures that meet the target in the lanes of `work.fast.q`, repeated to fill them.
 
     Returns how many differ, and if none the least error seen (m). Round 0 stops at its first find; each later

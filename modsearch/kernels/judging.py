@@ -125,9 +125,7 @@ def check_exactly(tables: Tables, work: Record, base: int, postures: Any) -> int
                 verdict = OPEN
             postures[number - first, j] = state.q[j, 0]
         for k in range(METRICS):
-            figures[k] = (
-                max(figures[k], state.value[k, 0]) if k >= DEFLECTION else min(figures[k], state.value[k, 0])
-            )
+            figures[k] = max(figures[k], state.value[k, 0]) if k >= DEFLECTION else min(figures[k], state.value[k, 0])
         figures[METRICS] = min(figures[METRICS], state.score[0, 0])
     return verdict if _shift_into_limits(arm, postures, last - first) else PATH
 

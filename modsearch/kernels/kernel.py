@@ -72,11 +72,7 @@ class Kernel:
     def postures(self, row: Array, base: int, goal: int) -> Postures:
         """All that can be found for one arm at one goal."""
         length, most = self._path_lengths[goal], layout.POOL_SIZE
-        reasons, q, figures = (
-            np.empty(most, int),
-            np.zeros((most, 1, self._joints)),
-            np.empty((most, METRICS + 1)),
-        )
+        reasons, q, figures = (np.empty(most, int), np.zeros((most, 1, self._joints)), np.empty((most, METRICS + 1)))
         count = list_postures(self.tables, self.work, row, base, goal, reasons, q, figures)
 
         def follow(start: int) -> tuple[Array, Array] | None:
@@ -87,9 +83,7 @@ class Kernel:
                 return None
             return path, self.work["figures"][0].copy()
 
-        return Postures(
-            q[:count, 0], follow, int(reasons[0]), None if reasons[0] == layout.NO_POSTURE else q[0, 0]
-        )
+        return Postures(q[:count, 0], follow, int(reasons[0]), None if reasons[0] == layout.NO_POSTURE else q[0, 0])
 
 
 def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None) -> None:

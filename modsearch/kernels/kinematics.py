@@ -13,12 +13,7 @@ def place_links(arm: Record, state: Record, every_axis: bool) -> None:
     Without `every_axis` only the tool gets its x and y.
     """
     n, place, like = arm.n, state.place, load(state.q, 0)
-    x, y, z, origin = (
-        spread(like, place, 0),
-        spread(like, place, 3),
-        spread(like, place, 6),
-        spread(like, place, 9),
-    )
+    x, y, z, origin = (spread(like, place, 0), spread(like, place, 3), spread(like, place, 6), spread(like, place, 9))
     for j in range(n):
         if arm.prismatic[j]:
             origin = origin + z * load(state.q, j)

@@ -87,9 +87,7 @@ def _call(name: str, reduces: bool = False) -> Emit:
     def emit(builder: Any, x: Any) -> Any:
         suffix = f"v{x.type.count}{x.type.element.intrinsic_name}"
         kind = ir.FunctionType(x.type.element if reduces else x.type, [x.type])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), [x]
-        )
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), [x])
 
     return emit
 
@@ -120,9 +118,7 @@ def _unary(emit: Emit) -> Any:
 
 
 def _binary(emit: Emit) -> Any:
-    return intrinsic(
-        lambda typing, x, y: (kind(x, y), _elementwise(emit)) if (kind := _widest(x, y)) else None
-    )
+    return intrinsic(lambda typing, x, y: (kind(x, y), _elementwise(emit)) if (kind := _widest(x, y)) else None)
 
 
 sqrt = _unary(_call("sqrt"))

@@ -41,9 +41,7 @@ BOX, CYLINDER, SPHERE = range(3)
 
 def record(**fields: Any) -> np.dtype:
     """A structured type; a field is a type, or a type and its shape."""
-    return np.dtype(
-        [(k, v[0], v[1:]) if isinstance(v, tuple) else (k, v) for k, v in fields.items()], align=True
-    )
+    return np.dtype([(k, v[0], v[1:]) if isinstance(v, tuple) else (k, v) for k, v in fields.items()], align=True)
 
 
 def flat_pose(pose: Array) -> Array:
@@ -74,9 +72,7 @@ BOUND = record(kind=i8, middle=f8, half=f8, nominal=(f8, 12), axes=(f8, 9), cent
 # `plain`: a ball around the position, and perhaps one around the orientation. `slack` is the tolerance as an
 # angle, `freedom` the directions that it leaves free. A path is screened at its `key` targets. A pose that meets
 # it is within `distance`, `angle` and `tilt` of `pose`.
-TARGET = record(
-    pose=(f8, 12), bounds=(i8, 2), plain=i8, freedom=i8, slack=f8, key=i8, distance=f8, angle=f8, tilt=f8
-)
+TARGET = record(pose=(f8, 12), bounds=(i8, 2), plain=i8, freedom=i8, slack=f8, key=i8, distance=f8, angle=f8, tilt=f8)
 
 # `wanted` is W of the wanted stiffness W Wᵀ, by columns, of which `wanted_rank` are not zero.
 GOAL = record(
@@ -97,7 +93,8 @@ _N = MAX_DOF
 ARM = record(
     n=i8, key=np.uint64, scale=f8, hindrance=f8, prismatic=(i8, _N), lower=(f8, _N), upper=(f8, _N), torque=(f8, _N),
     spring=(f8, _N), mass=(f8, _N + 1), moment=(f8, 3 * _N + 3),
-    shells=i8, wrists=(f8, 9), beam_count=i8, beams=(BEAM, MAX_BEAMS), capsule_count=i8, capsules=(CAPSULE, MAX_CAPSULES),
+    shells=i8, wrists=(f8, 9),
+    beam_count=i8, beams=(BEAM, MAX_BEAMS), capsule_count=i8, capsules=(CAPSULE, MAX_CAPSULES),
 )  # fmt: skip
 
 AIM = record(settings=SETTINGS, goal=GOAL, target=TARGET, bound_count=i8, bounds=(BOUND, MAX_BOUNDS))

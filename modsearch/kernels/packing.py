@@ -65,10 +65,7 @@ def _pack_beam(beam: Beam) -> tuple[object, ...]:
     # About its middle a beam's compliance is diagonal.
     length = math.dist(beam.start, beam.end)
     bore = beam.diameter - 2 * beam.wall
-    area, second_moment = (
-        math.pi * (beam.diameter**2 - bore**2) / 4,
-        math.pi * (beam.diameter**4 - bore**4) / 64,
-    )
+    area, second_moment = (math.pi * (beam.diameter**2 - bore**2) / 4, math.pi * (beam.diameter**4 - bore**4) / 64)
     bending = length / (beam.youngs_modulus * second_moment)
     torsion = length / (beam.shear_modulus * 2 * second_moment)
     give = length / (beam.youngs_modulus * area), bending * length**2 / 12, torsion, bending
@@ -82,10 +79,7 @@ def pack_goals(task: Task) -> Array:
     for row, base in zip(packed, task.bases, strict=True):
         for number, goal in enumerate(task.goals):
             _pack_goal(row[number], goal, base[:3, :3])
-            row[number]["targets"], row[number]["gravity"] = (
-                ends[number : number + 2],
-                task.gravity @ base[:3, :3],
-            )
+            row[number]["targets"], row[number]["gravity"] = (ends[number : number + 2], task.gravity @ base[:3, :3])
     return packed
 
 

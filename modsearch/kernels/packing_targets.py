@@ -48,13 +48,9 @@ def pack_targets(task: Task) -> tuple[Array, Array]:
                 first = len(bounds) - offset
                 bounds += (_pack_bound(bound, into, plain, inside) for bound in active)
                 span = (first, len(bounds) - offset)
-                targets.append(
-                    (flat_pose(into @ target.pose), span, plain, *_room(active), key, *enclosure(target))
-                )
+                targets.append((flat_pose(into @ target.pose), span, plain, *_room(active), key, *enclosure(target)))
     rows = len(task.bases)
-    return np.array(targets, layout.TARGET).reshape(rows, -1), np.array(bounds, layout.BOUND).reshape(
-        rows, -1
-    )
+    return np.array(targets, layout.TARGET).reshape(rows, -1), np.array(bounds, layout.BOUND).reshape(rows, -1)
 
 
 def enclosure(target: Target) -> tuple[float, float, float]:
@@ -121,9 +117,7 @@ def _inner_point(target: Target) -> Array:
     random, poses = np.random.default_rng(0), np.tile(make_pose(), (400, 1, 1))
     best, radius = target.pose[:3, 3], min(enclosure(target)[0], 0.5)
     for _ in range(12):
-        poses[:, :3, 3] = (
-            best + random.normal(0, radius, (len(poses), 3)) * (np.arange(len(poses)) > 0)[:, None]
-        )
+        poses[:, :3, 3] = best + random.normal(0, radius, (len(poses), 3)) * (np.arange(len(poses)) > 0)[:, None]
         misses = [np.abs(b.value(poses) - middle) / half for b in bounds for middle, half in [_interval(b)]]
         best, radius = poses[np.max(misses, axis=0).argmin(), :3, 3].copy(), radius * 0.65
     return best
@@ -134,8 +128,6 @@ def _keys(targets: tuple[Target, ...]) -> Array:
         return np.ones(1, bool)
     poses = np.array([target.pose for target in targets])
     moves = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1) / _LEVER
-    turns = np.linalg.norm(
-        rotation_vectors(poses[1:, :3, :3] @ poses[:-1, :3, :3].transpose(0, 2, 1)), axis=1
-    )
+    turns = np.linalg.norm(rotation_vectors(poses[1:, :3, :3] @ poses[:-1, :3, :3].transpose(0, 2, 1)), axis=1)
     marks = np.cumsum([0, *np.maximum(moves, turns)]) // _KEY_SPACING
     return np.append(np.diff(marks, prepend=-1)[:-1] > 0, True)

@@ -5,28 +5,9 @@ from typing import Any
 
 from modsearch.kernels.building import add_shapes, build_arm
 from modsearch.kernels.compiling import entry, inlined
-from modsearch.kernels.goals import (
-    ANY,
-    BEST,
-    CLEAR,
-    EVERY,
-    gather,
-    goal_beyond_reach,
-    reach_goal,
-    settle_next,
-)
+from modsearch.kernels.goals import ANY, BEST, CLEAR, EVERY, gather, goal_beyond_reach, reach_goal, settle_next
 from modsearch.kernels.judging import check_exactly
-from modsearch.kernels.layout import (
-    DEFLECTION,
-    FEASIBLE,
-    METRICS,
-    NO_POSTURE,
-    OPEN,
-    REACH,
-    STIFFNESS,
-    Record,
-    Tables,
-)
+from modsearch.kernels.layout import DEFLECTION, FEASIBLE, METRICS, NO_POSTURE, OPEN, REACH, STIFFNESS, Record, Tables
 from modsearch.kernels.pool import best_entry, fetch
 
 
@@ -52,9 +33,7 @@ def screen_rows(
             reason, goal, shortfall = _try_goals(tables, work, row, base, order, every_goal)
             if reason <= OPEN:
                 spare = passed + (verdict.reason <= OPEN)
-                reason, goal = _settle_goals(
-                    tables, work, row, base, to_beat, postures[spare], figures[spare]
-                )
+                reason, goal = _settle_goals(tables, work, row, base, to_beat, postures[spare], figures[spare])
                 is_open |= reason == OPEN
                 if reason <= OPEN and spare > passed:
                     if figures[spare, METRICS] <= figures[passed, METRICS]:
@@ -143,11 +122,7 @@ def _settle_goals(
             want = EVERY
         verdict = max(verdict, reason)
         for k in range(METRICS + 1):
-            worse = (
-                max(figures[k], work.figures[k])
-                if DEFLECTION <= k < METRICS
-                else min(figures[k], work.figures[k])
-            )
+            worse = max(figures[k], work.figures[k]) if DEFLECTION <= k < METRICS else min(figures[k], work.figures[k])
             figures[k] = worse
     return verdict, 0
 

@@ -18,8 +18,7 @@ from modsearch.kernels.poses import Point, Pose, carried, length, point_at, pose
 # A lane's point: this share of the way from where the axis is nearest to the next one to where it is nearest to the
 # one before, and then this many of the arm's scales further.
 _POINTS = np.array(
-    [[1, 0.6, 0.3] + [0] * 13, [0, 0, 0, -8, -2, -0.9, -0.55, -0.3, -0.12, 0, 0.12, 0.3, 0.55, 0.9, 2, 8]],
-    np.float32,
+    [[1, 0.6, 0.3] + [0] * 13, [0, 0, 0, -8, -2, -0.9, -0.55, -0.3, -0.12, 0, 0.12, 0.3, 0.55, 0.9, 2, 8]], np.float32
 )
 # rad. An orientation that is held to less than this helps to place the wrist.
 _HELD = 0.3

@@ -16,18 +16,7 @@ from modsearch.kernels.algebra import (
 )
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.kinematics import in_world, place_links
-from modsearch.kernels.lanes import (
-    components,
-    filled_like,
-    larger,
-    load,
-    load3,
-    select,
-    smaller,
-    sqrt,
-    store,
-    vector,
-)
+from modsearch.kernels.lanes import components, filled_like, larger, load, load3, select, smaller, sqrt, store, vector
 from modsearch.kernels.layout import (
     DEFLECTION,
     FORCE,
@@ -53,10 +42,7 @@ def weigh(arm: Record, aim: Record, state: Record, metrics: int) -> None:
     like = load(state.q, 0)
     goal, tool = aim.goal, arm.n + 1
     gravity = spread(like, goal.gravity, 0)
-    force, moment = (
-        _in_goal_frame(arm, goal, state, goal.force),
-        _in_goal_frame(arm, goal, state, goal.moment),
-    )
+    force, moment = (_in_goal_frame(arm, goal, state, goal.force), _in_goal_frame(arm, goal, state, goal.moment))
     payload_offset = in_world(state, tool, goal.payload_com, 0)
     mass, first_moment = goal.payload, (load3(state.origin, tool) + payload_offset) * goal.payload
     margin = filled_like(like, 1.0)
@@ -64,9 +50,7 @@ def weigh(arm: Record, aim: Record, state: Record, metrics: int) -> None:
         origin, axis = load3(state.origin, j + 1), load3(state.z, j + 1)
         first_moment = first_moment + in_world(state, j + 1, arm.moment, 3 * j + 3) + origin * arm.mass[j + 1]
         mass += arm.mass[j + 1]
-        holding = dot(
-            axis, gravity * -mass if arm.prismatic[j] else cross(gravity, first_moment - origin * mass)
-        )
+        holding = dot(axis, gravity * -mass if arm.prismatic[j] else cross(gravity, first_moment - origin * mass))
         working = holding + dot(load3(state.linear, j), force) + dot(load3(state.angular, j), moment)
         margin = smaller(margin, 1 - larger(abs(holding), abs(working)) * (1 / max(arm.torque[j], 1e-9)))
         store(state.spare, 2 * j, arm.torque[j] - holding)
@@ -80,9 +64,7 @@ def weigh(arm: Record, aim: Record, state: Record, metrics: int) -> None:
             _forces(arm, goal, state, direction, payload_offset)
         if metrics >> STIFFNESS:
             weight = gravity * goal.payload
-            _stiffnesses(
-                arm, goal, state, metrics, direction, weight - force, cross(payload_offset, weight) - moment
-            )
+            _stiffnesses(arm, goal, state, metrics, direction, weight - force, cross(payload_offset, weight) - moment)
         _compare(arm, aim.settings, state, direction)
 
 
@@ -131,11 +113,7 @@ def _stiffnesses(
         off = off + a * rolled(axis) + b * rolled(lever) + c * rolled(swing)
         turned = turned + cross(moment, lever) * bending + c * dot(axis, moment)
     store(state.value, STIFFNESS, 1 / larger(_largest_eigenvalue(diagonal, off), 1 / HUGE))
-    store(
-        state.value,
-        STIFFNESS_ALONG,
-        1 / larger(dot(direction, symmetric_times(diagonal, off, direction)), 1 / HUGE),
-    )
+    store(state.value, STIFFNESS_ALONG, 1 / larger(dot(direction, symmetric_times(diagonal, off, direction)), 1 / HUGE))
     store(state.value, DEFLECTION, norm(symmetric_times(diagonal, off, force) + turned))
     if metrics >> MISMATCH & 1:
         store(state.value, MISMATCH, _mismatch(goal, diagonal, off))
@@ -177,9 +155,7 @@ def _mismatch(goal: Record, diagonal: Vector, off: Vector) -> Number:
     )
     minors, determinant = _minors(vector(xx, yy, zz), vector(dot(u, cv), dot(v, cw), dot(w, cu)))
     regular = (determinant > xx * yy * zz * 1e-6) & (xx > 0)
-    return select(
-        regular, larger((xx + yy + zz + minors / determinant - 6) * (0.5 / goal.wanted_rank), 0.0), HUGE
-    )
+    return select(regular, larger((xx + yy + zz + minors / determinant - 6) * (0.5 / goal.wanted_rank), 0.0), HUGE)
 
 
 @inlined
@@ -202,9 +178,6 @@ def _compare(arm: Record, settings: Record, state: Record, direction: Vector) ->
         along = anywhere = filled_like(score, 0.0)
         for j in range(arm.n):
             column = load3(state.linear, j)
-            along, anywhere = (
-                larger(along, abs(dot(column, direction))),
-                larger(anywhere, dot(column, column)),
-            )
+            along, anywhere = (larger(along, abs(dot(column, direction))), larger(anywhere, dot(column, column)))
         score = select(along * along < anywhere * _SINGULAR**2, load(state.value, rank - 1), score)
     store(state.score, 0, larger(score, 0.0))

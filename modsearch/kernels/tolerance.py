@@ -8,19 +8,7 @@ that a posture inside every bound could have.
 from modsearch.kernels.algebra import TINY, Number, Vector, atan2, cross, dot, norm, rolled, spread, wrapped
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.lanes import components, filled_like, larger, load, load3, select, sqrt, store, vector
-from modsearch.kernels.layout import (
-    AZIMUTH,
-    BALL,
-    DISC,
-    POLAR,
-    SHELL,
-    SLAB,
-    TILT,
-    TUBE,
-    TURN_BALL,
-    TURN_SHELL,
-    Record,
-)
+from modsearch.kernels.layout import AZIMUTH, BALL, DISC, POLAR, SHELL, SLAB, TILT, TUBE, TURN_BALL, TURN_SHELL, Record
 
 # The share of a bound, about its middle, that counts as well met.
 _CORE = 0.8
@@ -138,9 +126,7 @@ def _turn_pull(arm: Record, bound: Record, state: Record) -> tuple[Vector, Vecto
     one = filled_like(load(state.q, 0), 1.0)
     z, wanted = load3(state.z, arm.n + 1), spread(one, bound.nominal, 6)
     sine, cosine = (
-        (cross(z, wanted), dot(z, wanted))
-        if bound.kind == TILT
-        else _turn_to(state, arm.n + 1, bound.nominal)
+        (cross(z, wanted), dot(z, wanted)) if bound.kind == TILT else _turn_to(state, arm.n + 1, bound.nominal)
     )
     angle, direction = atan2(norm(sine), cosine), sine / norm(sine)
     if bound.kind == TILT:

@@ -22,13 +22,9 @@ BINS_PER_OCTAVE, OCTAVES = 4, 64
 KEPT, POSTPONED, DROPPED = -1, -2, -3
 
 # `priced[k]` is the least rank minus `prices[k]` times length still to come, `span` the most length.
-NODE = record(
-    first_edge=i8, last_edge=i8, priced=(f8, PRICES), highest=f8, span=f8, least=(f8, 3), most=(f8, 3)
-)
+NODE = record(first_edge=i8, last_edge=i8, priced=(f8, PRICES), highest=f8, span=f8, least=(f8, 3), most=(f8, 3))
 EDGE = record(module=i8, to=i8, rank=f8, sums=(f8, 3))
-FRAME = record(
-    node=i8, edge=i8, module=i8, head_length=i8, rank=f8, floor=f8, sums=(f8, 3), cut=i8, partial=PARTIAL
-)
+FRAME = record(node=i8, edge=i8, module=i8, head_length=i8, rank=f8, floor=f8, sums=(f8, 3), cut=i8, partial=PARTIAL)
 
 # `to_beat` is the rank that an assembly may not exceed. With a `front`, `compared` marks its sums, of which
 # number `leading` is the rank. `itemise` counts cuts assembly by assembly, as a limited stock needs.
@@ -102,13 +98,7 @@ def _descend(graph: Graph, cursor: Record, frames: Any, depth: int, edge: Record
         return DROPPED
     frames[depth + 1] = parent
     frame = frames[depth + 1]
-    frame.node, frame.edge, frame.module, frame.rank, frame.floor = (
-        edge.to,
-        node.first_edge,
-        edge.module,
-        rank,
-        floor,
-    )
+    frame.node, frame.edge, frame.module, frame.rank, frame.floor = (edge.to, node.first_edge, edge.module, rank, floor)
     frame.head_length += edge.module >= 0 and parent.partial.phase == HEAD
     cut = frame.cut
     for k in range(3):

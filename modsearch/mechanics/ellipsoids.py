@@ -38,9 +38,7 @@ def ellipsoid(matrix: Array) -> Ellipsoid:
     matrix = np.asarray(matrix, float)
     values, vectors = np.linalg.eigh((matrix + np.swapaxes(matrix, -1, -2)) / 2)
     order = np.argsort(-np.abs(values), axis=-1)
-    return Ellipsoid(
-        np.take_along_axis(values, order, -1), np.take_along_axis(vectors, order[..., None, :], -1)
-    )
+    return Ellipsoid(np.take_along_axis(values, order, -1), np.take_along_axis(vectors, order[..., None, :], -1))
 
 
 def stiffness_ellipsoid(compliance: Array) -> Ellipsoid:

@@ -12,9 +12,7 @@ def shifted_wrench(wrench: Array, source: Array, target: Array) -> Array:
     return np.concatenate(np.broadcast_arrays(force, moment), axis=-1)
 
 
-def reaction(
-    point: Array, masses: Array, centres: Array, gravity: Array, tool: Array, wrench: Array
-) -> Array:
+def reaction(point: Array, masses: Array, centres: Array, gravity: Array, tool: Array, wrench: Array) -> Array:
     """The wrench (6,) about `point` with which an arm at rest holds all that lies beyond a cut there.
 
     `masses` (k,) at `centres` (k, 3) lie beyond the cut, and the tool exerts `wrench` (6,) at `tool` (3,).

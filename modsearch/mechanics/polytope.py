@@ -61,9 +61,7 @@ class Polytope:
             return True
         if self.contains(np.zeros(self.dimension)):
             return False
-        return (
-            not len(self.vertices) if self._closed else self._maximise(np.zeros(self.dimension)).status == 2
-        )
+        return not len(self.vertices) if self._closed else self._maximise(np.zeros(self.dimension)).status == 2
 
     @property
     def bounded(self) -> bool:
@@ -185,6 +183,4 @@ class Polytope:
 
         normals, offsets = self.halfspaces
         # Presolve can call an unbounded problem infeasible.
-        return linprog(
-            -direction, A_ub=normals, b_ub=offsets, bounds=(None, None), options={"presolve": False}
-        )
+        return linprog(-direction, A_ub=normals, b_ub=offsets, bounds=(None, None), options={"presolve": False})

@@ -49,9 +49,7 @@ def posture_of(
     import pinocchio as pin
 
     if not model.existFrame(frame):
-        raise ModsearchError(
-            f"the model has no frame '{frame}'; {suggest(frame, [f.name for f in model.frames])}"
-        )
+        raise ModsearchError(f"the model has no frame '{frame}'; {suggest(frame, [f.name for f in model.frames])}")
     q = np.asarray(q, float)
     if q.shape not in ((model.nq,), (model.nv,)) or not np.isfinite(q).all():
         raise ModsearchError(f"the model needs {model.nv} finite joint values, not {q.tolist()}")
@@ -74,9 +72,7 @@ def posture_of(
         none, square = np.zeros(0), np.zeros((0, 0))
         return Posture(tool.placement.homogeneous, np.zeros((6, 0)), none, square, square, none, none)
     # Pinocchio hands back views into `data`, and drops the axes of length 1.
-    jacobian = np.array(pin.computeFrameJacobian(model, data, q, number, pin.LOCAL_WORLD_ALIGNED)).reshape(
-        6, n
-    )
+    jacobian = np.array(pin.computeFrameJacobian(model, data, q, number, pin.LOCAL_WORLD_ALIGNED)).reshape(6, n)
     pin.framesForwardKinematics(model, data, q)
     pose = np.array(data.oMf[number].homogeneous)
     torque = np.array(pin.computeGeneralizedGravity(model, data, q)).reshape(n)

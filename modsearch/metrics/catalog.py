@@ -71,9 +71,7 @@ class Metric:
         try:
             value = float(self.function(candidate))
         except Exception as error:
-            raise ModsearchError(
-                f"the metric '{self.name}' failed {where}: {type(error).__name__}: {error}"
-            ) from error
+            raise ModsearchError(f"the metric '{self.name}' failed {where}: {type(error).__name__}: {error}") from error
         if math.isnan(value):
             raise ModsearchError(f"the metric '{self.name}' returned NaN {where}")
         return value

@@ -67,9 +67,7 @@ def overload(chain: Chain, task: Task, measured: Measured) -> str | None:
     unit = "N·m" if chain.joints[joint].type == "revolute" else "N"
     need, limit = needs[joint], limits[joint]
     digits = next(
-        d
-        for d in range(3, 18)
-        if f"{need:.{d}g}" != f"{limit:.{d}g}" and "e+" not in f"{need:.{d}g}" or d == 17
+        d for d in range(3, 18) if (f"{need:.{d}g}" != f"{limit:.{d}g}" and "e+" not in f"{need:.{d}g}") or d == 17
     )
     return f"joint {joint + 1} needs {need:.{digits}g} {unit} and has {limit:.{digits}g}"
 
@@ -79,11 +77,7 @@ def unmet_at_goal(task: Task, measured: Measured) -> str | None:
     figures = {name: float(at_worst(name, values[0])) for name, values in measured.metrics.items()}
     for requirement in task.require:
         value = figures.get(requirement.metric, math.nan)
-        if (
-            value < requirement.low
-            if BUILT_IN[requirement.metric].higher_is_better
-            else value > requirement.high
-        ):
+        if value < requirement.low if BUILT_IN[requirement.metric].higher_is_better else value > requirement.high:
             return unmet(task, {requirement.metric: value})
     return None
 
@@ -101,9 +95,5 @@ def unmet(task: Task, figures: Mapping[str, float]) -> str | None:
 
 def _length(metres: float) -> str:
     return (
-        f"{metres:.3g} m"
-        if metres >= 1
-        else f"{metres * 100:.2g} cm"
-        if metres >= 0.01
-        else f"{metres * 1000:.2g} mm"
+        f"{metres:.3g} m" if metres >= 1 else f"{metres * 100:.2g} cm" if metres >= 0.01 else f"{metres * 1000:.2g} mm"
     )

@@ -69,12 +69,7 @@ def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: A
     """Put arms with the same types of joint, mounted at `base`, in `postures` (a, t, n)."""
     model = build_model(chains[0], None, gravity @ base[:3, :3])
     data, tcp = model.createData(), model.getFrameId(TCP)
-    placements, inertias, tool, tool_poses = (
-        model.jointPlacements,
-        model.inertias,
-        model.frames[tcp],
-        data.oMf,
-    )
+    placements, inertias, tool, tool_poses = (model.jointPlacements, model.inertias, model.frames[tcp], data.oMf)
     poses, jacobians, torques = np.empty((*postures.shape[:2], 4, 4)), [], np.empty(postures.shape)
     beams: Any = 0.0
     loaded: list[Any] = list(chains[0].links)
@@ -150,12 +145,9 @@ def measure_goal(still: Motionless, joints: Joints, postures: Array, goal: Goal,
         holding,
         working,
         np.stack([target.met_by(still.poses[:, k]) for k, target in enumerate(goal.targets)], axis=1),
-        ((joints.lower <= postures) & (postures <= joints.upper)).all(axis=-1),
-        (np.maximum(abs(holding), abs(working)) <= joints.torque).all(axis=-1),
-        {
-            name: np.where(values > BUILT_IN[name].unlimited, np.inf, values)
-            for name, values in metrics.items()
-        },
+        np.asarray(((joints.lower <= postures) & (postures <= joints.upper)).all(axis=-1)),
+        np.asarray((np.maximum(abs(holding), abs(working)) <= joints.torque).all(axis=-1)),
+        {name: np.where(values > BUILT_IN[name].unlimited, np.inf, values) for name, values in metrics.items()},
     )
 
 

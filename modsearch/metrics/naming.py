@@ -23,11 +23,7 @@ def named_metric(text: str) -> str | Metric:
         raise ModsearchError(f"{source}: no such file")
     sys.path.append(os.path.dirname(os.path.abspath(local or source)))
     try:
-        names = (
-            runpy.run_path(local, run_name="modsearch_metric")
-            if local
-            else vars(importlib.import_module(source))
-        )
+        names = runpy.run_path(local, run_name="modsearch_metric") if local else vars(importlib.import_module(source))
     except Exception as error:
         raise ModsearchError(f"{source}: cannot be loaded: {type(error).__name__}: {error}") from error
     if name not in names:

@@ -47,21 +47,15 @@ class PlainSolver:
         best, least, damping = q, math.inf, 0.1
         for _ in range(_STEPS if len(q) else 1):
             pose = self.pose(q)
-            error, rows = (
-                np.append(target.pose[:3, 3] - pose[:3, 3], np.zeros(3)),
-                np.diag([1.0, 1, 1, 0, 0, 0]),
-            )
+            error, rows = (np.append(target.pose[:3, 3] - pose[:3, 3], np.zeros(3)), np.diag([1.0, 1, 1, 0, 0, 0]))
             if held == {"tilt"}:
                 sine, cosine = np.cross(pose[:3, 2], target.pose[:3, 2]), pose[:3, 2] @ target.pose[:3, 2]
                 size = math.sqrt(sine @ sine) + 1e-300
                 error[3:] = _LEVER * sine * math.atan2(size, cosine) / size
                 rows[3:, 3:] = _LEVER * (np.eye(3) - np.outer(pose[:3, 2], pose[:3, 2]))
             elif held:
-                error[3:], rows[3:, 3:] = (
-                    _LEVER * pin.log3(target.pose[:3, :3] @ pose[:3, :3].T),
-                    _LEVER * np.eye(3),
-                )
-            if (cost := error @ error) >= least:
+                error[3:], rows[3:, 3:] = (_LEVER * pin.log3(target.pose[:3, :3] @ pose[:3, :3].T), _LEVER * np.eye(3))
+            if (cost := float(error @ error)) >= least:
                 if damping > 1e3:
                     break
                 q, least, damping = best, least * (1 + 1e-12), damping * 8
@@ -70,9 +64,7 @@ class PlainSolver:
             best, least = q, cost
             if cost < 1e-24 or stalled or not len(q):
                 break
-            jacobian = pin.computeFrameJacobian(
-                self._model, self._data, q, self._tcp, pin.LOCAL_WORLD_ALIGNED
-            )
+            jacobian = pin.computeFrameJacobian(self._model, self._data, q, self._tcp, pin.LOCAL_WORLD_ALIGNED)
             q = self._step(q, rows @ jacobian.reshape(6, -1), error, damping * cost + 1e-10)
         return best, math.sqrt(least)
 

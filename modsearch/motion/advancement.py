@@ -231,9 +231,7 @@ def advance(arm: Any, cell: Any, pairs: Any, margins: Any, path: Any, gaps: Any)
                 rates[i] += levers[j] * abs(path[i, j] - path[i - 1, j])
             left += rates[i]
         if count == 1:
-            gaps[p] = min(
-                gaps[p], _room(near, arm, pairs, p, path[0], margins[p], gaps[p], count > 1, scratch)
-            )
+            gaps[p] = min(gaps[p], _room(near, arm, pairs, p, path[0], margins[p], gaps[p], count > 1, scratch))
         # Backwards, since the end of a move is what is least known to be free.
         done, steps = 0.0, 0
         for i in range(count - 1, 0, -1):

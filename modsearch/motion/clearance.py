@@ -154,9 +154,7 @@ def _filled(triangles: Array) -> Array:
     while (missing := wanted - len(triangles)) > 0:
         edges = np.linalg.norm(triangles - triangles[:, [1, 2, 0]], axis=2)
         chosen = np.argsort(-edges.max(axis=1), kind="stable")[: min(missing, len(triangles) // 8 + 1)]
-        a, b, c = triangles[
-            chosen[:, None], (edges[chosen].argmax(axis=1)[:, None] + [0, 1, 2]) % 3
-        ].swapaxes(0, 1)
+        a, b, c = triangles[chosen[:, None], (edges[chosen].argmax(axis=1)[:, None] + [0, 1, 2]) % 3].swapaxes(0, 1)
         triangles[chosen] = np.stack([a, (a + b) / 2, c], axis=1)
         triangles = np.concatenate([triangles, np.stack([(a + b) / 2, b, c], axis=1)])
     return triangles

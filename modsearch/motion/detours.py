@@ -64,9 +64,7 @@ def connect(
         else:
             # Short steps near the tree find the way out of tight places.
             around = tree.nodes[rng.integers(len(tree.parents))]
-            q = np.clip(
-                around + (high - low) * rng.normal(0, 0.15 * rng.random() ** 2, len(start)), low, high
-            )
+            q = np.clip(around + (high - low) * rng.normal(0, 0.15 * rng.random() ** 2, len(start)), low, high)
         if (new := tree.grow(tree.nearest(q), q, valid)) is None:
             continue
         q = tree.nodes[new]
@@ -79,9 +77,7 @@ def connect(
     return None
 
 
-def shorten(
-    corners: Array, limits: JointLimits, valid: Valid, roomy: Valid, rng: np.random.Generator
-) -> Array:
+def shorten(corners: Array, limits: JointLimits, valid: Valid, roomy: Valid, rng: np.random.Generator) -> Array:
     """A quicker way with the same ends and few corners. `roomy` moves leave space to round them."""
 
     def cost(way: Array) -> float:

@@ -59,9 +59,7 @@ class Dynamics:
 
     def driving(self, q: Array, speed: Array, acceleration: Array) -> Array:
         """The torques that move the arm and its motors, before friction."""
-        return (
-            self._with_wrench(self._each(pin.rnea, q, speed, acceleration), q) + self._rotors * acceleration
-        )
+        return self._with_wrench(self._each(pin.rnea, q, speed, acceleration), q) + self._rotors * acceleration
 
     def friction(self, speed: Array) -> Array:
         """Viscous and Coulomb friction (m, n), by CoBRA's formula."""
@@ -110,7 +108,5 @@ class Dynamics:
 
     def _jacobians(self, q: Array, axes: Any) -> Array:
         model, data = self._models[0]
-        rows = [
-            pin.computeFrameJacobian(model, data, row, self._tcp, axes) for row in np.ascontiguousarray(q)
-        ]
+        rows = [pin.computeFrameJacobian(model, data, row, self._tcp, axes) for row in np.ascontiguousarray(q)]
         return np.reshape(rows, (len(q), 6, -1))

@@ -139,9 +139,7 @@ class Legs:
 
     def _valid(self, path: Array, dynamics: Dynamics, torque: Array, spare: Array | float = 0.0) -> bool:
         self._check_clock()
-        return (self._clearance is None or self._clearance.clear(path, spare)) and dynamics.holds(
-            path, torque
-        )
+        return (self._clearance is None or self._clearance.clear(path, spare)) and dynamics.holds(path, torque)
 
     def _clear(self, leg: Leg) -> bool:
         return self._clearance is None or all(self._clearance.clear(stretch.q) for stretch in leg)

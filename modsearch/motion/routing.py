@@ -84,9 +84,7 @@ class Router:
     def _priority(self, last_resort: bool, rank: int, depth: int, time: float) -> tuple[Any, ...]:
         return last_resort, rank, -depth * self._hurried, time
 
-    def _push(
-        self, route: Route, option: int, time: float, step: Callable[[], Any], last_resort: bool = False
-    ) -> None:
+    def _push(self, route: Route, option: int, time: float, step: Callable[[], Any], last_resort: bool = False) -> None:
         """Queue a step towards `option` of the route's next stop, which it reaches `time` after its end."""
         number = len(route.moves)
         options = {goal: choice.option for goal, choice in route.choices.items()}
@@ -114,9 +112,7 @@ class Router:
             times += 1e-6 * np.abs(entry + shifts - here).sum(axis=1)
             for shift, time in zip(shifts, times, strict=True):
                 self._push(route, option, time, partial(self._go_straight, route, Choice(option, shift)))
-            self._push(
-                route, option, _DETOUR_GUESS * times.min(), partial(self._go_round, route, option, shifts, 0)
-            )
+            self._push(route, option, _DETOUR_GUESS * times.min(), partial(self._go_round, route, option, shifts, 0))
 
     def _go_straight(self, route: Route, choice: Choice) -> None:
         if self._is_open(route, choice) and (leg := self._straight(route, choice)) is not None:
@@ -151,9 +147,7 @@ class Router:
             self._arrive(route, Choice(option, shifts[found[1]]), found[0])
         elif level == 0 and straight is None:
             time = float(self._limits.least_time(end - start))
-            self._push(
-                route, option, time, partial(self._go_round, route, option, shifts, 1), last_resort=True
-            )
+            self._push(route, option, time, partial(self._go_round, route, option, shifts, 1), last_resort=True)
 
     def _arrive(self, route: Route, choice: Choice, move: Leg) -> None:
         number = len(route.moves)
@@ -162,12 +156,8 @@ class Router:
         if isinstance(path, str):
             return
         time = duration(move) + (0.0 if stop.again else duration(path[0]))
-        longer = Route(
-            (*route.moves, move), route.choices | {stop.goal: choice}, route.time + time + stop.dwell
-        )
-        self._push(
-            route, choice.option, time - self._stays[number][choice.option], partial(self._settle, longer)
-        )
+        longer = Route((*route.moves, move), route.choices | {stop.goal: choice}, route.time + time + stop.dwell)
+        self._push(route, choice.option, time - self._stays[number][choice.option], partial(self._settle, longer))
 
     def _settle(self, route: Route) -> Route | None:
         if len(route.moves) == len(self._stops):
@@ -220,9 +210,7 @@ def _shifts(limits: JointLimits, path: Array, entry: Array, here: Array | None) 
     for j in np.flatnonzero(free & ~limits.endless)[:8]:
         copies += [np.where(np.arange(len(entry)) == j, other, copy) for copy in copies]
     if here is not None:
-        copies += [
-            np.where(np.arange(len(entry)) == j, other, nearest) for j in np.flatnonzero(limits.endless)
-        ]
+        copies += [np.where(np.arange(len(entry)) == j, other, nearest) for j in np.flatnonzero(limits.endless)]
     turns = np.array(copies)
     order = np.abs(turns - wanted).sum(axis=1).argsort(kind="stable")
     return TURN * turns[order[:_MOST_COPIES]] + 0.0

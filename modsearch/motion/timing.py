@@ -37,16 +37,12 @@ def time_curve(curve: Curve, dynamics: Dynamics) -> Stretch | None:
     shares = (1 - np.cos(np.linspace(0, np.pi, each + 1))) / 2 if each > 8 else np.linspace(0, 1, each + 1)
     nodes = curve.spans[:, None] * shares
     for speeds, most_slower in _profiles(curve, nodes, dynamics):
-        if (speeds[1:] + speeds[:-1]).all() and (
-            stretch := _sample(curve, nodes, speeds, dynamics, most_slower)
-        ):
+        if (speeds[1:] + speeds[:-1]).all() and (stretch := _sample(curve, nodes, speeds, dynamics, most_slower)):
             return stretch
     return None
 
 
-def _sample(
-    curve: Curve, nodes: Array, speeds: Array, dynamics: Dynamics, most_slower: float
-) -> Stretch | None:
+def _sample(curve: Curve, nodes: Array, speeds: Array, dynamics: Dynamics, most_slower: float) -> Stretch | None:
     """The samples of a profile, slowed evenly until they keep the limits."""
     each = nodes.shape[1] - 1
     durations = 2 * np.diff(nodes).ravel() / (speeds[1:] + speeds[:-1])

@@ -56,9 +56,7 @@ class Gallery:
             "unread": "These modules' meshes could not be read, so they are drawn as rods: {}.",
             "coarse": "These modules are drawn with fewer triangles than they have: {}.",
         }
-        named = {
-            key: [module["id"] for module in self.modules if module["drawn"] == key] for key in sentences
-        }
+        named = {key: [module["id"] for module in self.modules if module["drawn"] == key] for key in sentences}
         return [*self._omissions, *(sentences[key].format(some_of(ids)) for key, ids in named.items() if ids)]
 
     def _arm(self, result: Result, numbers: dict[str, int]) -> dict[str, Any]:
@@ -76,12 +74,7 @@ class Gallery:
             "slides": [joint.type != "revolute" for joint in chain.joints],
             "rest": np.clip(0.0, chain.figures("lower"), chain.figures("upper")),
             "segments": [
-                {
-                    "link": link,
-                    "place": place,
-                    "segment": part.segment,
-                    "pose": part.pose[:3].ravel().round(7),
-                }
+                {"link": link, "place": place, "segment": part.segment, "pose": part.pose[:3].ravel().round(7)}
                 for link, place, part in chain.parts()
             ],
             "goals": [self._goal(result, number) for number in self._goal_numbers(result)],
@@ -96,9 +89,7 @@ class Gallery:
     def _goal_numbers(self, result: Result) -> list[int]:
         count = len(result.goals)
         if count > MOST_GOALS:
-            self._omit(
-                f"Each arm is shown at {MOST_GOALS} of the {count:,} goals, those that it fails first."
-            )
+            self._omit(f"Each arm is shown at {MOST_GOALS} of the {count:,} goals, those that it fails first.")
         failed = [number for number, goal in enumerate(result.goals) if goal.problem]
         return sorted(list(dict.fromkeys([*failed, *spread(count, MOST_GOALS)]))[:MOST_GOALS])
 
@@ -126,9 +117,7 @@ class Gallery:
         t, q = result.trajectory
         kept = spread(len(t), MOST_MOTION_SAMPLES)
         if len(kept) < len(t):
-            self._omit(
-                f"A long motion is played from {MOST_MOTION_SAMPLES} of its samples, and may cut corners."
-            )
+            self._omit(f"A long motion is played from {MOST_MOTION_SAMPLES} of its samples, and may cut corners.")
         return {"t": packed(t[kept]), "q": packed(q[kept])}
 
     def _omit(self, sentence: str) -> None:

@@ -22,15 +22,11 @@ def cell_data(task: Task, omissions: list[str]) -> dict[str, Any]:
     wanted = [len(goal.targets) for goal in goals]
     counts = shares(wanted, MOST_PATH_POINTS)
     if counts != wanted:
-        omissions.append(
-            f"The goals' paths are drawn through {sum(counts):,} of their {sum(wanted):,} poses."
-        )
+        omissions.append(f"The goals' paths are drawn through {sum(counts):,} of their {sum(wanted):,} poses.")
     marks = [
         {
             "name": clipped(goal.name),
-            "points": packed(
-                np.array([goal.targets[k].pose[:3, 3] for k in spread(len(goal.targets), count)])
-            ),
+            "points": packed(np.array([goal.targets[k].pose[:3, 3] for k in spread(len(goal.targets), count)])),
         }
         for goal, count in zip(goals, counts, strict=True)
     ]
@@ -58,8 +54,7 @@ def _obstacles(task: Task, omissions: list[str]) -> list[tuple[str, Piece]]:
     wanted = [len(mesh.faces) for _, mesh in found]
     allowed = shares(wanted, MOST_TRIANGLES)
     drawn = [
-        (name, simplified(mesh, max(most, FEWEST_TRIANGLES)))
-        for (name, mesh), most in zip(found, allowed, strict=True)
+        (name, simplified(mesh, max(most, FEWEST_TRIANGLES))) for (name, mesh), most in zip(found, allowed, strict=True)
     ]
     if allowed != wanted:
         left = sum(len(mesh.faces) for _, mesh in drawn)

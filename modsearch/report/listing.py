@@ -62,17 +62,12 @@ class Listing:
 
     def worth_a_view(self, most: int) -> list[int]:
         """The places of up to `most` results, the most wanted first: the best, then the plotted front."""
-        count, plotted = (
-            len(self._figures),
-            self.fronts.get((min(self.axes), max(self.axes)), np.empty(0, int)),
-        )
+        count, plotted = (len(self._figures), self.fronts.get((min(self.axes), max(self.axes)), np.empty(0, int)))
         if self._search.ranking.pareto:
             first = min(count, most // 5)
             return [*range(first), *(first + k for k in spread(count - first, most - first))]
         on_front = plotted[spread(len(plotted), most // 2)].tolist()
-        return list(dict.fromkeys([*range(min(count, most // 2)), *on_front, *range(min(count, most))]))[
-            :most
-        ]
+        return list(dict.fromkeys([*range(min(count, most // 2)), *on_front, *range(min(count, most))]))[:most]
 
     def data(self, viewed: list[int], omissions: list[str]) -> dict[str, Any]:
         """The table for the page. It has the results at the places `viewed`, whatever else is left out."""
@@ -111,9 +106,7 @@ class Listing:
                 "values": [float(f"{value:.9g}") for value in self._figures[place]],
                 "texts": list(map(format_number, self._figures[place].tolist())),
                 "base": base_number(search, search.results[place]),
-                "modules": [
-                    ids.setdefault(id_, len(ids)) for id_ in search.results[place].assembly.module_ids
-                ],
+                "modules": [ids.setdefault(id_, len(ids)) for id_ in search.results[place].assembly.module_ids],
             }
             for place in places
         ]

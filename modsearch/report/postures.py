@@ -80,8 +80,4 @@ def _stiffness(shape: Ellipsoid) -> dict[str, Any]:
     if is_cut:
         text += f" The drawing is cut at {format_number(span)} N/m."
     drawn = np.minimum(radii, span) if is_cut else radii
-    return {
-        "text": text,
-        "span": f"{format_number(span)} N/m",
-        "axes": (shape.axes * drawn / span).T.round(5),
-    }
+    return {"text": text, "span": f"{format_number(span)} N/m", "axes": (shape.axes * drawn / span).T.round(5)}

@@ -70,12 +70,8 @@ def dropouts(search: SearchResult) -> str:
         # Whole numbers until the last step, since a space can be too large for a float.
         percent = 100 * count / summary.space_size
         share = "&lt;0.1" if count and percent < 0.1 else f"{percent:.1f}"
-        bar = f'<div class="track"><div class="{kind}" style="width:{percent:.2f}%"></div></div>' * (
-            count > 0
-        )
-        cells = (
-            f'<td>{text(words)}</td><td class="bar">{bar}</td><td class="number">{text(f"{count:,}")}</td>'
-        )
+        bar = f'<div class="track"><div class="{kind}" style="width:{percent:.2f}%"></div></div>' * (count > 0)
+        cells = f'<td>{text(words)}</td><td class="bar">{bar}</td><td class="number">{text(f"{count:,}")}</td>'
         rows.append(f'<tr>{cells}<td class="number muted">{share}%</td></tr>')
     return (
         f'<table>{"".join(rows)}</table><p class="hint">Each assembly counts once, at the first test that it '
@@ -117,17 +113,13 @@ def _estimates(search: SearchResult) -> dict[str, dict[str, None]]:
 
 def _task_lines(search: SearchResult) -> list[str]:
     task = search.task
-    goals = (
-        f"{goal.name} ({goal.payload.mass:g} kg)" if goal.payload.mass else goal.name for goal in task.goals
-    )
+    goals = (f"{goal.name} ({goal.payload.mass:g} kg)" if goal.payload.mass else goal.name for goal in task.goals)
     lines = [f"Goals: {some_of(goals)}." if task.goals else "There are no goals to reach."]
     lines += [f"Obstacles: {some_of(o.name for o in task.obstacles)}."] * bool(task.obstacles)
     factor = f", divided by {task.safety_factor:g}" * (task.safety_factor != 1)
     lines.append(f"Each joint may use its {task.torque} torque{factor}.")
     for need in task.require:
         ends = (("at least", need.low), ("at most", need.high))
-        limits = [
-            f"{words} {format_figure(need.metric, end)}" for words, end in ends if abs(end) < float("inf")
-        ]
+        limits = [f"{words} {format_figure(need.metric, end)}" for words, end in ends if abs(end) < float("inf")]
         lines += [f"Required: {need.metric} {' and '.join(limits)}."] * bool(limits)
     return lines

@@ -203,9 +203,7 @@ def _too_deep(solid: Solid, pose: Array, obstacle: Solid, base: Array) -> bool:
     def hits(request: Any, lift: Array) -> bool:
         place = coal.Transform3s(pose[:3, :3], pose[:3, 3] + lift)
         result = coal.CollisionResult()
-        return bool(
-            coal.collide(obstacle.geometry, _place(obstacle.pose), solid.geometry, place, request, result)
-        )
+        return bool(coal.collide(obstacle.geometry, _place(obstacle.pose), solid.geometry, place, request, result))
 
     if not hits(_TOUCH, np.zeros(3)):
         return False

@@ -63,9 +63,7 @@ def rules_automaton(modules: Sequence[Module], rules: Rules) -> Automaton:
         if state == "done":
             return
         socket, dof, links, first = state
-        fewest, most = (
-            (0, before) if first else (rules.min_links_between_joints, rules.max_links_between_joints)
-        )
+        fewest, most = (0, before) if first else (rules.min_links_between_joints, rules.max_links_between_joints)
         last_run = before + after if first else after
         for module in takers.get(socket, ()):
             total, outlet = dof + module.dof, module.outlet.socket

@@ -22,9 +22,7 @@ class Decisions:
 
     def totals(self, best: Any, weight: Any) -> list[Any]:
         """For each node, the `best` (min or max) sum of `weight(module)` over the ways to finish."""
-        weights = {
-            module: 0 if module is FINISH else weight(module) for edges in self.edges for module in edges
-        }
+        weights = {module: 0 if module is FINISH else weight(module) for edges in self.edges for module in edges}
         totals = [0] * len(self.edges)
         for node in reversed(range(len(self.edges))):
             totals[node] = best((weights[m] + totals[to] for m, to in self.edges[node].items()), default=0)

@@ -65,9 +65,7 @@ class RulesGrammar:
         split = min(1 + self._rules.max_links_before_first_joint, len(ids) - 1)
         first_end, last_start = (places[0], places[-1] + 1) if places else (split, split)
         gaps = tuple(ids[a + 1 : b] for a, b in pairwise(places))
-        return Layout(
-            ids[0], ids[1:first_end], tuple(ids[p] for p in places), gaps, ids[last_start:-1], ids[-1]
-        )
+        return Layout(ids[0], ids[1:first_end], tuple(ids[p] for p in places), gaps, ids[last_start:-1], ids[-1])
 
     def order(self, modules: Sequence[Module]) -> Any:
         base, first, joints, gaps, last, tool = self.layout(modules)
@@ -101,10 +99,7 @@ class RulesGrammar:
         for more in range(self._rules.max_dof - dof):
             for joint in self._joints:
                 if joint.inlet.plug == socket:
-                    yield (
-                        joint,
-                        Symbol(_JOINTS, self._more, (joint.outlet.socket, plug, dof + joint.dof, more)),
-                    )
+                    yield (joint, Symbol(_JOINTS, self._more, (joint.outlet.socket, plug, dof + joint.dof, more)))
         if may_be_empty:
             yield from self._more(socket, plug, dof, 0)
 

@@ -130,9 +130,7 @@ class Science2019(Iterator[Assembly]):
     def augmented_end_effectors(self) -> tuple[Ids, ...]:
         """Every end effector after every run of links that may precede it."""
         runs = self._link_runs(0, self.max_links_after_last_joint)
-        return tuple(
-            (*run, e.id) for e in self.end_effectors for run in runs if not run or self._fit(run[-1], (e.id,))
-        )
+        return tuple((*run, e.id) for e in self.end_effectors for run in runs if not run or self._fit(run[-1], (e.id,)))
 
     @cached_property
     def link_combinations(self) -> tuple[Ids, ...]:
@@ -149,9 +147,7 @@ class Science2019(Iterator[Assembly]):
             for b in ids
             if any(self._fit(a, run) and self._fit((a, *run)[-1], (b,)) for run in self.link_combinations)
         }
-        own = max((m.dof for m in self.bases), default=0) + max(
-            (m.dof for m in self.end_effectors), default=0
-        )
+        own = max((m.dof for m in self.bases), default=0) + max((m.dof for m in self.end_effectors), default=0)
         found: list[Ids] = []
         level: list[tuple[Ids, int]] = [((), 0)]
         while level:
@@ -191,22 +187,12 @@ class Science2019(Iterator[Assembly]):
         levels: list[list[Ids]] = [[()]]
         for _ in range(most):
             levels.append(
-                [
-                    (*run, m.id)
-                    for run in levels[-1]
-                    for m in self.links
-                    if not run or self._fit(run[-1], (m.id,))
-                ]
+                [(*run, m.id) for run in levels[-1] for m in self.links if not run or self._fit(run[-1], (m.id,))]
             )
         return tuple(run for level in levels[fewest:] for run in level)
 
     def _warn_of_gaps(self) -> None:
-        kinds = {
-            "base": self.bases,
-            "joint": self.joints,
-            "link": self.links,
-            "end effector": self.end_effectors,
-        }
+        kinds = {"base": self.bases, "joint": self.joints, "link": self.links, "end effector": self.end_effectors}
         for kind, modules in kinds.items():
             if not modules:
                 warn(f"the database '{self.db.name}' has no {kind}")

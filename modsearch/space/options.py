@@ -40,7 +40,7 @@ class SpaceOptions:
     `stock` pairs an id with the pieces owned; other modules may repeat without limit.
     """
 
-    rules: Rules = Rules()  # noqa: RUF009 (frozen)
+    rules: Rules = Rules()
     use: tuple[str, ...] | None = None
     slots: Slots | None = None
     stock: tuple[tuple[str, int], ...] = ()

@@ -38,20 +38,14 @@ class Sentences:
                 yield cast(tuple[Module, ...], sentence)
                 continue
             before, after = sentence[:place], sentence[place + 1 :]
-            stack += reversed(
-                [before + choice + after for choice, size in self._ranges(sentence, place) if size]
-            )
+            stack += reversed([before + choice + after for choice, size in self._ranges(sentence, place) if size])
 
     def _ranges(self, sentence: Sentence, place: int) -> Iterator[tuple[Sentence, int]]:
         """Each choice for the symbol at `place`, with the number of finished sentences that it leads to."""
         stock = self._stock
         others = self._open_count(sentence[:place] + sentence[place + 1 :])
         for choice, count in self._decide(cast(Symbol, sentence[place]))[1]:
-            used = (
-                Counter(item for item in sentence + choice if isinstance(item, Module))
-                if stock.limits
-                else {}
-            )
+            used = Counter(item for item in sentence + choice if isinstance(item, Module)) if stock.limits else {}
             yield choice, stock.value(stock.multiply(count, others), used)
 
     def _open_count(self, sentence: Sentence) -> Count:

@@ -146,8 +146,7 @@ class Space:
     def _sentences(self) -> Sentences:
         slots = self.options.slots or ()
         roles = {
-            m: (m.kind, m.dof, m.inlet.plug, m.outlet.plug, tuple(m.id in slot for slot in slots))
-            for m in self._usable
+            m: (m.kind, m.dof, m.inlet.plug, m.outlet.plug, tuple(m.id in slot for slot in slots)) for m in self._usable
         }
         limits = {self.db[id_]: pieces for id_, pieces in self.options.stock if pieces and id_ in self.db}
         return Sentences(self._grammar.start, Stock(limits, roles))

@@ -59,9 +59,7 @@ class Stock:
             return a * b
         left, right = _terms(a), _terms(b)
         if len(left) * len(right) > MAX_PRODUCT_TERMS:
-            raise ModsearchError(
-                "this stock is too varied to count; allow fewer links, or name fewer modules"
-            )
+            raise ModsearchError("this stock is too varied to count; allow fewer links, or name fewer modules")
         total = Tally()
         for key_a, value_a in left.items():
             for key_b, value_b in right.items():

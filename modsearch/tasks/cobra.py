@@ -23,9 +23,7 @@ def read_cobra_task(document: Document, database: Database | None, bases: Sequen
     """The task, mounted at its nominal base placement, or at one of `bases` (4, 4) if there are any."""
     record = document.parse(CobraTaskRecord)
     if record.objects:
-        raise document.error(
-            ("objects",), "objects to be handled cannot be honoured; a task has only obstacles"
-        )
+        raise document.error(("objects",), "objects to be handled cannot be honoured; a task has only obstacles")
     with document.at("frames"):
         frames = Frames(record.frames)
     for place, constraint in enumerate(record.constraints):
@@ -49,9 +47,7 @@ def read_cobra_task(document: Document, database: Database | None, bases: Sequen
     )
 
 
-def _bases(
-    document: Document, record: CobraTaskRecord, frames: Frames, given: Sequence[Array]
-) -> tuple[Array, ...]:
+def _bases(document: Document, record: CobraTaskRecord, frames: Frames, given: Sequence[Array]) -> tuple[Array, ...]:
     placements = {}
     for place, constraint in enumerate(record.constraints):
         if constraint.type == "basePlacement" and constraint.pose:
@@ -71,9 +67,7 @@ def _bases(
 
 def _obstacles(document: Document, record: CobraTaskRecord) -> tuple[Obstacle, ...]:
     on_task = [c.safety_margin for c in record.constraints if c.type == "collisionFree"]
-    on_goals = [
-        c.safety_margin for goal in record.goals for c in goal.constraints if c.type == "collisionFree"
-    ]
+    on_goals = [c.safety_margin for goal in record.goals for c in goal.constraints if c.type == "collisionFree"]
     if record.obstacles and not on_task and not on_goals:
         cause = "the task has no collisionFree constraint, so its obstacles are drawn but not avoided"
         document.warn(("obstacles",), cause)
@@ -88,9 +82,7 @@ def _obstacles(document: Document, record: CobraTaskRecord) -> tuple[Obstacle, .
             visuals = ()
         name = obstacle.name or obstacle.ID
         avoided = on_task or on_goals
-        obstacles.append(
-            Obstacle(name, shapes, visuals) if avoided else Obstacle(name, (), visuals or shapes)
-        )
+        obstacles.append(Obstacle(name, shapes, visuals) if avoided else Obstacle(name, (), visuals or shapes))
     return tuple(obstacles)
 
 
@@ -99,9 +91,7 @@ def _mesh_folder(document: Document, record: CobraTaskRecord) -> Path:
     folders = [document.folder.resolve(), *document.folder.resolve().parents]
     depth = record.header.ID.replace("\\", "/").strip("/").count("/")
     candidates = [*folders[depth : depth + 1], document.folder, *folders[1:3]]
-    geometries = [
-        geometry for obstacle in record.obstacles for geometry in obstacle.collision + obstacle.visual
-    ]
+    geometries = [geometry for obstacle in record.obstacles for geometry in obstacle.collision + obstacle.visual]
     files = {g.parameters.file for g in geometries if g.type == "mesh" and g.parameters}
     return max(candidates, key=lambda folder: sum(_is_file(folder, file) for file in files))
 

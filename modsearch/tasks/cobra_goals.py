@@ -34,9 +34,7 @@ def read_cobra_goals(
             goals.append(_goal(document, number, record, frames, room))
             room -= len(goals[-1].targets)
     if task.goals and not goals:
-        raise document.error(
-            ("goals",), "a pause or a return cannot be honoured without a goal that has a pose"
-        )
+        raise document.error(("goals",), "a pause or a return cannot be honoured without a goal that has a pose")
 
     stops: list[Stop] = []
     # The return to the posture that the arm is in now, and to the one in which each goal left it.
@@ -147,9 +145,7 @@ def _path(
     return targets, np.interp(places, range(len(given)), trajectory.t) if trajectory.t else None
 
 
-def _constraint_bounds(
-    document: Document, number: int, record: GoalRecord, frames: Frames
-) -> tuple[Bound, ...]:
+def _constraint_bounds(document: Document, number: int, record: GoalRecord, frames: Frames) -> tuple[Bound, ...]:
     bounds: list[Bound] = []
     for place, constraint in enumerate(record.constraints):
         if constraint.pose:

@@ -77,14 +77,10 @@ class TolerancedPoseRecord(Record):
             raise Problem(f"needs one interval for each of the {count} projection(s)", "tolerance")
         if len(self.toleranceFrame) not in (0, count):
             raise Problem(f"needs one frame for each of the {count} projection(s)", "toleranceFrame")
-        for number, (name, (low, high)) in enumerate(
-            zip(self.toleranceProjection, self.tolerance, strict=True)
-        ):
+        for number, (name, (low, high)) in enumerate(zip(self.toleranceProjection, self.tolerance, strict=True)):
             least, most = PROJECTION_RANGES[name]
             if low > high:
-                raise Problem(
-                    f"the lower end, {low:g}, is above the upper end, {high:g}", "tolerance", number
-                )
+                raise Problem(f"the lower end, {low:g}, is above the upper end, {high:g}", "tolerance", number)
             if low > most or high < least or low == math.inf or high == -math.inf:
                 raise Problem(f"{name} can never lie from {low:g} to {high:g}", "tolerance", number)
         return self
@@ -196,7 +192,5 @@ class CobraTaskRecord(Record):
     obstacles: Many[ObstacleRecord] = Field([])
     goals: Many[GoalRecord] = Field([])
     constraints: Many[ConstraintRecord] = Field([])
-    frames: Annotated[dict[str, FrameRecord], Shorthand(lambda value: {} if value == [] else value)] = Field(
-        {}
-    )
+    frames: Annotated[dict[str, FrameRecord], Shorthand(lambda value: {} if value == [] else value)] = Field({})
     objects: Any = None

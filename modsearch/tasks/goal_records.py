@@ -75,9 +75,7 @@ class PayloadRecord(Record):
         return Payload(self.mass, np.array(self.com), np.array(self.inertia or np.zeros((3, 3))))
 
 
-PayloadField = Annotated[
-    PayloadRecord, Shorthand(lambda v: v if isinstance(v, dict) else {"mass": v}, NUMBER_SCHEMA)
-]
+PayloadField = Annotated[PayloadRecord, Shorthand(lambda v: v if isinstance(v, dict) else {"mass": v}, NUMBER_SCHEMA)]
 
 
 class ToleranceRecord(Record):

@@ -33,11 +33,7 @@ def make_task(**keys: Any) -> Task:
 
 
 def read_task(
-    document: Document,
-    *,
-    db: DatabaseSource = None,
-    bases: Sequence[Array] = (),
-    replaced: Collection[str] = (),
+    document: Document, *, db: DatabaseSource = None, bases: Sequence[Array] = (), replaced: Collection[str] = ()
 ) -> Task:
     """The task in `document`, mounted at one of `bases` (4, 4) if there are any.
 
@@ -75,9 +71,7 @@ def example_tasks() -> dict[str, Path]:
 def task_path(source: str | Path) -> Path:
     """The file that `source` names: a file of that name if there is one, else a built-in example."""
     if not isinstance(source, str | os.PathLike):
-        raise ModsearchError(
-            f"a task is a path or an example's name, not {type(source).__name__}; see make_task"
-        )
+        raise ModsearchError(f"a task is a path or an example's name, not {type(source).__name__}; see make_task")
     text = os.fspath(source)
     path = resolve_path("", text)
     if not os.path.exists(path) or os.path.isdir(path):

@@ -19,9 +19,7 @@ from modsearch.tasks.records import RULE_NAMES, SpaceRecord, TaskRecord
 from modsearch.tasks.task import Obstacle, Override, Requirement, Stop, Task
 
 
-def read_native_task(
-    document: Document, database: Database | None = None, *, replaced: Collection[str] = ()
-) -> Task:
+def read_native_task(document: Document, database: Database | None = None, *, replaced: Collection[str] = ()) -> Task:
     """The task. `database` replaces the file's, and the keys of `space` in `replaced` are left out."""
     record = document.parse(TaskRecord)
     if database is None and record.modules is not None:
@@ -100,9 +98,7 @@ def _overrides(document: Document, record: TaskRecord, database: Database | None
             if not joints:
                 raise document.error(("overrides", id_, key), f"module '{id_}' has no joint")
             if len(values) not in (1, joints):
-                cause = (
-                    f"needs one value, or one for each of the module's {joints} joint(s), not {len(values)}"
-                )
+                cause = f"needs one value, or one for each of the module's {joints} joint(s), not {len(values)}"
                 raise document.error(("overrides", id_, key), cause)
             figures[key] = tuple(values)
         overrides.append(Override(id_, given.cost, **figures))

@@ -21,9 +21,7 @@ class BadPath(ValueError):
         self.pose = int(pose)
 
 
-def densify(
-    poses: Sequence[Array], *, room: int, keep_repeats: Sequence[bool] | bool = False
-) -> tuple[Array, Array]:
+def densify(poses: Sequence[Array], *, room: int, keep_repeats: Sequence[bool] | bool = False) -> tuple[Array, Array]:
     """Poses (m, 4, 4) at most one step apart, and where each lies among the given ones, (m,).
 
     A place of 2.5 is halfway from `poses[2]` to `poses[3]`. A pose equal to the one before is dropped,
@@ -34,9 +32,7 @@ def densify(
     turns = rotation_vectors(np.swapaxes(given[:-1, :3, :3], 1, 2) @ given[1:, :3, :3])
     angles = np.linalg.norm(turns, axis=1)
     if (half_turns := np.flatnonzero(angles > math.pi - 1e-6)).size:
-        cause = (
-            "the tool turns by 180° on the way here, which it could do either way round; add a pose between"
-        )
+        cause = "the tool turns by 180° on the way here, which it could do either way round; add a pose between"
         raise BadPath(half_turns[0] + 1, cause)
     with np.errstate(over="ignore"):
         needed = np.maximum(np.linalg.norm(moves, axis=1) / STEP_LENGTH, angles / STEP_ANGLE)

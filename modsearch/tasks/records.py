@@ -82,9 +82,7 @@ class OverrideRecord(Record):
 
     cost: NonNegative | None = Field(None, description="In the database's currency.")
     stiffness: Many[Positive] | None = Field(None, description="N·m/rad or N/m; one value, or one per joint.")
-    peak_torque: Many[PositiveLimit] | None = Field(
-        None, description="N·m or N; one value, or one per joint."
-    )
+    peak_torque: Many[PositiveLimit] | None = Field(None, description="N·m or N; one value, or one per joint.")
 
 
 class ObstacleRecord(ShapeRecord):
@@ -141,9 +139,7 @@ class TaskRecord(Record):
     motion: Flag = Field(False, description="Also require a timed, collision-free motion through the goals.")
     max_tool_speed: PositiveLimit | None = Field(None, description="m/s, throughout the motion.")
     require: dict[str, RequirementRecord] = Field(
-        {},
-        description="Metric → {min, max}.",
-        json_schema_extra={"propertyNames": {"enum": list(METRIC_NAMES)}},
+        {}, description="Metric → {min, max}.", json_schema_extra={"propertyNames": {"enum": list(METRIC_NAMES)}}
     )
     rank_by: Many[Metric] = Field(["mass"], description="A metric, or a list whose later entries break ties.")
 

@@ -59,9 +59,7 @@ def test_json_extends_that_of_evaluate(cli, write):
 
     torques = np.array(near["force_vertices"]) @ np.array(near["jacobian"])[:3] + near["idle_torque"]
     assert np.sort(np.abs(torques) / [7, 13, 7, 2.5])[:, 1:] == pytest.approx(np.ones((8, 3)))
-    assert 1 / np.linalg.eigvalsh(np.array(near["compliance"])[:3, :3])[-1] == pytest.approx(
-        near["stiffness"]
-    )
+    assert 1 / np.linalg.eigvalsh(np.array(near["compliance"])[:3, :3])[-1] == pytest.approx(near["stiffness"])
 
 
 def test_text_and_plot_of_an_arm_that_fails(cli, write, tmp_path):

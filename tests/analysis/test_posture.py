@@ -39,9 +39,7 @@ def arm(tmp_path):
 
 def study(assembly, q, base=None, task=None, **goal):
     goal = Goal("goal", (), **goal)
-    return analyze_posture(
-        assembly, Task((goal,), **task or {}), goal, np.eye(4) if base is None else base, q
-    )
+    return analyze_posture(assembly, Task((goal,), **task or {}), goal, np.eye(4) if base is None else base, q)
 
 
 def test_reactions_match_a_free_body_calculation(arm):
@@ -122,9 +120,7 @@ def test_each_capacity_brings_its_joint_to_the_limit(arm):
 
 def test_a_large_mass_in_orbit_takes_force_over_mass(arm):
     massless = arm([row | {"mass": 0} for row in SIX])
-    found = study(
-        massless, BENT, task={"gravity": np.zeros(3)}, payload=Payload(4000, inertia=900 * np.eye(3))
-    )
+    found = study(massless, BENT, task={"gravity": np.zeros(3)}, payload=Payload(4000, inertia=900 * np.eye(3)))
     assert found.strength.acceleration_torque == pytest.approx(4000 * found.mobility.jacobian[:3], abs=1e-8)
     assert found.strength.acceleration.value == pytest.approx(found.strength.force.value / 4000)
     assert found.to_dict()["spare_payload"] is None

@@ -71,11 +71,6 @@ def test_schemas_accept_what_loads_and_mark_slips(cli):
         tasks.validate(read(path))
     for path in builtin_folder().glob("*.yaml"):
         databases.validate(read(path))
-    for slip in (
-        {"paylod": 1},
-        {"rank_by": "weight"},
-        {"goals": [{"position": [1, 2]}]},
-        {"require": {"x": {}}},
-    ):
+    for slip in ({"paylod": 1}, {"rank_by": "weight"}, {"goals": [{"position": [1, 2]}]}, {"require": {"x": {}}}):
         assert not tasks.is_valid(slip)
     assert not databases.is_valid({"modules": [{"id": "a", "inlet": "base", "mas": 1}]})

@@ -17,9 +17,7 @@ def task(tmp_path_factory):
 
 def test_flags_replace_the_files_values(task):
     flags = {"motion": True, "collisions": False, "min_dof": 1, "max_dof": None}
-    loaded = task_from_options(
-        task, None, ["1,2,3", " 0, 0, 1, 0, 0, 90deg"], stock=["tube-100 = 2,base=1"], **flags
-    )
+    loaded = task_from_options(task, None, ["1,2,3", " 0, 0, 1, 0, 0, 90deg"], stock=["tube-100 = 2,base=1"], **flags)
     assert (loaded.motion, loaded.collisions) == (True, False)
     assert (loaded.space_options.rules.min_dof, loaded.space_options.rules.max_dof) == (1, 4)
     assert loaded.space_options.stock == (("base", 1), ("tube-100", 2))
@@ -30,9 +28,7 @@ def test_flags_replace_the_files_values(task):
 def test_use_and_stock_replace_ids_of_the_database_that_db_replaces(tmp_path):
     (tmp_path / "t.yaml").write_text("modules: cobot\nspace: {use: [S-base], stock: {S-base: 1}}")
     use = ["X-base,X5-1", "X-tool"]
-    assert (
-        space_from_arguments(str(tmp_path / "t.yaml"), "hebi", use=use, stock=["X5-1=1"], min_dof=1).size == 1
-    )
+    assert space_from_arguments(str(tmp_path / "t.yaml"), "hebi", use=use, stock=["X5-1=1"], min_dof=1).size == 1
 
 
 def test_a_space_comes_from_a_task_or_a_database(task):
@@ -52,8 +48,7 @@ def test_a_space_comes_from_a_task_or_a_database(task):
 def test_cobra_sources_and_slots():
     improv, job = shared("data/cobra/IMPROV"), shared("data/cobra/sample_tasks/simple/PTP_1.json")
     sizes = [
-        space_from_arguments(*map(str, s), max_dof=2).size
-        for s in ([improv], [improv / "modules.json"], [job, improv])
+        space_from_arguments(*map(str, s), max_dof=2).size for s in ([improv], [improv / "modules.json"], [job, improv])
     ]
     assert sizes == [ms.Space(ms.load_db(improv), max_dof=2).size] * 3
     with pytest.raises(ms.ModsearchError, match=r"--max-dof does not apply .* slots"):
@@ -94,13 +89,7 @@ def test_assemblies(task, tmp_path):
     assert assembly_from_option(str(tmp_path / "my kit, v2.HRDF"), ms.make_task()).mass == 0.315
     arm = loaded.database.assemble(["base", "bend-small", "gripper"])
     urdf, *_ = ms.export_assembly(arm, tmp_path / "arm.urdf")
-    assert assembly_from_option(str(urdf), loaded).chain.frames([1])[-1] == pytest.approx(
-        arm.chain.frames([1])[-1]
-    )
-    for text, cause in (
-        ("base,turn-smal", "did you mean"),
-        ("", "at least a base"),
-        ("no.hrdf", "no such file"),
-    ):
+    assert assembly_from_option(str(urdf), loaded).chain.frames([1])[-1] == pytest.approx(arm.chain.frames([1])[-1])
+    for text, cause in (("base,turn-smal", "did you mean"), ("", "at least a base"), ("no.hrdf", "no such file")):
         with pytest.raises(ms.ModsearchError, match=cause):
             assembly_from_option(text, loaded)

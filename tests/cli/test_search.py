@@ -11,9 +11,7 @@ from tests.engine.problems import FOUR_AXES, KIT, POINTS
 @pytest.fixture
 def task(tmp_path):
     path = tmp_path / "task.json"
-    path.write_text(
-        json.dumps({"modules": "hebi", "space": {"slots": FOUR_AXES}, "goals": POINTS, "payload": 0.5})
-    )
+    path.write_text(json.dumps({"modules": "hebi", "space": {"slots": FOUR_AXES}, "goals": POINTS, "payload": 0.5}))
     return path
 
 
@@ -57,27 +55,15 @@ def test_an_infeasible_arm_is_an_answer(cli, task):
 
 
 def test_a_metric_named_on_the_command_line_reaches_the_workers(cli, task, tmp_path):
-    (tmp_path / "own.py").write_text(
-        "import math\n\ndef bend(arm):\n    return math.fabs(arm.postures[1][2])\n"
-    )
+    (tmp_path / "own.py").write_text("import math\n\ndef bend(arm):\n    return math.fabs(arm.postures[1][2])\n")
     ran = cli(
-        "search",
-        task,
-        "--rank-by",
-        f"max:{tmp_path}/own.py:bend",
-        "--jobs",
-        2,
-        "--json",
-        "--out",
-        tmp_path / "run",
+        "search", task, "--rank-by", f"max:{tmp_path}/own.py:bend", "--jobs", 2, "--json", "--out", tmp_path / "run"
     )
     results = json.loads(ran.out)["results"]
     assert [r["bend"] for r in results] == sorted((abs(r["goals"][1]["q"][2]) for r in results), reverse=True)
     assert json.loads(cli("show", tmp_path / "run", "--rank-by", "bend", "--json").out)["results"] == results
     (tmp_path / "own.py").write_text("def bend(arm):\n    return 7\n")
-    edited = cli(
-        "search", task, "--rank-by", f"max:{tmp_path}/own.py:bend", "--json", "--out", tmp_path / "run"
-    )
+    edited = cli("search", task, "--rank-by", f"max:{tmp_path}/own.py:bend", "--json", "--out", tmp_path / "run")
     assert json.loads(edited.out)["results"][0]["bend"] == 7
 
 
@@ -99,18 +85,9 @@ def test_bad_flags_exit_with_2(cli, task, flags, words):
 def test_counting_loads_no_heavy_library():
     script = "import sys; from modsearch.cli.main import main; main(['count', 'shelf']); print(*sys.modules)"
     loaded = set(
-        subprocess.run(
-            [sys.executable, "-c", script], capture_output=True, text=True, check=True
-        ).stdout.split()
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     )
-    assert "108000" in loaded and not loaded & {
-        "numba",
-        "pinocchio",
-        "scipy",
-        "trimesh",
-        "networkx",
-        "joblib",
-    }
+    assert "108000" in loaded and not loaded & {"numba", "pinocchio", "scipy", "trimesh", "networkx", "joblib"}
 
 
 def test_importing_touches_neither_network_nor_disk():

@@ -60,13 +60,7 @@ def cobra_body(id_, *connectors):
 
 def cobra_joint(parent, child, **keys):
     limits = {"positionLower": -1.0, "positionUpper": 1.0}
-    return {
-        "ID": parent + child,
-        "parent": parent,
-        "child": child,
-        "type": "revolute",
-        "limits": limits,
-    } | keys
+    return {"ID": parent + child, "parent": parent, "child": child, "type": "revolute", "limits": limits} | keys
 
 
 def cobra_set():

@@ -146,15 +146,8 @@ def test_kit_arms_stand_free_on_a_table_and_collide_when_folded(ids):
 @pytest.mark.parametrize(
     ("ids", "reach"),
     [
-        (
-            "S-base S-inline S-angle S-boom-200-180 S-angle S-boom-200-180 S-angle S-angle S-angle S-tool",
-            0.568,
-        ),
-        (
-            "L-base L-inline L-angle L-boom-500-180 L-angle L-to-M M-boom-500-180 M-angle "
-            "M-angle M-angle M-tool",
-            1.243,
-        ),
+        ("S-base S-inline S-angle S-boom-200-180 S-angle S-boom-200-180 S-angle S-angle S-angle S-tool", 0.568),
+        ("L-base L-inline L-angle L-boom-500-180 L-angle L-to-M M-boom-500-180 M-angle M-angle M-angle M-tool", 1.243),
     ],
 )
 def test_cobot_builds_six_axis_arms_with_three_parallel_axes(ids, reach):

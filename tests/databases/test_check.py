@@ -17,11 +17,7 @@ def check(cli, tmp_path):
 
 
 def test_a_sound_database_has_no_finding(check):
-    assert check(NATIVE) == (
-        0,
-        "Pièces d'essai (1 base, 1 joint, 4 links, 1 end effector): nothing found\n",
-        "",
-    )
+    assert check(NATIVE) == (0, "Pièces d'essai (1 base, 1 joint, 4 links, 1 end effector): nothing found\n", "")
 
 
 @pytest.mark.parametrize(
@@ -67,9 +63,7 @@ def test_a_fault_is_found(check, tmp_path, old, new, kind, module, words):
     status, out, err = check(NATIVE.replace(old, new), "--json")
     assert (status, err) == (0, "")
     findings = json.loads(out)["findings"]
-    assert any((f["kind"], f["module"]) == (kind, module) and words in f["message"] for f in findings), (
-        findings
-    )
+    assert any((f["kind"], f["module"]) == (kind, module) and words in f["message"] for f in findings), findings
 
 
 def test_improv_has_one_impossible_inertia():

@@ -52,9 +52,7 @@ def test_models_match_timor():
             rigid = pin.rnea(model, data, q, dq, ddq)
             same(rigid, case["tau_rigid"])
             figure = assembly.chain.figures
-            drive = (
-                figure("gear_ratio") ** 2 * figure("motor_inertia") * ddq + figure("viscous_friction") * dq
-            )
+            drive = figure("gear_ratio") ** 2 * figure("motor_inertia") * ddq + figure("viscous_friction") * dq
             same(rigid + drive + figure("coulomb_friction") * np.sin(np.arctan(100 * dq)), case["tau_full"])
 
 
@@ -66,9 +64,7 @@ def test_improv_loads_with_a_warning():
 
 def test_fixed_and_reversed_joints_follow_the_product_of_poses(tmp_path):
     rng = np.random.default_rng(1)
-    a, b, c, d, entry, leave = (
-        make_pose(rng.normal(size=3), rotation_from_rpy(rng.normal(size=3))) for _ in "123456"
-    )
+    a, b, c, d, entry, leave = (make_pose(rng.normal(size=3), rotation_from_rpy(rng.normal(size=3))) for _ in "123456")
     data = cobra_set()
     data["modules"][1]["bodies"] = [
         cobra_body("far", cobra_connector("m", pose=leave)),
@@ -84,20 +80,13 @@ def test_fixed_and_reversed_joints_follow_the_product_of_poses(tmp_path):
     db = load(tmp_path, data)
     (joint,) = db["J"].joints
     assert (joint.parent, joint.child) == ("middle", "far")
-    assert {body.name: body.segment for body in db["J"].bodies} == {
-        "near": 0,
-        "middle": 0,
-        "far": 1,
-        "cover": 1,
-    }
+    assert {body.name: body.segment for body in db["J"].bodies} == {"near": 0, "middle": 0, "far": 1, "cover": 1}
     inv, move = np.linalg.inv, make_pose(rotation=rotation_from_rpy((0, 0, 0.7)))
     expected = FLIP @ inv(entry) @ a @ b @ inv(d) @ move @ inv(c) @ leave
     np.testing.assert_allclose(db.assemble(["B", "J"]).chain.frames([0.7])[-1], expected, atol=1e-12)
 
 
-@pytest.mark.parametrize(
-    ("genders", "inlet"), [("mf", 1), ("fm", 0), ("hh", 0), ("mm", 0), ("hf", 1), ("hm", 0)]
-)
+@pytest.mark.parametrize(("genders", "inlet"), [("mf", 1), ("fm", 0), ("hh", 0), ("mm", 0), ("hf", 1), ("hm", 0)])
 def test_the_inlet_is_the_female_connector_or_the_first(tmp_path, genders, inlet):
     connectors = [cobra_connector(gender) | {"ID": index} for index, gender in enumerate(genders)]
     db = load(tmp_path, {"modules": [{"header": {"ID": 5}, "bodies": cobra_body("b", *connectors)}]})

@@ -22,14 +22,8 @@ PIECES = [
     "Transform {",
 ]  # fmt: skip
 VALUES = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.floats()
-    | st.integers()
-    | st.sampled_from([*PIECES, "base", "eef", "a", "b"]),
-    lambda inner: (
-        st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["ID", "type", "file", "x"]), inner)
-    ),
+    st.none() | st.booleans() | st.floats() | st.integers() | st.sampled_from([*PIECES, "base", "eef", "a", "b"]),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(["ID", "type", "file", "x"]), inner),
     max_leaves=5,
 )
 
@@ -89,9 +83,7 @@ def test_databases(tmp_path, name, files, data):
 
 
 @settings(max_examples=200)
-@given(
-    damaged_text(TETRAHEDRON_VRML.replace("Shape {", "Transform { rotation 0 0 1 2 children Shape {") + "}")
-)
+@given(damaged_text(TETRAHEDRON_VRML.replace("Shape {", "Transform { rotation 0 0 1 2 children Shape {") + "}"))
 def test_vrml(tmp_path, content):
     (tmp_path / "mesh.wrl").write_bytes(content)
     with suppress(ms.ModsearchError):

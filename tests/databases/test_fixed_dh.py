@@ -28,12 +28,8 @@ def textbook_matrix(convention, row, q):
     a, d, theta = row["a"], row["d"] + q * slides, row["theta"] + q * (not slides)
     c, s, ca, sa = np.cos(theta), np.sin(theta), np.cos(row["alpha"]), np.sin(row["alpha"])
     if convention == "standard":
-        return np.array(
-            [[c, -s * ca, s * sa, a * c], [s, c * ca, -c * sa, a * s], [0, sa, ca, d], [0, 0, 0, 1]]
-        )
-    return np.array(
-        [[c, -s, 0, a], [s * ca, c * ca, -sa, -sa * d], [s * sa, c * sa, ca, ca * d], [0, 0, 0, 1]]
-    )
+        return np.array([[c, -s * ca, s * sa, a * c], [s, c * ca, -c * sa, a * s], [0, sa, ca, d], [0, 0, 0, 1]])
+    return np.array([[c, -s, 0, a], [s * ca, c * ca, -sa, -sa * d], [s * sa, c * sa, ca, ca * d], [0, 0, 0, 1]])
 
 
 @pytest.mark.parametrize("convention", ["standard", "modified"])
@@ -70,9 +66,7 @@ def test_the_two_joint_jacobian_of_the_lecture(load):
     np.testing.assert_allclose(posture_of(arm.to_pinocchio(), (q1, q2)).jacobian[:2], wanted)
 
 
-@pytest.mark.parametrize(
-    ("convention", "tool"), [("standard", ""), ("modified", "tool: {position: [1, 0, 0]}")]
-)
+@pytest.mark.parametrize(("convention", "tool"), [("standard", ""), ("modified", "tool: {position: [1, 0, 0]}")])
 def test_a_mass_without_a_centre_sits_mid_link_and_is_marked(load, convention, tool):
     arm = load(f"convention: {convention}\njoints: [{{a: 1, mass: 2}}]\n{tool}")
     assert arm.chain.links[1].com == pytest.approx([0.5, 0, 0])
@@ -86,15 +80,7 @@ joints:
   - {name: 007, a: 1, alpha: 90 deg, range: [-pi, 90 deg], peak_torque: 5, continuous_torque: 2,
      max_speed: 3, max_acceleration: 4, stiffness: 1e4, inertia: [1, 2, 3], shapes: {sphere: 0.1}}
 """)
-    keys = (
-        "lower",
-        "upper",
-        "peak_torque",
-        "continuous_torque",
-        "max_speed",
-        "max_acceleration",
-        "stiffness",
-    )
+    keys = ("lower", "upper", "peak_torque", "continuous_torque", "max_speed", "max_acceleration", "stiffness")
     assert [arm.chain.figures(key)[0] for key in keys] == pytest.approx([-np.pi, np.pi / 2, 5, 2, 3, 4, 1e4])
     assert arm.module_ids[1] == "arm-007"
     assert arm.chain.links[1].inertia.diagonal() == pytest.approx([1, 3, 2])

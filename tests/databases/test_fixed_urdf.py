@@ -81,11 +81,7 @@ def test_meshes_are_found(load, tmp_path, name):
 @pytest.mark.parametrize(
     ("old", "new", "doubt"),
     [
-        (
-            '<box size="1 2 3"/>',
-            '<mesh filename="gone.stl"/>',
-            "'gone.stl' is missing; collision checks leave it",
-        ),
+        ('<box size="1 2 3"/>', '<mesh filename="gone.stl"/>', "'gone.stl' is missing; collision checks leave it"),
         ('effort="30"', 'effort="0"', "counts as unlimited"),
     ],
 )

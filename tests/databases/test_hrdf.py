@@ -38,15 +38,7 @@ def test_every_serial_kit_matches_hebi_py():
 
 def test_a_kit_of_catalogue_parts_has_their_ids():
     arm = ms.load_hrdf(shared("data/hebi/config/arms/hrdf/A-2085-03.hrdf"))
-    assert arm.module_ids == (
-        "X-base",
-        "X5-4",
-        "X5HeavyRightOutside",
-        "X5-9",
-        "X5-tube-325-180",
-        "X5-4",
-        "X-tool",
-    )
+    assert arm.module_ids == ("X-base", "X5-4", "X5HeavyRightOutside", "X5-9", "X5-tube-325-180", "X5-4", "X-tool")
 
 
 def test_a_branched_robot_is_refused():
@@ -62,9 +54,7 @@ def test_every_link_matches_hebi_py(tmp_path, link, before, after):
     for inlet in ("RightAngle", "Inline"):
         for outlet in ("RightAngle", "Inline")[: 1 if link == "R25-R8" else 2]:
             tube = f'<link type="{link}" extension="0.4" twist="-1.1" input="{inlet}" output="{outlet}"/>'
-            check(
-                write(tmp_path, f'<actuator type="{before}"/>{tube}<actuator type="{after}"/><end-effector/>')
-            )
+            check(write(tmp_path, f'<actuator type="{before}"/>{tube}<actuator type="{after}"/><end-effector/>'))
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -77,9 +67,7 @@ def test_a_twist_moves_the_flange_and_the_shapes_behind_it(tmp_path, side):
 
 
 def test_overrides_joints_includes_and_the_roots_pose(tmp_path):
-    write(
-        tmp_path, '<joint axis="ry"/><include path="tube.hrdf"/>', "pièces/wrist.hrdf", root='trans="9 9 9"'
-    )
+    write(tmp_path, '<joint axis="ry"/><include path="tube.hrdf"/>', "pièces/wrist.hrdf", root='trans="9 9 9"')
     write(tmp_path, '<link type="X5" extension="(1+2)/10" twist="1" mass_offset="0.5"/>', "pièces/tube.hrdf")
     elements = """
         <joint axis="tx"/>
@@ -100,9 +88,7 @@ def test_overrides_joints_includes_and_the_roots_pose(tmp_path):
 
 @pytest.mark.parametrize("axis", ["-rx", "-ry", "-rz", "-tx", "-ty", "-tz"])
 def test_a_reversed_joint(tmp_path, axis):
-    path = write(
-        tmp_path, f'<joint axis="{axis}"/><end-effector mass="1" com_trans="1 2 3" output_trans="1 2 3"/>'
-    )
+    path = write(tmp_path, f'<joint axis="{axis}"/><end-effector mass="1" com_trans="1 2 3" output_trans="1 2 3"/>')
     model, q = hebi_model(path), np.array([0.5])
     # hebi-py's own gravity torque ignores the reversal, so this takes the slope of its potential energy.
     moved = model.get_end_effector(q + 1e-5) - model.get_end_effector(q - 1e-5)
@@ -122,9 +108,7 @@ def test_a_geared_joint_is_read_at_its_output(tmp_path):
 def test_as_people_save_it(tmp_path, encoding):
     write(tmp_path, JOINT, "sub/joint.hrdf")
     text = '\n<?xml version="1.0" encoding="UTF-8"?>\r\n<!-- é -->\r\n<robot xmlns:xsi="x">\r\n'
-    text += (
-        '<include path="sub\\joint.hrdf"/><link type="x5" extension=" 325e-3" twist="pi" input="RIGHTANGLE"/>'
-    )
+    text += '<include path="sub\\joint.hrdf"/><link type="x5" extension=" 325e-3" twist="pi" input="RIGHTANGLE"/>'
     (tmp_path / "arm.hrdf").write_bytes(f"{text}</robot>".encode(encoding))
     assert ms.load_hrdf(tmp_path / "arm.hrdf").module_ids[1:3] == ("X5-4", "X5-tube-325-180")
 
@@ -186,9 +170,7 @@ def test_a_branch_across_an_include_is_refused(tmp_path):
 
 
 def test_entities_and_includes_that_multiply_are_refused(tmp_path):
-    (tmp_path / "bomb.hrdf").write_text(
-        '<!DOCTYPE r [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><robot description="&b;"/>'
-    )
+    (tmp_path / "bomb.hrdf").write_text('<!DOCTYPE r [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><robot description="&b;"/>')
     with pytest.raises(ms.ModsearchError, match="entities"):
         ms.load_hrdf(tmp_path / "bomb.hrdf")
     write(tmp_path, "", "0.hrdf")

@@ -35,12 +35,7 @@ def test_a_typed_database_gives_the_arm_that_it_describes(tmp_path):
     np.testing.assert_allclose(tcp[:3, 3], (0, 0.5, 0.1), atol=1e-15)
     np.testing.assert_allclose(tcp[:3, 0], (-math.sin(0.3), 0, -math.cos(0.3)), atol=1e-15)
     (joint,) = arm.chain.joints
-    assert (joint.upper, joint.motor_inertia, joint.parent, joint.child) == (
-        math.radians(170),
-        1e-5,
-        "body",
-        "body1",
-    )
+    assert (joint.upper, joint.motor_inertia, joint.parent, joint.child) == (math.radians(170), 1e-5, "body", "body1")
     assert (db["on"].inlet.max_moment, db["1.10"].estimated) == (40, ("mass",))
     (beam,) = db["tube-350-0"].bodies[0].beams
     assert (beam.start.tolist(), beam.end.tolist(), beam.youngs_modulus) == ([0, 0, 0], [0, 0, 0.35], 210e9)
@@ -72,16 +67,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, saved):
     ("old", "new", "message"),
     [
         ("peak_torque", "peakTorqe", r"line 15: modules\['on'\].joints\[0\].peakTorqe: .*mean 'peak_torque'"),
-        (
-            "[-170 deg, 170 deg]",
-            "[1, -1]",
-            r"line 14: modules\['on'\].joints\[0\].range: the limits are reversed",
-        ),
-        (
-            "torque: 30",
-            "torque: -5",
-            r"line 15: modules\['on'\].joints\[0\].peak_torque: must not be negative",
-        ),
+        ("[-170 deg, 170 deg]", "[1, -1]", r"line 14: modules\['on'\].joints\[0\].range: the limits are reversed"),
+        ("torque: 30", "torque: -5", r"line 15: modules\['on'\].joints\[0\].peak_torque: must not be negative"),
         ("mass: 1.5", "mass: -1.5", "line 8: .*mass: must not be negative"),
         ("mass: 1.5", "mass: .nan", "line 8: .*NaN"),
         ("mass: 1.5", "mass: 1,5", "line 8: .*decimal comma"),

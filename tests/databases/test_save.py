@@ -42,16 +42,8 @@ def test_a_saved_database_can_be_moved_with_its_meshes(tmp_path):
     assert mesh.pieces[0].vertices.max() == 0.1
 
 
-@given(
-    st.sampled_from(["007", "on", "1.10", "1e3", "null", "<<", "{a}", "True", "a\x85b"]) | st.text(min_size=1)
-)
+@given(st.sampled_from(["007", "on", "1.10", "1e3", "null", "<<", "{a}", "True", "a\x85b"]) | st.text(min_size=1))
 def test_any_text_stays_text(tmp_path, text):
     id_ = "x" if "," in text or not text.strip() else text
-    module = {
-        "id": id_,
-        "name": text,
-        "inlet": {"type": f"{text}."},
-        "tcp": {},
-        "hrdf": {text: text, "element": "e"},
-    }
+    module = {"id": id_, "name": text, "inlet": {"type": f"{text}."}, "tcp": {}, "hrdf": {text: text, "element": "e"}}
     assert_round_trip(ms.make_db(name=text, modules=[module]), tmp_path / "saved.yaml")

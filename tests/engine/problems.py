@@ -9,17 +9,7 @@ from scipy.spatial.transform import Rotation
 import modsearch as ms
 from tests.shared_data import shared
 
-KIT = [
-    "X-base",
-    "X5-4",
-    "X5HeavyRightOutside",
-    "X5-9",
-    "X5-tube-325-180",
-    "X5-4",
-    "X5-tube-325-180",
-    "X5-1",
-    "X-tool",
-]
+KIT = ["X-base", "X5-4", "X5HeavyRightOutside", "X5-9", "X5-tube-325-180", "X5-4", "X5-tube-325-180", "X5-1", "X-tool"]
 TUBES = ["X5-tube-175-180", "X5-tube-325-180", "X5-tube-475-180"]
 FOUR_AXES = [["X-base"], ["X5-4", "X8-9"], ["X5HeavyRightOutside"], ["X5-4", "X5-9", "X8-16"], TUBES]
 FOUR_AXES += [["X5-1", "X5-4", "X8-9"], TUBES, ["X5-1"], ["X5Parallel"]]
@@ -28,13 +18,7 @@ POINTS = [{"name": "near", "position": [0.3, 0.1, 0.2]}, {"name": "far", "positi
 
 def small_task(**keys):
     """162 four-axis HEBI arms and two positions."""
-    usual = {
-        "modules": "hebi",
-        "space": {"slots": FOUR_AXES},
-        "goals": POINTS,
-        "payload": 0.5,
-        "collisions": False,
-    }
+    usual = {"modules": "hebi", "space": {"slots": FOUR_AXES}, "goals": POINTS, "payload": 0.5, "collisions": False}
     return ms.make_task(**usual | keys)
 
 
@@ -52,37 +36,23 @@ def random_database(random):
 
     def pose(size):
         turned = random.uniform(-3, 3, 3) if random.random() < 0.4 else random.integers(0, 4, 3) * np.pi / 2
-        return {
-            "position": (random.uniform(-size, size, 3) * (random.random(3) < 0.7)).round(2),
-            "rpy": turned,
-        }
+        return {"position": (random.uniform(-size, size, 3) * (random.random(3) < 0.7)).round(2), "rpy": turned}
 
     def body():
         return {"mass": random.integers(0, 5) / 4, "com": random.uniform(-0.05, 0.05, 3)}
 
     def joint():
         slides = random.random() < 0.3
-        ranges = (
-            [[0, 0.3], [-0.2, 0.1]]
-            if slides
-            else [[-2.9, 2.9], [0.5, 5.5], [-7, 7], ["-inf", "inf"], [-1, 1.5]]
-        )
-        figures = {
-            "range": ranges[random.integers(len(ranges))],
-            "peak_torque": random.choice([2, 8, 30, 90]),
-        }
+        ranges = [[0, 0.3], [-0.2, 0.1]] if slides else [[-2.9, 2.9], [0.5, 5.5], [-7, 7], ["-inf", "inf"], [-1, 1.5]]
+        figures = {"range": ranges[random.integers(len(ranges))], "peak_torque": random.choice([2, 8, 30, 90])}
         return {"type": "prismatic" if slides else "revolute", **figures, **pose(0.08), **body()}
 
     def module(id_, **keys):
         return {"id": id_, "inlet": "f", "cost": random.integers(0, 4), **body(), **keys}
 
-    modules = [
-        module(f"b{k}", inlet="base", outlet={"type": "f", **pose(0.1)}) for k in range(random.integers(1, 3))
-    ]
+    modules = [module(f"b{k}", inlet="base", outlet={"type": "f", **pose(0.1)}) for k in range(random.integers(1, 3))]
     for k in range(random.integers(2, 4)):
-        modules.append(
-            module(f"j{k}", outlet=pose(0.1), joints=[joint() for _ in range(1 + (random.random() < 0.3))])
-        )
+        modules.append(module(f"j{k}", outlet=pose(0.1), joints=[joint() for _ in range(1 + (random.random() < 0.3))]))
     modules += [module(f"l{k}", outlet=pose(0.3)) for k in range(random.integers(1, 3))]
     modules += [module(f"e{k}", tcp=pose(0.15)) for k in range(random.integers(1, 3))]
     return ms.make_db(modules=modules)
@@ -95,10 +65,7 @@ def random_posture(arm, random):
 
 def goal_at(pose, kind):
     """A goal's keys for a pose: "full", "axis" or "free"."""
-    turned = {
-        "full": {"quaternion": Rotation.from_matrix(pose[:3, :3]).as_quat()},
-        "axis": {"axis": pose[:3, 2]},
-    }
+    turned = {"full": {"quaternion": Rotation.from_matrix(pose[:3, :3]).as_quat()}, "axis": {"axis": pose[:3, 2]}}
     return {"position": pose[:3, 3], **turned.get(kind, {})}
 
 
@@ -119,14 +86,12 @@ def random_tasks(draw):
     ]
     mount = ms.make_task(base=bases).bases[-1]
     goals = [
-        goal_at(arm.chain.frames(random_posture(arm, random), mount)[-1], kind)
-        | {"force": random.normal(0, 4, 3)}
+        goal_at(arm.chain.frames(random_posture(arm, random), mount)[-1], kind) | {"force": random.normal(0, 4, 3)}
         for kind in draw(st.lists(st.sampled_from(["free", "free", "axis", "full"]), min_size=1, max_size=2))
     ]
     return ms.make_task(
         modules=db,
-        space=rules
-        | {"stock": draw(st.dictionaries(st.sampled_from(["j0", "j1", "l0"]), st.integers(1, 2)))},
+        space=rules | {"stock": draw(st.dictionaries(st.sampled_from(["j0", "j1", "l0"]), st.integers(1, 2)))},
         base=bases,
         goals=goals,
         payload=draw(st.sampled_from([0, 1.5])),
@@ -134,8 +99,6 @@ def random_tasks(draw):
             "position": draw(st.sampled_from([0.001, 0.08])),
             "orientation": draw(st.sampled_from([0.01, 0.25, 0.9])),
         },
-        require=draw(
-            st.sampled_from([{}, {}, {"cost": {"max": 9}}, {"mass": {"min": 2.5}}, {"force": {"min": 10}}])
-        ),
+        require=draw(st.sampled_from([{}, {}, {"cost": {"max": 9}}, {"mass": {"min": 2.5}}, {"force": {"min": 10}}])),
         collisions=False,
     )

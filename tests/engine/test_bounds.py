@@ -24,10 +24,7 @@ def as_if_large(large):
         walker: {"_EXACT_FROM": 0, "_MOST_ITEMISED": 0},
         schedule: {"_SWEPT_AT_ONCE": 0, "_PATIENCE": 0, "_SHARE": 1},
     }
-    return [
-        mock.patch.multiple(module, **(values if large else {"__doc__": ""}))
-        for module, values in patches.items()
-    ]
+    return [mock.patch.multiple(module, **(values if large else {"__doc__": ""})) for module, values in patches.items()]
 
 
 def solved_without_bounds(task):
@@ -63,10 +60,7 @@ def test_the_pruned_top_is_the_exhaustive_one(task, rank_by, top, large):
     with first, second:
         pruned = ms.search(task, rank_by=rank_by, top=top, n_jobs=1)
     everything = ms.search(task, rank_by=rank_by, top=None, n_jobs=1)
-    assert (
-        pruned.complete
-        and min(r.assemblies for r in pruned.summary.rejections or everything.summary.rejections) > 0
-    )
+    assert pruned.complete and min(r.assemblies for r in pruned.summary.rejections or everything.summary.rejections) > 0
     assert ids_of(pruned) == ids_of(everything)[:top]
     name = rank_by.split(",")[0]
     values = [arm.metrics[name] for arm in everything.results if np.isfinite(arm.metrics[name])]

@@ -54,7 +54,7 @@ def test_the_lightest_of_billions():
     result = ms.search(task, n_jobs=1)
     assert result.complete and result.summary.space_size == 18_677_760_000
     assert result.results[0].metrics["mass"] <= 8.684
-    assert tuple("1 8 23 5 23 8 8 5 23 7 16".split()) in ids_of(result)
+    assert tuple(["1", "8", "23", "5", "23", "8", "8", "5", "23", "7", "16"]) in ids_of(result)
     recheck_result(task.database, task, result.results[0].to_dict())
 
 
@@ -68,16 +68,12 @@ def test_the_plain_path_agrees_with_the_kernel():
     )
 
 
-@pytest.mark.parametrize(
-    "path", sorted((SHARED / SAMPLES).glob("*/*.json")) or ["none"], ids=lambda p: str(p)[-20:]
-)
+@pytest.mark.parametrize("path", sorted((SHARED / SAMPLES).glob("*/*.json")) or ["none"], ids=lambda p: str(p)[-20:])
 def test_every_cobra_sample_gets_an_answer(path):
     task = shared_task(path, db=shared("data/cobra/IMPROV"))
     space = ms.Space.from_slots(task.database, [[1], [21], [4], [21], [5, 15], [23], [16]])
     result = ms.search(task, space, top=1, n_jobs=1)
-    assert result.complete and (
-        result.results or all(arm.reason for arm in result.closest) and result.closest
-    )
+    assert result.complete and (result.results or (all(arm.reason for arm in result.closest) and result.closest))
 
 
 @pytest.mark.parametrize("name", ["PTP_3", "traj_window"])

@@ -53,10 +53,7 @@ def wait_for(condition):
 
 
 def stored_ranges(run):
-    with (
-        suppress(sqlite3.Error),
-        closing(sqlite3.connect(f"file:{run}/run.sqlite?mode=ro", uri=True)) as database,
-    ):
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{run}/run.sqlite?mode=ro", uri=True)) as database:
         return database.execute("SELECT count(*) FROM ranges").fetchone()[0]
     return 0
 
@@ -182,20 +179,12 @@ def test_a_stored_run_is_ranked_another_way_without_searching(tmp_path):
     again = ms.search(small_task(), rank_by="cost", exhaustive=True, out=tmp_path / "all", n_jobs=1).summary
     assert again.resumed == again.evaluated == 162
     ms.search(ms.load_task("shelf"), out=tmp_path / "early", n_jobs=1)
-    assert (
-        ms.load_run(tmp_path / "early").complete
-        and not ms.load_run(tmp_path / "early", rank_by="cost").complete
-    )
+    assert ms.load_run(tmp_path / "early").complete and not ms.load_run(tmp_path / "early", rank_by="cost").complete
 
 
 def test_a_run_cut_short_by_its_time_limit_shows_all_that_it_found(tmp_path):
     found = ms.search(
-        ms.load_task("shelf"),
-        rank_by=lambda _: time.sleep(0.01) or 1,
-        top=None,
-        time_limit=0.3,
-        out=tmp_path,
-        n_jobs=1,
+        ms.load_task("shelf"), rank_by=lambda _: time.sleep(0.01) or 1, top=None, time_limit=0.3, out=tmp_path, n_jobs=1
     )
     assert ids_of(ms.load_run(tmp_path)) == ids_of(found) and not found.complete
 

@@ -24,9 +24,7 @@ def test_the_answer_depends_on_neither_workers_nor_the_order_of_modules():
     task = ms.load_task("shelf")
     db = ms.Database(task.database.modules[::-1], "hebi", task.database.ignore_collisions)
     space = ms.Space.from_slots(db, [slot[::-1] for slot in task.space_options.slots])
-    answers = [
-        ms.search(task, s, "force", n_jobs=jobs, budget=4000).to_dict() for s, jobs in ((None, 1), (space, 2))
-    ]
+    answers = [ms.search(task, s, "force", n_jobs=jobs, budget=4000).to_dict() for s, jobs in ((None, 1), (space, 2))]
     assert answers[0] == answers[1]
     assert not answers[0]["complete"] and answers[0]["checked"] <= 4000
 
@@ -34,9 +32,7 @@ def test_the_answer_depends_on_neither_workers_nor_the_order_of_modules():
 @pytest.mark.parametrize("exhaustive", [False, True])
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_passing_goal_does_not_hide_a_failing_one(order, exhaustive):
-    goals = [{"name": "far", "position": [5, 0, 0]}, {"name": "near", "position": [0.65, -0.06855, 0.08605]}][
-        ::order
-    ]
+    goals = [{"name": "far", "position": [5, 0, 0]}, {"name": "near", "position": [0.65, -0.06855, 0.08605]}][::order]
     task = small_task(goals=goals, payload=0, space={"slots": KIT})
     result = ms.search(task, exhaustive=exhaustive, n_jobs=1)
     assert not result.results and result.complete
@@ -62,18 +58,14 @@ def test_evaluate_says_by_how_much():
     task = small_task(require={"cost": {"max": 100}})
     assert "must be at most 100" in ms.evaluate(task.database.assemble(KIT), task).reason
     task = small_task(
-        collisions=True,
-        payload=0,
-        obstacles=[{"name": "crate", "sphere": 0.1, "position": POINTS[0]["position"]}],
+        collisions=True, payload=0, obstacles=[{"name": "crate", "sphere": 0.1, "position": POINTS[0]["position"]}]
     )
     assert "hits crate" in ms.evaluate(task.database.assemble(KIT), task).reason
 
 
 def test_require_is_met_by_one_posture_for_all_metrics():
     free = ms.search(small_task(), rank_by="force", top=None, n_jobs=1).results
-    force, stiffness = (
-        float(np.median([arm.metrics[name] for arm in free])) for name in ("force", "stiffness")
-    )
+    force, stiffness = (float(np.median([arm.metrics[name] for arm in free])) for name in ("force", "stiffness"))
     task = small_task(require={"force": {"min": force}, "stiffness": {"min": stiffness}})
     found = ms.search(task, top=None, n_jobs=1)
     both = {
@@ -82,19 +74,13 @@ def test_require_is_met_by_one_posture_for_all_metrics():
         if a.metrics["force"] > force * 1.01 and a.metrics["stiffness"] > stiffness * 1.01
     }
     assert both and both <= set(ids_of(found))
-    assert all(
-        arm.metrics["force"] >= force and arm.metrics["stiffness"] >= stiffness for arm in found.results
-    )
+    assert all(arm.metrics["force"] >= force and arm.metrics["stiffness"] >= stiffness for arm in found.results)
     soft = ms.search(small_task(require={"stiffness": {"max": stiffness}}), top=None, n_jobs=1).results
     assert soft and all(arm.metrics["stiffness"] <= stiffness for arm in soft)
 
 
 def test_each_arm_gets_the_base_that_serves_it():
-    bases = [
-        {"position": [-0.9, 0.3, 0]},
-        {"position": [0, 0.3, 0], "rpy": [0, 0.3, 1]},
-        {"position": [9, 9, 0]},
-    ]
+    bases = [{"position": [-0.9, 0.3, 0]}, {"position": [0, 0.3, 0], "rpy": [0, 0.3, 1]}, {"position": [9, 9, 0]}]
     alone = [ms.search(small_task(base=base), rank_by="force", top=None, n_jobs=1).results for base in bases]
     task = small_task(base=bases)
     together = ms.search(task, rank_by="force", top=None, n_jobs=1).results
@@ -122,10 +108,7 @@ def test_a_users_metric_runs_in_the_workers():
         return abs(candidate.postures[0][2])
 
     result = ms.search(
-        small_task(),
-        rank_by=[ms.Metric(elbow, higher_is_better=True), lambda _: os.getpid()],
-        top=None,
-        n_jobs=2,
+        small_task(), rank_by=[ms.Metric(elbow, higher_is_better=True), lambda _: os.getpid()], top=None, n_jobs=2
     )
     values = [arm.metrics["elbow"] for arm in result.results]
     assert values == sorted(values, reverse=True) == [abs(arm.goals[0].q[2]) for arm in result.results]
@@ -133,9 +116,7 @@ def test_a_users_metric_runs_in_the_workers():
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-@pytest.mark.parametrize(
-    ("metric", "words"), [(lambda _: 1 / 0, "ZeroDivisionError"), (lambda _: np.nan, "NaN")]
-)
+@pytest.mark.parametrize(("metric", "words"), [(lambda _: 1 / 0, "ZeroDivisionError"), (lambda _: np.nan, "NaN")])
 def test_a_failing_metric_stops_the_run_and_names_the_assembly(metric, words, jobs):
     with pytest.raises(ms.ModsearchError, match=r"for the assembly X-base,X") as error:
         ms.search(small_task(), rank_by=metric, n_jobs=jobs)
@@ -182,9 +163,7 @@ def test_ranking_by_cycle_time_plans_only_where_it_can_matter():
         "X5-1",
         "X-tool",
     ]
-    task = small_task(
-        goals=goals, obstacles=[wall], collisions=True, motion=True, space={"slots": slots}, payload=0.2
-    )
+    task = small_task(goals=goals, obstacles=[wall], collisions=True, motion=True, space={"slots": slots}, payload=0.2)
     everything, best = (ms.search(task, rank_by="cycle_time", top=top, n_jobs=1) for top in (None, 1))
     assert best.to_dict()["results"] == everything.to_dict()["results"][:1]
     assert best.summary.checked < everything.summary.checked == 4
@@ -199,9 +178,7 @@ def test_a_path_is_followed_without_a_jump_and_scored_at_its_worst_point():
     for arm in ms.search(task, rank_by="force", top=3, n_jobs=1).results:
         assert np.abs(np.diff(arm.goals[0].path, axis=0)).max() < 0.2
         recheck_result(task.database, task, arm.to_dict())
-    through_the_base = small_task(
-        goals=[{"name": "seam", "path": [[0.3, 0, 0.3], [-0.5, 0, 0.3]]}], payload=0
-    )
+    through_the_base = small_task(goals=[{"name": "seam", "path": [[0.3, 0, 0.3], [-0.5, 0, 0.3]]}], payload=0)
     assert ms.evaluate(task.database.assemble(KIT), through_the_base).reason.startswith("seam: ")
 
 
@@ -224,10 +201,7 @@ def test_bad_options_are_named(options, words):
 def test_degenerate_problems_are_answers():
     assert ms.search(small_task(space={"slots": ["X-base", "R8-3", "X-tool"]})).to_dict()["space_size"] == 0
     assert len(ms.search(small_task(goals=[]), top=None, n_jobs=1).results) == 162
-    ends = [
-        {"id": "b", "inlet": "base", "outlet": "f"},
-        {"id": "t", "inlet": "f", "tcp": {"position": [0, 0, 0.2]}},
-    ]
+    ends = [{"id": "b", "inlet": "base", "outlet": "f"}, {"id": "t", "inlet": "f", "tcp": {"position": [0, 0, 0.2]}}]
     for height, feasible in ((0.2, 1), (0.3, 0)):
         task = ms.make_task(modules=ms.make_db(modules=ends), goals=[{"position": [0, 0, height]}])
         answer = ms.search(task, n_jobs=1).to_dict()

@@ -39,9 +39,7 @@ def mujoco_model(path):
 def urdf_configuration(model, q):
     """Pinocchio holds a continuous joint as a cosine and a sine."""
     joints = zip(list(model.joints)[1:], q, strict=True)
-    return np.array(
-        [x for joint, angle in joints for x in ([angle], [np.cos(angle), np.sin(angle)])[joint.nq - 1]]
-    )
+    return np.array([x for joint, angle in joints for x in ([angle], [np.cos(angle), np.sin(angle)])[joint.nq - 1]])
 
 
 def reader(path):
@@ -95,16 +93,12 @@ def test_pitches_of_ninety_degrees(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_all_link_ends(tmp_path, suffix):
     (arm,) = [arm for arm in reference("hebi-reference")["arms"] if arm["name"] == "all-link-ends"]
-    elements = [
-        ElementTree.Element(e.pop("element"), {k: str(v) for k, v in e.items()}) for e in arm["elements"]
-    ]
+    elements = [ElementTree.Element(e.pop("element"), {k: str(v) for k, v in e.items()}) for e in arm["elements"]]
     assembly = hrdf_arm(tmp_path, "".join(ElementTree.tostring(e, "unicode") for e in elements))
     check(assembly, tmp_path / f"out{suffix}")
     for posture in arm["configurations"]:
         pose, _ = reader(tmp_path / f"out{suffix}")(np.array(posture["q"]))
-        assert pose[:3] == pytest.approx(
-            np.column_stack([posture["rotation"], posture["position"]]), abs=1e-6
-        )
+        assert pose[:3] == pytest.approx(np.column_stack([posture["rotation"], posture["position"]]), abs=1e-6)
 
 
 def test_unlimited_joints_are_continuous_and_no_limit_is_infinite(tmp_path):
@@ -124,13 +118,7 @@ def test_limits_friction_and_mass_matrix(tmp_path):
     inertia = pin.crba(ours, ours.createData(), q)
     urdf = pin.buildModelFromUrdf(str(ms.export_assembly(assembly, tmp_path / "a.urdf")[0]))
     assert pin.crba(urdf, urdf.createData(), q) == pytest.approx(inertia, abs=1e-9)
-    for key in (
-        "lowerPositionLimit",
-        "upperPositionLimit",
-        "upperEffortLimit",
-        "upperVelocityLimit",
-        "damping",
-    ):
+    for key in ("lowerPositionLimit", "upperPositionLimit", "upperEffortLimit", "upperVelocityLimit", "damping"):
         assert getattr(urdf, key) == pytest.approx(getattr(ours, key))
     mujoco, model, data = mujoco_model(ms.export_assembly(assembly, tmp_path / "a.xml")[0])
     data.qpos = q
@@ -148,12 +136,7 @@ def test_limits_friction_and_mass_matrix(tmp_path):
 
 def world_shapes(assembly, q):
     frames = assembly.chain.frames(q)
-    return [
-        s.moved(frames[k])
-        for k, link in enumerate(assembly.chain.links)
-        for b in link.bodies
-        for s in b.shapes
-    ]
+    return [s.moved(frames[k]) for k, link in enumerate(assembly.chain.links) for b in link.bodies for s in b.shapes]
 
 
 def test_primitive_shapes_keep_their_place_and_size(tmp_path):
@@ -194,12 +177,7 @@ def test_meshes_lie_beside_the_file_and_move_with_it(tmp_path):
         for item, pose in zip(geometry.geometryObjects, placed.oMg, strict=True)
         if item.meshPath.endswith(".stl")
     ]
-    ours = [
-        moved_points(s.pose, v[f.ravel()])
-        for s in world_shapes(assembly, q)
-        if s.mesh
-        for v, f in s.mesh.pieces
-    ]
+    ours = [moved_points(s.pose, v[f.ravel()]) for s in world_shapes(assembly, q) if s.mesh for v, f in s.mesh.pieces]
     assert len(ours) == len(theirs) > 0
     for a, b in zip(ours, theirs, strict=True):
         assert [*a.min(0), *a.max(0)] == pytest.approx([*b.min(0), *b.max(0)], abs=1e-6)
@@ -208,14 +186,7 @@ def test_meshes_lie_beside_the_file_and_move_with_it(tmp_path):
 def odd_arm(id_="joint", **joint):
     modules = [
         {"id": "base", "inlet": "base", "outlet": "f"},
-        {
-            "id": id_,
-            "name": id_,
-            "inlet": "f",
-            "outlet": {"position": [0.1, 0, 0]},
-            "joints": joint,
-            "cost": 2.5,
-        },
+        {"id": id_, "name": id_, "inlet": "f", "outlet": {"position": [0.1, 0, 0]}, "joints": joint, "cost": 2.5},
         {"id": "tool", "inlet": "f", "tcp": {"position": [0, 0.1, 0]}},
     ]
     return ms.make_db(modules=modules).assemble(["base", id_, id_, "tool"])
@@ -281,9 +252,7 @@ def test_names_stay_text(tmp_path, id_):
     for suffix in FORMATS:
         check(arm, tmp_path / f"arm{suffix}")
         assert not list(ElementTree.parse(tmp_path / f"arm{suffix}").iter("script"))
-    assert id_.replace("\x01", "\ufffd") in ElementTree.parse(tmp_path / "arm.urdf").find("*/visual").get(
-        "name"
-    )
+    assert id_.replace("\x01", "\ufffd") in ElementTree.parse(tmp_path / "arm.urdf").find("*/visual").get("name")
     ms.export_assembly(arm, tmp_path / "arm.csv")
     with open(tmp_path / "arm.csv", encoding="utf-8-sig", newline="") as file:
         _, line, _ = csv.DictReader(file)
@@ -295,17 +264,12 @@ def test_parts_add_up():
     arm = database("hebi").assemble(KIT)
     lines = parts_list(arm)
     assert [line.quantity for line in lines] == [1, 2, 1, 1, 2, 3, 2, 1]
-    assert [sum(line.mass for line in lines), sum(line.cost for line in lines)] == pytest.approx(
-        [3.478, arm.cost]
-    )
+    assert [sum(line.mass for line in lines), sum(line.cost for line in lines)] == pytest.approx([3.478, arm.cost])
 
 
 def test_cobra_assembly_names_the_sets_connectors(cli, tmp_path):
     task, ids = shared("tasks/improv-three-goals.yaml"), ["1", "21", "4", "21", "12"]
-    assert (
-        cli("export", task, "--assembly", ",".join(ids), "--base", "1,2,3", "-o", tmp_path / "a.json").status
-        == 0
-    )
+    assert cli("export", task, "--assembly", ",".join(ids), "--base", "1,2,3", "-o", tmp_path / "a.json").status == 0
     saved = json.loads((tmp_path / "a.json").read_text())
     assert (saved["moduleSet"], saved["moduleOrder"]) == ("IMPROV", ids)
     assert np.array(saved["basePose"])[0, :3, 3].tolist() == [1, 2, 3]

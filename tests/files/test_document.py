@@ -43,9 +43,7 @@ def test_scalars_keep_what_was_typed(read):
 
 @pytest.mark.parametrize("suffix", [".json", ".yaml"])
 def test_json_may_have_tabs_infinity_and_bare_ids(read, suffix):
-    sample = read(
-        '{\n\t"ids":\t[1.10, 21, 1e3, "\\ud83e\\uddbe"],\n\t"limit": Infinity, "count": 3.0}', suffix
-    )
+    sample = read('{\n\t"ids":\t[1.10, 21, 1e3, "\\ud83e\\uddbe"],\n\t"limit": Infinity, "count": 3.0}', suffix)
     assert (sample.ids, sample.limit, sample.count) == (["1.10", "21", "1e3", "🦾"], math.inf, 3)
 
 
@@ -75,21 +73,9 @@ TOWER = "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range
 @pytest.mark.parametrize(
     ("suffix", "text", "message"),
     [
-        (
-            ".yaml",
-            "count: 1\nflag: no\ncount: 2",
-            "line 3: the key 'count' is repeated; it is also on line 1",
-        ),
-        (
-            ".json",
-            '{"by_id": {"a": 1,\n"b": 1,\n"a": 2}}',
-            "line 3: the key 'a' is repeated; it is also on line 1",
-        ),
-        (
-            ".json",
-            '{"ids": ["[", "}"],\n"point": [0,\n1,\nNaN]}',
-            r"line 4: point\[2\]: must be a number, not NaN",
-        ),
+        (".yaml", "count: 1\nflag: no\ncount: 2", "line 3: the key 'count' is repeated; it is also on line 1"),
+        (".json", '{"by_id": {"a": 1,\n"b": 1,\n"a": 2}}', "line 3: the key 'a' is repeated; it is also on line 1"),
+        (".json", '{"ids": ["[", "}"],\n"point": [0,\n1,\nNaN]}', r"line 4: point\[2\]: must be a number, not NaN"),
         (".json", '{\n"limit": 1,5\n}', "line 2: .*decimal comma"),
         (".json", '{\n"limit": 1,\n}', "no comma before a closing bracket"),
         (".json", "// note\n{}", "no comments"),
@@ -126,11 +112,6 @@ def test_what_is_no_readable_text_is_refused(tmp_path):
     with open(tmp_path / "large", "wb") as file:
         file.truncate(MAX_TEXT_BYTES + 1)
     (tmp_path / "binary").write_bytes(b"PK\3\4\0\0\x81")
-    for name, message in {
-        "large": "limit of 16 MB",
-        "binary": "not a text",
-        "": "folder",
-        "x": "no such",
-    }.items():
+    for name, message in {"large": "limit of 16 MB", "binary": "not a text", "": "folder", "x": "no such"}.items():
         with pytest.raises(ModsearchError, match=message):
             load_document(tmp_path / name)

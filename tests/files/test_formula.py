@@ -31,12 +31,7 @@ def test_arithmetic_agrees_with_python(text):
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [
-        ("90 deg", math.pi / 2),
-        ("-180°", -math.pi),
-        ("2*(a+15)DEG", math.pi / 2),
-        ("sqrt(2)*sin(a deg)", 0.5**0.5),
-    ],
+    [("90 deg", math.pi / 2), ("-180°", -math.pi), ("2*(a+15)DEG", math.pi / 2), ("sqrt(2)*sin(a deg)", 0.5**0.5)],
 )
 def test_degrees_functions_and_names_are_outside_the_strict_grammar(text, value):
     assert evaluate(text, {"a": 30}) == pytest.approx(value)
@@ -46,21 +41,7 @@ def test_degrees_functions_and_names_are_outside_the_strict_grammar(text, value)
 
 @pytest.mark.parametrize(
     "text",
-    [
-        "",
-        "2 pi",
-        "PI",
-        "1,5",
-        "2**3",
-        "(1",
-        "1)",
-        "1e999",
-        "sqrt(-1)",
-        "nan",
-        "abs(1)",
-        "(" * 99 + "1",
-        "1+" * 999,
-    ],
+    ["", "2 pi", "PI", "1,5", "2**3", "(1", "1)", "1e999", "sqrt(-1)", "nan", "abs(1)", "(" * 99 + "1", "1+" * 999],
 )
 def test_anything_else_is_refused(text):
     with pytest.raises(ModsearchError):

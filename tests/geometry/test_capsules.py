@@ -21,9 +21,7 @@ def gap(capsule, probe):
     run = capsule.end - capsule.start
     length = np.linalg.norm(run)
     at = make_pose((capsule.start + capsule.end) / 2, rotation_with_z(run) if length else None)
-    return distance(
-        coal.Capsule(capsule.radius, length), placed(at), coal.Sphere(*probe.size), placed(probe.pose)
-    )
+    return distance(coal.Capsule(capsule.radius, length), placed(at), coal.Sphere(*probe.size), placed(probe.pose))
 
 
 def check_against_the_scene(shape, rng, probes):
@@ -60,9 +58,7 @@ def test_the_outer_capsule_touches_the_farthest_corner(kind, seed):
     start, end, radius = fit_capsules(shape)[0].outer.moved(np.linalg.inv(shape.pose))
     run = end - start
     along = np.clip((points - start) @ run / max(run @ run, 1e-30), 0, 1)
-    assert np.linalg.norm(points - start - along[:, None] * run, axis=1).max() == pytest.approx(
-        radius, abs=1e-9
-    )
+    assert np.linalg.norm(points - start - along[:, None] * run, axis=1).max() == pytest.approx(radius, abs=1e-9)
 
 
 def test_improv_meshes_are_convex_with_capsules_on_both_sides():

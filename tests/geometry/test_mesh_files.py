@@ -61,9 +61,7 @@ def test_vrml_transforms_polygons_and_reuse(tmp_path):
     assert fan.tolist() == [[0, 1, 2], [0, 2, 3]]
 
 
-DOUBLING = "DEF a0 Group {}" + "".join(
-    f"DEF a{n + 1} Group {{children [USE a{n} USE a{n}]}}" for n in range(40)
-)
+DOUBLING = "DEF a0 Group {}" + "".join(f"DEF a{n + 1} Group {{children [USE a{n} USE a{n}]}}" for n in range(40))
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from scipy.spatial.transform import Rotation
 
 import modsearch as ms
 from modsearch.geometry.poses import make_pose
-from modsearch.kernels.compiling import entry
 from modsearch.kernels.building import add_shapes, build_arm
 from modsearch.kernels.clearance import measure_gaps
+from modsearch.kernels.compiling import entry
 from modsearch.kernels.kernel import Kernel
 from modsearch.kernels.kinematics import place_links
 from modsearch.kernels.layout import POSTURE_METRICS
@@ -28,9 +28,7 @@ seeds = st.integers(0, 2**32)
 
 def random_arm(random, fewest, most):
     db = random_database(random)
-    (arm,) = ms.Space(db, fewest, most, 0, 1, 1, 1).sample(1, int(random.integers(100))) or ms.Space(
-        db
-    ).sample(1)
+    (arm,) = ms.Space(db, fewest, most, 0, 1, 1, 1).sample(1, int(random.integers(100))) or ms.Space(db).sample(1)
     return db, arm
 
 
@@ -47,9 +45,7 @@ def test_a_pose_that_an_arm_was_put_in_is_found_again(seed, kind, tolerance):
     db, arm = random_arm(random, *np.sort(random.integers(1, 10, 2)))
     pose = arm.chain.frames(random_posture(arm, random))[-1]
     tolerances = {"position": tolerance, "orientation": 10 * tolerance}
-    task = ms.make_task(
-        goals=[goal_at(pose, kind)], gravity=[0, 0, 0], tolerance=tolerances, collisions=False
-    )
+    task = ms.make_task(goals=[goal_at(pose, kind)], gravity=[0, 0, 0], tolerance=tolerances, collisions=False)
     result = ms.evaluate(arm, task)
     assert result.feasible, result.reason
     recheck_result(db, task, result.to_dict())
@@ -61,13 +57,9 @@ def test_few_joints_use_the_room_that_each_tolerance_leaves(seed, tolerances):
     random = np.random.default_rng(seed)
     _, arm = random_arm(random, 2, 5)
     shift, turn = (0.9 * size * Rotation.random(rng=random).apply([1, 0, 0]) for size in tolerances)
-    pose = arm.chain.frames(random_posture(arm, random))[-1] @ make_pose(
-        shift, Rotation.from_rotvec(turn).as_matrix()
-    )
+    pose = arm.chain.frames(random_posture(arm, random))[-1] @ make_pose(shift, Rotation.from_rotvec(turn).as_matrix())
     tolerance = dict(zip(("position", "orientation"), tolerances, strict=True))
-    task = ms.make_task(
-        goals=[goal_at(pose, "full")], gravity=[0, 0, 0], tolerance=tolerance, collisions=False
-    )
+    task = ms.make_task(goals=[goal_at(pose, "full")], gravity=[0, 0, 0], tolerance=tolerance, collisions=False)
     assert ms.evaluate(arm, task).feasible
 
 
@@ -81,16 +73,12 @@ def test_any_projections_around_a_reachable_pose_are_met(seed):
         random.uniform(-0.05, 0.05, 3), Rotation.from_rotvec(random.uniform(-0.7, 0.7, 3)).as_matrix()
     )
     bounds = []
-    for name in random.choice(
-        ["x", "y", "z", "r_cyl", "r_sph", "phi", "theta", "N_x", "N_y", "N_z", "Theta_R"], 4
-    ):
+    for name in random.choice(["x", "y", "z", "r_cyl", "r_sph", "phi", "theta", "N_x", "N_y", "N_z", "Theta_R"], 4):
         bound = Bound(name, 0, 0, nominal, Rotation.random(rng=random).as_matrix())
         value, width = float(bound.value(pose)), 0.01 if name[0] in "xyzr" else 0.1
         low = 0.0 if name[0] in "rT" and random.random() < 0.5 else value - width * random.uniform(0.2, 1)
         bounds.append(replace(bound, low=low, high=value + width * random.uniform(0.2, 1)))
-    task = ms.Task(
-        (Goal("region", (Target(nominal, tuple(bounds)),)),), gravity=np.zeros(3), collisions=False
-    )
+    task = ms.Task((Goal("region", (Target(nominal, tuple(bounds)),)),), gravity=np.zeros(3), collisions=False)
     result = ms.evaluate(arm, task)
     assert result.feasible, result.reason
     recheck_result(db, task, result.to_dict())
@@ -112,9 +100,7 @@ def test_every_metric_matches_pinocchios(seed, frame, rank):
     kernel, row = kernel_of(arm, task)
     (figures,), metrics = kernel.screen(row[None]).figures, ms.evaluate(arm, task).metrics
     for name, value in zip(POSTURE_METRICS, figures, strict=False):
-        assert metrics[name] == pytest.approx(value, rel=1e-5) or (np.isinf(metrics[name]) and value > 1e5), (
-            name
-        )
+        assert metrics[name] == pytest.approx(value, rel=1e-5) or (np.isinf(metrics[name]) and value > 1e5), name
 
 
 @settings(max_examples=25)
@@ -123,25 +109,18 @@ def test_the_best_posture_in_a_null_space_beats_sampling(seed):
     random = np.random.default_rng(seed)
     (arm,) = ms.Space(ms.load_db("hebi"), 5, 6, 1, 1).sample(1, seed)
     task = ms.make_task(
-        goals=[goal_at(arm.chain.frames(random_posture(arm, random))[-1], "free")],
-        collisions=False,
-        gravity=[0, 0, -1],
+        goals=[goal_at(arm.chain.frames(random_posture(arm, random))[-1], "free")], collisions=False, gravity=[0, 0, -1]
     )
     space = ms.Space.from_slots(ms.load_db("hebi"), arm.module_ids)
     for metric in ("force", "stiffness"):
-        (sampled,), (climbed,) = (
-            ms.search(task, space, metric, n_jobs=1, plain=p).results for p in (True, False)
-        )
+        (sampled,), (climbed,) = (ms.search(task, space, metric, n_jobs=1, plain=p).results for p in (True, False))
         assert climbed.metrics[metric] >= 0.99 * sampled.metrics[metric]
 
 
 @settings(max_examples=15)
 @given(random_tasks())
 def test_the_kernel_finds_all_that_the_plain_path_does(task):
-    for arm in [
-        *task.space.sample(3),
-        *(result.assembly for result in ms.search(task, top=2, n_jobs=1).results),
-    ]:
+    for arm in [*task.space.sample(3), *(result.assembly for result in ms.search(task, top=2, n_jobs=1).results)]:
         space = ms.Space.from_slots(task.database, arm.module_ids)
         fast, plain = (ms.search(task, space, top=None, n_jobs=1, plain=plain) for plain in (False, True))
         assert set(ids_of(plain)) <= set(ids_of(fast))
@@ -167,14 +146,8 @@ def test_the_collision_screen_never_disagrees_with_coal(source):
     def check(seed, rule, margin):
         random = np.random.default_rng(seed)
         arm = replace(space.sample(1, seed)[0], ignore_collisions=rule)
-        sizes = [
-            {"box": random.uniform(0.002, 0.4, 3)},
-            {"cylinder": random.uniform(0.01, 0.2, 2)},
-            {"sphere": 0.1},
-        ]
-        obstacles = [
-            size | {"position": random.uniform(-0.7, 0.7, 3), "rpy": random.normal(size=3)} for size in sizes
-        ]
+        sizes = [{"box": random.uniform(0.002, 0.4, 3)}, {"cylinder": random.uniform(0.01, 0.2, 2)}, {"sphere": 0.1}]
+        obstacles = [size | {"position": random.uniform(-0.7, 0.7, 3), "rpy": random.normal(size=3)} for size in sizes]
         task = ms.make_task(
             obstacles=obstacles, margin=margin, base={"position": [0.1, 0, 0], "rpy": random.normal(size=3)}
         )

@@ -11,9 +11,7 @@ INF = np.inf
 
 
 def test_importing_loads_only_numpy():
-    code = (
-        "import sys, modsearch.mechanics; print({'scipy', 'pinocchio', 'numba', 'pydantic'} & {*sys.modules})"
-    )
+    code = "import sys, modsearch.mechanics; print({'scipy', 'pinocchio', 'numba', 'pydantic'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -32,12 +30,7 @@ def test_batches_reach_a_limit_exactly():
 
 @pytest.mark.parametrize(
     ("jacobian", "limits"),
-    [
-        (np.zeros((3, 0)), []),
-        (np.zeros((3, 2)), [1, 0]),
-        (np.full((3, 1), 1e-17), [1]),
-        (np.eye(3), [INF] * 3),
-    ],
+    [(np.zeros((3, 0)), []), (np.zeros((3, 2)), [1, 0]), (np.full((3, 1), 1e-17), [1]), (np.eye(3), [INF] * 3)],
 )
 def test_nothing_limits(jacobian, limits):
     arm = jacobian, -np.array(limits, float), np.array(limits, float)

@@ -31,9 +31,7 @@ def test_the_weighted_pseudoinverse_is_the_cheapest_motion():
     jacobian, root = random.normal(size=(3, 7)), random.normal(size=(7, 7))
     weight = root @ root.T
     optimality = np.block([[weight, jacobian.T], [jacobian, np.zeros((3, 3))]])
-    np.testing.assert_allclose(
-        mech.weighted_pseudoinverse(jacobian, weight), np.linalg.inv(optimality)[:7, 7:]
-    )
+    np.testing.assert_allclose(mech.weighted_pseudoinverse(jacobian, weight), np.linalg.inv(optimality)[:7, 7:])
     for projector in (mech.null_space_projector(jacobian, weight), mech.null_space_projector(jacobian)):
         np.testing.assert_allclose(jacobian @ projector, 0, atol=1e-10)
         np.testing.assert_allclose(projector @ projector, projector, atol=1e-10)

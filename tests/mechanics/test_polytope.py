@@ -93,10 +93,7 @@ def test_few_joints_give_an_unbounded_set(joints):
     assert (polytope.vertices.shape, polytope.faces) == ((0, 3), ())
     assert polytope.clipped(5).volume == pytest.approx(2**joints * 10 ** (3 - joints))
     assert not mech.free_moment_polytope(np.eye(6, joints), -np.ones(joints), np.ones(joints)).bounded
-    assert (
-        len(mech.velocity_polytope(np.eye(3, joints), -np.ones(joints), np.ones(joints)).vertices)
-        == 2**joints
-    )
+    assert len(mech.velocity_polytope(np.eye(3, joints), -np.ones(joints), np.ones(joints)).vertices) == 2**joints
 
 
 def test_rounding_does_not_bound_a_singular_pose():
@@ -128,9 +125,7 @@ def test_nearly_parallel_joints_keep_every_vertex_and_face(seed, noise):
     random = np.random.default_rng(seed)
     jacobian = random.integers(-1, 2, (3, 7)) + noise * random.normal(size=(3, 7))
     direction, limits = random.normal(size=3), np.ones(7)
-    velocities, forces = (
-        make(jacobian, -limits, limits) for make in (mech.velocity_polytope, mech.force_polytope)
-    )
+    velocities, forces = (make(jacobian, -limits, limits) for make in (mech.velocity_polytope, mech.force_polytope))
     assert velocities.support(direction) == pytest.approx(np.abs(direction @ jacobian).sum())
     for polytope in (velocities, forces.clipped(5)):
         assert np.linalg.det(polytope.vertices[polytope.triangles]).sum() / 6 == pytest.approx(

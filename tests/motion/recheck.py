@@ -112,9 +112,7 @@ def _use(assembly, task, base, t, q, tool, goals, path):
     if path is not None:
         pushing = []
         for row, pose in zip(q, tool, strict=True):
-            wrench = (
-                path.wrench if path.frame == "tool" else (path.wrench.reshape(2, 3) @ pose[:3, :3]).ravel()
-            )
+            wrench = path.wrench if path.frame == "tool" else (path.wrench.reshape(2, 3) @ pose[:3, :3]).ravel()
             pushing.append(wrench @ pin.computeFrameJacobian(model, data, row, tcp, pin.LOCAL).reshape(6, -1))
         cases.append(cases[0] + pushing)
     power = np.maximum(np.array(cases) * speed, 0).sum(axis=2)

@@ -35,9 +35,7 @@ def test_a_move_is_clear_exactly_when_coal_finds_it_free_throughout(margin):
     assert 10 < sum(verdicts) < 70
 
 
-@pytest.mark.parametrize(
-    "foil", [box((0.1, 1e-6, 0.1), (0.44, 0, 0)), meshed(box((0.1, 1e-6, 0.1), (0.44, 0, 0)))]
-)
+@pytest.mark.parametrize("foil", [box((0.1, 1e-6, 0.1), (0.44, 0, 0)), meshed(box((0.1, 1e-6, 0.1), (0.44, 0, 0)))])
 def test_a_foil_stops_a_move_that_only_grazes_it(foil):
     clearance = Clearance(Scene(flat_arm(1, thickness=1e-4), Cell([("foil", [foil])])))
     assert not clearance.clear(np.array([[-2.0], [1.7]]))

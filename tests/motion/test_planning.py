@@ -88,9 +88,7 @@ def test_a_move_goes_round_where_the_arm_would_only_creep():
 def test_a_move_bears_the_payloads_of_both_its_goals():
     arm = elbow_arm(peak_torque=20.0, max_acceleration=np.inf)
     task, postures = task_through(arm, [[0, 1.5, 0], [0, 0.2, 0]])
-    loaded = [
-        replace(task, goals=(replace(task.goals[0], payload=Payload(kg)), task.goals[1])) for kg in (1, 5)
-    ]
+    loaded = [replace(task, goals=(replace(task.goals[0], payload=Payload(kg)), task.goals[1])) for kg in (1, 5)]
     assert checked(arm, loaded[0], postures)[0].cycle_time > 1.05 * plan(arm, task, postures).cycle_time
     assert "payloads of both, and the arm cannot at 'g1'" in plan(arm, loaded[1], postures).reason
 

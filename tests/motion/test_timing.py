@@ -28,9 +28,7 @@ def test_one_joint_takes_the_time_of_a_trapezoid(distance, seconds):
 
 
 def test_time_and_energy_under_a_torque_limit():
-    arm = flat_arm(
-        1, peak_torque=2.0, max_speed=INF, max_acceleration=INF, gear_ratio=10.0, motor_inertia=1e-3
-    )
+    arm = flat_arm(1, peak_torque=2.0, max_speed=INF, max_acceleration=INF, gear_ratio=10.0, motor_inertia=1e-3)
     load = Payload(2.0, np.array([0.1, 0, 0]), 0.05 * np.eye(3))
     motion, _ = checked(arm, *task_through(arm, [[0], [1]], goal_fields={"payload": load}, safety_factor=2.0))
     inertia = 0.4**2 / 3 + 5e-5 + 0.1 + 2 * 0.5**2 + 0.05
@@ -107,9 +105,7 @@ def test_a_paths_wrench_slows_it_or_stops_it(frame):
     assert isinstance(outcomes[2], NoMotion) and "too weak" in outcomes[2].reason
 
 
-@pytest.mark.parametrize(
-    ("limit", "seconds"), [({"max_tool_speed": 0.1}, 4), ({"max_tool_turn_rate": 0.2}, 5)]
-)
+@pytest.mark.parametrize(("limit", "seconds"), [({"max_tool_speed": 0.1}, 4), ({"max_tool_turn_rate": 0.2}, 5)])
 def test_the_tools_limits_hold_on_moves_and_on_paths(limit, seconds):
     arm = flat_arm(1, max_acceleration=100.0)
     for task in (

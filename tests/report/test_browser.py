@@ -35,9 +35,7 @@ def browser():
         missing("playwright")
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     with sync_playwright() as playwright:
-        running = playwright.chromium.launch(
-            executable_path=program, args=FLAGS, chromium_sandbox=not is_root
-        )
+        running = playwright.chromium.launch(executable_path=program, args=FLAGS, chromium_sandbox=not is_root)
         yield running
         running.close()
 

@@ -136,9 +136,7 @@ def test_views_stop_where_the_room_ends(monkeypatch):
 def test_missing_shapes_and_meshes_are_stated(tmp_path):
     search = search_of(shapes=False)
     lost = Obstacle("lost", (Shape("mesh", mesh=Mesh(tmp_path / "lost.stl")),))
-    ms.write_report(
-        replace(search, task=replace(search.task, name="\ud800", obstacles=(lost,))), tmp_path / "r"
-    )
+    ms.write_report(replace(search, task=replace(search.task, name="\ud800", obstacles=(lost,))), tmp_path / "r")
     html = (tmp_path / "r").read_text(encoding="utf-8")
     assert "drawn as rods" in html and "could not be read" in html
 

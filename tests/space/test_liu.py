@@ -20,9 +20,7 @@ def case_database(case, tmp_path):
         data = json.loads(path.read_text())
         for module in data["modules"]:
             for connector in (c for body in module["bodies"] for c in body["connectors"]):
-                connector["size"] = sizes.get(module["header"]["ID"], {}).get(
-                    connector["gender"], connector["size"]
-                )
+                connector["size"] = sizes.get(module["header"]["ID"], {}).get(connector["gender"], connector["size"])
         path = tmp_path / "modules.json"
         path.write_text(json.dumps(data))
     return ms.load_db(path).subset(case["module_ids"])
@@ -43,23 +41,15 @@ def test_reference_case(number, tmp_path):
 
 
 def test_state_names_the_next_assembly_and_reset_starts_over():
-    db = ms.load_db("hebi").subset(
-        ["X-base", "X5-1", "X5-4", "X5LightLeft", "X5LightRight", "X-tool", "X5Parallel"]
-    )
+    db = ms.load_db("hebi").subset(["X-base", "X5-1", "X5-4", "X5LightLeft", "X5LightRight", "X-tool", "X5Parallel"])
     iterator = ms.Science2019(db, 1, 3, 0, 1)
     seen = []
     for _ in range(len(iterator)):
         state = iterator.state
         assert iterator.valid_joint_combinations[state.valid_joint_combination_id] == state.joints
         gaps = [*(iterator.link_combinations[k] for k in state.links), ()]
-        middle = [
-            i
-            for j, gap in zip(iterator.joint_combinations[state.joints], gaps, strict=True)
-            for i in (j, *gap)
-        ]
-        seen.append(
-            (*iterator.augmented_bases[state.base], *middle, *iterator.augmented_end_effectors[state.eef])
-        )
+        middle = [i for j, gap in zip(iterator.joint_combinations[state.joints], gaps, strict=True) for i in (j, *gap)]
+        seen.append((*iterator.augmented_bases[state.base], *middle, *iterator.augmented_end_effectors[state.eef]))
         assert next(iterator).module_ids == seen[-1]
     assert len(seen) == 2 * (2 + 4 * 2 + 8 * 4)
     assert next(iterator, None) is None

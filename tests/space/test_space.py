@@ -61,11 +61,7 @@ def brute_force(db, rules, stock):
         chain = chains.pop()
         runs = [len(run) for run in "".join(m.id[0] for m in chain).strip("be").split("j")]
         dof = sum(m.dof for m in chain)
-        if (
-            dof > max_dof
-            or runs[-1] > max(most, before + after)
-            or any(not fewest <= r <= most for r in runs[1:-1])
-        ):
+        if dof > max_dof or runs[-1] > max(most, before + after) or any(not fewest <= r <= most for r in runs[1:-1]):
             continue
         if len(runs) > 1 and runs[0] > before:
             continue
@@ -110,9 +106,7 @@ def test_slots_match_brute_force(data, db):
     stock = data.draw(stocks(db))
     sequences = {tuple(filter(None, ids)) for ids in itertools.product(*slots)}
     expected = {
-        ids
-        for ids in sequences
-        if in_stock(ids, stock) and all(mate(db[a], db[b]) for a, b in itertools.pairwise(ids))
+        ids for ids in sequences if in_stock(ids, stock) and all(mate(db[a], db[b]) for a, b in itertools.pairwise(ids))
     }
     check_laws(ms.Space.from_slots(db, slots, stock), expected, stock)
 

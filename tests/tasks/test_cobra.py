@@ -26,11 +26,7 @@ def at(id_, x=0.5, **keys):
 
 
 def follow(id_, *xs, **keys):
-    return {
-        "ID": id_,
-        "type": "follow",
-        "trajectory": {"pose": [{"nominal": pose((x, 0, 0))} for x in xs], **keys},
-    }
+    return {"ID": id_, "type": "follow", "trajectory": {"pose": [{"nominal": pose((x, 0, 0))} for x in xs], **keys}}
 
 
 @pytest.fixture
@@ -112,11 +108,7 @@ def test_every_projection_in_every_frame_agrees_with_scipy(write):
         values = [projections(nominal, actual, frame_pose) for actual in actuals]
         for name in values[0]:
             low, high = np.quantile([value[name] for value in values], [0.3, 0.7])
-            toleranced = {
-                "toleranceProjection": [name],
-                "tolerance": [[low, high]],
-                "toleranceFrame": [frame],
-            }
+            toleranced = {"toleranceProjection": [name], "tolerance": [[low, high]], "toleranceFrame": [frame]}
             toleranced |= {"nominal": local.tolist(), "nominalParent": "jig"}
             goals.append({"ID": f"{name} {frame}", "type": "reach", "goalPose": toleranced})
             expected.append([low <= value[name] <= high for value in values])
@@ -130,11 +122,7 @@ def test_every_projection_in_every_frame_agrees_with_scipy(write):
 
 def test_one_interval_in_two_frames_is_kept_twice(write):
     nominal = pose(rotvec=(math.pi / 2, 0, 0))
-    toleranced = {
-        "toleranceProjection": ["z", "z"],
-        "tolerance": [[0, 1]] * 2,
-        "toleranceFrame": ["nominal", "world"],
-    }
+    toleranced = {"toleranceProjection": ["z", "z"], "tolerance": [[0, 1]] * 2, "toleranceFrame": ["nominal", "world"]}
     (goal,) = ms.load_task(write(goals=[at("a", goalPose={"nominal": nominal, **toleranced})])).goals
     tried = np.array([pose(p) for p in ((9, -0.5, 0.5), (0, 0.5, 0.5), (0, -0.5, -0.5))])
     assert goal.targets[0].met_by(tried).tolist() == [True, False, False]
@@ -179,12 +167,7 @@ def test_gravity_margin_and_speed_limits(write):
             ],
         )
     )
-    assert (task.gravity[2], task.margin, task.max_tool_speed, task.max_tool_turn_rate) == (
-        -1.62,
-        0.02,
-        0.5,
-        2,
-    )
+    assert (task.gravity[2], task.margin, task.max_tool_speed, task.max_tool_turn_rate) == (-1.62, 0.02, 0.5, 2)
     assert (task.goals[0].max_tool_speed, task.goals[0].max_tool_turn_rate) == (0.1, math.inf)
 
 

@@ -50,47 +50,27 @@ def load(tmp_path, text, db=MODULES):
 
 def test_every_key_arrives(tmp_path):
     task = load(tmp_path, EVERY_KEY)
-    assert (task.name, task.torque, task.safety_factor, task.joint_stiffness) == (
-        "Tür öffnen",
-        "continuous",
-        1.5,
-        2e4,
-    )
+    assert (task.name, task.torque, task.safety_factor, task.joint_stiffness) == ("Tür öffnen", "continuous", 1.5, 2e4)
     assert (task.collisions, task.margin, task.motion, task.max_tool_speed) == (False, 0.01, True, 0.25)
     assert task.overrides == (Override("007", 12, (1e3, 2e3), (9,)),)
     options = task.space_options
-    assert (options.rules.max_dof, options.use, options.stock) == (
-        4,
-        ("base", "007", "1.10", "on"),
-        (("007", 2),),
-    )
+    assert (options.rules.max_dof, options.use, options.stock) == (4, ("base", "007", "1.10", "on"), (("007", 2),))
     assert task.bases[0] @ [1, 0, 0, 1] == pytest.approx([0, 1, 1, 1])
     assert len(task.bases) == 2 and task.gravity.tolist() == [0, 0, -1.62]
     assert task.require == (Requirement("force", low=50), Requirement("cost", high=9000))
     assert task.rank_by == ("cost", "mass")
     assert task.itinerary == (Stop(0), Stop(1, 2), Stop(2))
-    assert [(o.name, o.shapes[0].size) for o in task.obstacles] == [
-        ("table", (1, 2, 0.1)),
-        ("obstacle 2", (0.1, 2)),
-    ]
+    assert [(o.name, o.shapes[0].size) for o in task.obstacles] == [("table", (1, 2, 0.1)), ("obstacle 2", (0.1, 2))]
 
     pick, press, seam = task.goals
     assert [goal.name for goal in task.goals] == ["pick", "goal 2", "seam"]
     bounds = [[(bound.projection, bound.high) for bound in goal.targets[0].bounds] for goal in task.goals]
-    assert bounds == [
-        [("r_sph", 0.01), ("Theta_R", 0.02)],
-        [("r_sph", 1e-4), ("tilt", 0.02)],
-        [("r_sph", 1e-4)],
-    ]
+    assert bounds == [[("r_sph", 0.01), ("Theta_R", 0.02)], [("r_sph", 1e-4), ("tilt", 0.02)], [("r_sph", 1e-4)]]
     assert pick.targets[0].pose @ [1, 0, 0, 1] == pytest.approx([1, 3, 3, 1])
     assert (pick.payload.mass, pick.direction, pick.wanted_stiffness[0, 1]) == (0, None, 1)
     assert press.targets[0].pose[:3, 2] == pytest.approx([0, 0, -1])
     assert (press.payload.mass, press.payload.com[2], press.payload.inertia[1, 1]) == (2, 0.1, 0.02)
-    assert (press.wrench.tolist(), press.frame, press.direction.tolist()) == (
-        [0, 0, 50, 1, 0, 0],
-        "tool",
-        [0, 0, 1],
-    )
+    assert (press.wrench.tolist(), press.frame, press.direction.tolist()) == ([0, 0, 50, 1, 0, 0], "tool", [0, 0, 1])
     assert (len(seam.targets), seam.direction.tolist(), seam.max_tool_speed) == (5, [1, 0, 0], 0.1)
 
 
@@ -200,10 +180,7 @@ def test_a_path_of_axes_follows_the_great_circle():
         ("space: {slots: [[base]], max_dof: 3}", "either 'slots' or rules"),
         ("obstacles: [{mesh: absent.stl}]", "absent.stl"),
         ("goals: [{name: a}]", "'position' or a 'path'"),
-        (
-            "goals: [{name: a, position: [0, 0, 0]}, {name: a, position: [0, 0, 0]}]",
-            "two goals are named 'a'",
-        ),
+        ("goals: [{name: a, position: [0, 0, 0]}, {name: a, position: [0, 0, 0]}]", "two goals are named 'a'"),
         ("goals: [{position: [0, 0, 0], axis: [0, 0, 0]}]", "zero length"),
         ("goals: [{position: [0, 0, 0], quaternion: [0, 0, 0, 0]}]", "must not be zero"),
         ("goals: [{position: [0, 0, 0], axis: [0, 0, 1], rpy: [0, 0, 0]}]", "not both"),

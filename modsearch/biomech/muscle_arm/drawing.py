@@ -37,18 +37,13 @@ class Scene:
         unseen = np.argmin(spread + np.isin(range(3), task_axes) * (1 + spread.max()))
         view = tuple(axis for axis in range(3) if axis != unseen)
         majors = [np.nan_to_num(i.cases.ellipse_in(form).semi_axes[:, 0]) for i in instants]
-        every, unstable = (
-            np.concatenate(majors),
-            np.concatenate([i.cases.unstable_in(form) for i in instants]),
-        )
+        every, unstable = (np.concatenate(majors), np.concatenate([i.cases.unstable_in(form) for i in instants]))
         # An unstable ellipse can be of any size, so the largest of them may leave the frame.
         usual = np.median(every[unstable]) if unstable.any() else 0.0
         largest = max(every[~unstable].max(initial=0.0), usual) or 1.0
         scene = cls(form, view, 0.5 * np.ptp(points, axis=0).max() / largest, np.zeros((2, 2)))
         seen = [points[:, view]]
-        seen += [
-            scene._outlines(i)[a <= largest].reshape(-1, 2) for i, a in zip(instants, majors, strict=True)
-        ]
+        seen += [scene._outlines(i)[a <= largest].reshape(-1, 2) for i, a in zip(instants, majors, strict=True)]
         low, high = np.concatenate(seen).min(axis=0), np.concatenate(seen).max(axis=0)
         margin = 0.06 * (high - low).max()
         return cls(form, view, scene.scale, np.array([low - (margin, 2.5 * margin), high + margin]))
@@ -62,11 +57,7 @@ class Scene:
         x, y = left + 0.04 * (right - left), bottom + 0.04 * (top - bottom)
         axes.plot([x, x + stiffness * self.scale], [y, y], "k|-", lw=1)
         axes.annotate(
-            f"{stiffness:g} N/m",
-            (x + stiffness * self.scale, y),
-            (5, 0),
-            textcoords="offset points",
-            va="center",
+            f"{stiffness:g} N/m", (x + stiffness * self.scale, y), (5, 0), textcoords="offset points", va="center"
         )
 
     def draw(self, axes: Any, instant: Instant, colour: str) -> list[Any]:
@@ -76,23 +67,13 @@ class Scene:
         outlines, unstable = self._outlines(instant), instant.cases.unstable_in(self.form)
         alpha = float(np.clip(40 / max(1, min(len(outlines), _MOST_ELLIPSES)), 0.15, 1))
         lines = (
+            LineCollection(paths, colors="0.45", linewidths=0.6, alpha=float(np.clip(10 / len(paths), 0.2, 0.7))),
+            LineCollection(list(outlines[~unstable][:_MOST_ELLIPSES]), colors=colour, linewidths=0.6, alpha=alpha),
             LineCollection(
-                paths, colors="0.45", linewidths=0.6, alpha=float(np.clip(10 / len(paths), 0.2, 0.7))
-            ),
-            LineCollection(
-                list(outlines[~unstable][:_MOST_ELLIPSES]), colors=colour, linewidths=0.6, alpha=alpha
-            ),
-            LineCollection(
-                list(outlines[unstable][:_MOST_ELLIPSES]),
-                colors=UNSTABLE,
-                linewidths=0.6,
-                linestyles="--",
-                zorder=3,
+                list(outlines[unstable][:_MOST_ELLIPSES]), colors=UNSTABLE, linewidths=0.6, linestyles="--", zorder=3
             ),
         )
-        bones = axes.plot(
-            *geometry.bones[:, self.view].T, "o-", color=colour, lw=3, ms=5, mfc="white", zorder=4
-        )
+        bones = axes.plot(*geometry.bones[:, self.view].T, "o-", color=colour, lw=3, ms=5, mfc="white", zorder=4)
         return [*(axes.add_collection(line, autolim=False) for line in lines), *bones]
 
     def _outlines(self, instant: Instant) -> Array:

@@ -93,11 +93,7 @@ def animation(instants: Sequence[Instant], form: Form) -> bytes:
     for instant in instants:
         canvas.restore_region(background)
         caption = figure.text(
-            0.5,
-            1 - 0.6 / height,
-            _caption(instant, form),
-            ha="center",
-            color="k" if instant.feasible else UNSTABLE,
+            0.5, 1 - 0.6 / height, _caption(instant, form), ha="center", color="k" if instant.feasible else UNSTABLE
         )
         for artist in (*scene.draw(axes, instant, _COLOURS[0]), caption):
             figure.draw_artist(artist)
@@ -162,8 +158,4 @@ def _plot_joints(axes: Any, instants: Sequence[Instant]) -> None:
     axes.axhline(0, color="0.3", lw=0.8)
     slanted = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 36 else {}
     axes.set_xticks(range(len(names)), [name[:24] for name in names], parse_math=False, **slanted)
-    axes.set(
-        title="Joint stiffness",
-        ylabel="−diag $K_j$ (N·m/rad); above 0 restores",
-        xlim=(-0.6, len(names) - 0.4),
-    )
+    axes.set(title="Joint stiffness", ylabel="−diag $K_j$ (N·m/rad); above 0 restores", xlim=(-0.6, len(names) - 0.4))

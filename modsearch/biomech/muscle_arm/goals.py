@@ -30,11 +30,7 @@ class SigmoidPath:
         rate = 8 / self.duration
         h = np.tanh(rate * t - 4)
         speed = rate * (1 - h * h) / 2
-        return (
-            self.start + (1 + h) / 2 * self.travel,
-            speed * self.travel,
-            -2 * rate * h * speed * self.travel,
-        )
+        return (self.start + (1 + h) / 2 * self.travel, speed * self.travel, -2 * rate * h * speed * self.travel)
 
 
 def straight_path(arm: MuscleArm, reaching: Reaching) -> SigmoidPath:
@@ -45,9 +41,7 @@ def straight_path(arm: MuscleArm, reaching: Reaching) -> SigmoidPath:
         return SigmoidPath(start, reaching.distance * direction, reaching.duration)
     if len(reaching.goal) != len(start):
         axes = ", ".join("xyz"[axis] for axis in arm.axes)
-        raise ModsearchError(
-            f"the goal of {arm.name} needs the coordinates {axes}, not {len(reaching.goal)} numbers"
-        )
+        raise ModsearchError(f"the goal of {arm.name} needs the coordinates {axes}, not {len(reaching.goal)} numbers")
     return SigmoidPath(start, np.array(reaching.goal) - start, reaching.duration)
 
 
@@ -113,13 +107,7 @@ def _descend(dynamics: Dynamics, point: Array, q: Array) -> tuple[Array, float]:
         trial = np.clip(q + step, lower, upper)
         trial_x, trial_jacobian = dynamics.hand(trial)
         if (trial_miss := float(np.linalg.norm(point - trial_x))) < miss:
-            q, x, jacobian, miss, damping = (
-                trial,
-                trial_x,
-                trial_jacobian,
-                trial_miss,
-                max(damping / 4, 1e-12),
-            )
+            q, x, jacobian, miss, damping = (trial, trial_x, trial_jacobian, trial_miss, max(damping / 4, 1e-12))
         else:
             damping *= 8
     return q, miss

@@ -58,9 +58,7 @@ def grown_hull(forces: FeasibleForces, jacobian: Array) -> Array:
     settled: set[tuple[int, ...]] = set()
     while True:
         hull = ConvexHull(points @ span.T)
-        faces = {
-            tuple(sorted(face)): plane for face, plane in zip(hull.simplices, hull.equations, strict=True)
-        }
+        faces = {tuple(sorted(face)): plane for face, plane in zip(hull.simplices, hull.equations, strict=True)}
         planes = np.array([plane for face, plane in faces.items() if face not in settled])
         if not len(planes):
             return points[hull.vertices]

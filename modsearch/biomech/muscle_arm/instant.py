@@ -46,9 +46,7 @@ class Instant:
     def forces(self) -> FeasibleForces:
         """All muscle forces that produce the commanded torque."""
         muscles = self.controller.arm.muscles
-        return FeasibleForces(
-            self.geometry.moment_arms, self.command.torque, muscles.min_force, muscles.max_force
-        )
+        return FeasibleForces(self.geometry.moment_arms, self.command.torque, muscles.min_force, muscles.max_force)
 
     @property
     def feasible(self) -> bool:
@@ -93,9 +91,7 @@ class Instant:
         muscles, command = self.controller.arm.muscles, self.command
         forces = np.asarray(forces, float)
         if forces.shape[-1:] != muscles.max_force.shape or not np.isfinite(forces).all():
-            raise ModsearchError(
-                f"muscle forces must be finite and (..., {len(muscles.names)}), not {forces.shape}"
-            )
+            raise ModsearchError(f"muscle forces must be finite and (..., {len(muscles.names)}), not {forces.shape}")
         load, slope = self.controller.dynamics.load(self.q)
         hand_force = command.task_force - load @ command.inverse
         return Stiffness(muscles, self.geometry, forces, command.task_force, hand_force, slope)

@@ -77,9 +77,7 @@ def _skeleton(record: ArmRecord) -> tuple[Any, Frames, dict[Location, JointRecor
     for number, segment in enumerate(record.segments):
         if segment.name in frames:
             raise Problem(f"the name '{segment.name}' is taken", "segments", number, "name")
-        pose = pose * pin.SE3(
-            rotation_from_rpy(segment.rpy), np.array(segment.position or (length, 0.0, 0.0))
-        )
+        pose = pose * pin.SE3(rotation_from_rpy(segment.rpy), np.array(segment.position or (length, 0.0, 0.0)))
         for index, joint in enumerate(segment.joints):
             place = ("segments", number, "joints", index)
             name = joint.name or (segment.name if len(segment.joints) == 1 else f"{segment.name} {index + 1}")

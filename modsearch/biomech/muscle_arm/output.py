@@ -48,8 +48,7 @@ def summary(study: Study) -> str:
         low, high = np.stack(ranges, axis=1)
         figures = np.column_stack((arm.muscles.max_force, low.max(axis=0), high.min(axis=0)))
         rows = [
-            (name, *(f"{force:.1f}" for force in row))
-            for name, row in zip(arm.muscles.names, figures, strict=True)
+            (name, *(f"{force:.1f}" for force in row)) for name, row in zip(arm.muscles.names, figures, strict=True)
         ]
         titles = ("muscle", "strength (N)", "highest minimum (N)", "lowest maximum (N)")
         lines += ["", table_text(titles, rows, "<")]
@@ -94,9 +93,7 @@ def _force_table(study: Study) -> str:
     names, rows = study.arm.muscles.names, []
     for instant in study.instants:
         low, high = instant.forces.ranges if instant.feasible else ([None] * len(names),) * 2
-        rows += [
-            (instant.t, name, instant.feasible, *ends) for name, *ends in zip(names, low, high, strict=True)
-        ]
+        rows += [(instant.t, name, instant.feasible, *ends) for name, *ends in zip(names, low, high, strict=True)]
     return csv_text(("t", "muscle", "feasible", "f_min", "f_max"), rows)
 
 
@@ -112,9 +109,7 @@ def _row(instant: Instant, form: Form) -> list[str]:
     major, minor = shape.semi_axes[~unstable].T[[0, -1]]
     # Angles are taken about their mean, so that a spread across 0° does not read as 0 to 180.
     turns = np.exp(2j * shape.orientation[~unstable & (shape.semi_axes[:, 0] > 0)])
-    angles = (
-        np.angle(turns.sum(), deg=True) / 2 % 180 + np.angle(turns * turns.sum().conjugate(), deg=True) / 2
-    )
+    angles = np.angle(turns.sum(), deg=True) / 2 % 180 + np.angle(turns * turns.sum().conjugate(), deg=True) / 2
     return [*row, *(f"{v.min():z.0f} to {v.max():z.0f}" if len(v) else "-" for v in (major, minor, angles))]
 
 

@@ -79,11 +79,7 @@ def _inertia(value: Any, names: Any) -> Any:
 
 def _gravity(value: Any, names: Any) -> Any:
     try:
-        return (
-            to_numbers(value, 3, names)
-            if isinstance(value, list)
-            else TypeAdapter(Flag).validate_python(value)
-        )
+        return to_numbers(value, 3, names) if isinstance(value, list) else TypeAdapter(Flag).validate_python(value)
     except ValueError:
         raise Problem(f"must be true, false or a list of 3 numbers, not {describe(value)}") from None
 

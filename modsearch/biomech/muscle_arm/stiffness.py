@@ -85,9 +85,7 @@ def joint_stiffness_terms(muscles: Muscles, geometry: Geometry) -> tuple[Array, 
     """K_j = −Σ f_i ∂²l_i/∂q² − Rᵀ K_m R, per newton of each muscle (m, n, n), and the rest (n, n)."""
     arms = geometry.moment_arms
     squares = arms[:, :, None] * arms[:, None, :]
-    per_newton = (
-        geometry.length_hessians + (muscles.short_range / muscles.optimal_length)[:, None, None] * squares
-    )
+    per_newton = geometry.length_hessians + (muscles.short_range / muscles.optimal_length)[:, None, None] * squares
     return -per_newton, -np.tensordot(muscles.fixed_stiffness, squares, 1)
 
 
@@ -121,9 +119,7 @@ class Stiffness:
     def published(self) -> Array:
         """K_t = J⁺ᵀ A J⁺, (..., d, d) in N/m, with A = K_j − Σ f_t ∂²x/∂q²: the joints are led along J⁺."""
         inverse = weighted_pseudoinverse(self.geometry.jacobian)
-        return (
-            inverse.T @ (self.joint - np.tensordot(self.task_force, self.geometry.hand_hessians, 1)) @ inverse
-        )
+        return inverse.T @ (self.joint - np.tensordot(self.task_force, self.geometry.hand_hessians, 1)) @ inverse
 
     @cached_property
     def compliance_form(self) -> Array:
@@ -140,9 +136,7 @@ class Stiffness:
         loose = np.abs(sizes) <= noise
         yielded = (coupling / np.where(loose, np.inf, sizes)[..., None, :]) @ np.swapaxes(coupling, -1, -2)
         runs_away = loose & (np.abs(coupling).max(axis=-2) > 1e5 * noise * np.abs(inverse).max())
-        return np.where(
-            runs_away.any(axis=-1)[..., None, None], np.nan, inverse.T @ total @ inverse - yielded
-        )
+        return np.where(runs_away.any(axis=-1)[..., None, None], np.nan, inverse.T @ total @ inverse - yielded)
 
     @cached_property
     def ellipse(self) -> Ellipse:

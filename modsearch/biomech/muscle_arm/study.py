@@ -115,9 +115,7 @@ def study_muscle_arm(
     reaching = replace(arm.reaching, **changes)
     times = asked.times or [round(reaching.duration * tenth / 10, 12) for tenth in range(11)]
     if asked.samples * len(times) * len(arm.muscles.names) > _MOST_SAMPLED_FORCES:
-        raise document.error(
-            ("samples",), f"samples × times × muscles must be at most {_MOST_SAMPLED_FORCES:,}"
-        )
+        raise document.error(("samples",), f"samples × times × muscles must be at most {_MOST_SAMPLED_FORCES:,}")
     end = float(np.max([reaching.duration, *times]))
     path = path or goals.straight_path(arm, reaching)
     controller = Controller(arm, path, reaching, cast(Plant, asked.plant))
@@ -127,9 +125,7 @@ def study_muscle_arm(
     if movement.breakdown:
         warn(f"the movement breaks down at t = {movement.end:.3f} s: {movement.breakdown}")
     instants = [
-        Instant(controller, t, *movement.state(t), asked.samples, asked.seed)
-        for t in times
-        if t <= movement.end
+        Instant(controller, t, *movement.state(t), asked.samples, asked.seed) for t in times if t <= movement.end
     ]
     form = asked.stiffness or ("published" if asked.plant == "published" else "compliance")
     return Study(movement, tuple(instants), tuple(t for t in times if t > movement.end), cast(Form, form))

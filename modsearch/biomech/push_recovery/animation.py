@@ -31,9 +31,7 @@ def animation_gif(steps: Mapping[str, Step]) -> bytes:
     farthest = max(step.step_length for step in steps.values())
     panels = [
         _Panel(axes, title, step, strongest, farthest)
-        for axes, (title, step) in zip(
-            figure.subplots(1, len(steps), squeeze=False)[0], steps.items(), strict=True
-        )
+        for axes, (title, step) in zip(figure.subplots(1, len(steps), squeeze=False)[0], steps.items(), strict=True)
     ]
     caption = figure.supxlabel("t", fontsize=9, animated=True)
     canvas.draw()
@@ -46,9 +44,7 @@ def animation_gif(steps: Mapping[str, Step]) -> bytes:
         for artist in (caption, *(artist for panel in panels for artist in panel.at(time))):
             figure.draw_artist(artist)
         frames.append(
-            Image.fromarray(np.array(canvas.buffer_rgba()))
-            .convert("RGB")
-            .quantize(64, Image.Quantize.FASTOCTREE)
+            Image.fromarray(np.array(canvas.buffer_rgba())).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE)
         )
     pause = [round(1000 * _SLOWER * longest / _FRAMES)] * (_FRAMES - 1) + [900]
     image = io.BytesIO()
@@ -62,18 +58,14 @@ class _Panel:
     def __init__(self, axes: Axes, title: str, step: Step, strongest: float, farthest: float) -> None:
         self._step, size = step, step.walker.height
         self._metres_per_newton = 0.25 * size / strongest if strongest else 0.0
-        axes.set(
-            xlim=(-0.38 * size, farthest + 0.25 * size), ylim=(-0.02 * size, 1.05 * size), aspect="equal"
-        )
+        axes.set(xlim=(-0.38 * size, farthest + 0.25 * size), ylim=(-0.02 * size, 1.05 * size), aspect="equal")
         axes.set_title(title, fontsize=11)
         axes.set_xticks([0, step.step_length], ["0", f"{step.step_length:.3f} m"], fontsize=8)
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.spines["bottom"].set_position("zero")
         axes.set_yticks([])
         self._limbs = LineCollection([], capstyle="round", joinstyle="round", animated=True)
-        self._head = Circle(
-            (0, 0), 0.055 * size, facecolor="white", edgecolor="0.55", linewidth=2.5, animated=True
-        )
+        self._head = Circle((0, 0), 0.055 * size, facecolor="white", edgecolor="0.55", linewidth=2.5, animated=True)
         self._arrow = FancyArrowPatch(
             (0, 0),
             (1, 0),

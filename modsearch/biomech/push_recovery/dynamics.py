@@ -77,9 +77,7 @@ def inverse_dynamics(
         moments[index] = moments[index] + lever[1] * force[0] - lever[0] * force[1]
 
     outside = (*walker.contacts, *(push_point(walker, place) for place in PLACES))
-    for (index, point), force in zip(
-        outside, casadi.vertsplit(casadi.vertcat(contact_forces, pushes), 2), strict=True
-    ):
+    for (index, point), force in zip(outside, casadi.vertsplit(casadi.vertcat(contact_forces, pushes), 2), strict=True):
         load(index, point, -force)
     for index, segment in reversed(list(enumerate(walker.segments))):
         acceleration = frames[index].follow(segment.com)[2]

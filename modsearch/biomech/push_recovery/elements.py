@@ -36,9 +36,7 @@ def instant() -> Element:
 
     A recorded push enters as a straight line in time: x and z at time zero, then their slopes.
     """
-    inputs = q, v, a, forces, torque_before, torque_after, begin, duration = symbols(
-        16, 16, 16, 8, 13, 13, 1, 1
-    )
+    inputs = q, v, a, forces, torque_before, torque_after, begin, duration = symbols(16, 16, 16, 8, 13, 13, 1, 1)
     constants = within, progress, push, line = symbols(1, 1, PUSH_SIZE, 4)
     time = begin + progress * duration
     torque = (1 - within) * torque_before + within * torque_after
@@ -51,9 +49,7 @@ def friction() -> Element:
     """The distance to both edges of each foot's friction cone (4), for forces or impulses."""
     (forces,) = symbols(8)
     feet = [forces[0:2] + forces[2:4], forces[4:6] + forces[6:8]]
-    return Element.of(
-        [forces], [], *(FRICTION * foot[1] + sign * foot[0] for foot in feet for sign in (1, -1))
-    )
+    return Element.of([forces], [], *(FRICTION * foot[1] + sign * foot[0] for foot in feet for sign in (1, -1)))
 
 
 @cache

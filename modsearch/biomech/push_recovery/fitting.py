@@ -18,14 +18,7 @@ from modsearch.biomech.push_recovery.solver import Solver
 from modsearch.biomech.push_recovery.step import Outcome
 from modsearch.biomech.push_recovery.stride import Stride, choose_stride, on_other_leg, phase_ends, postures
 from modsearch.biomech.push_recovery.transcription import Transcription
-from modsearch.biomech.push_recovery.walker import (
-    COORDINATES,
-    LEFT_HEEL,
-    REFERENCE,
-    RIGHT_HALLUX,
-    RIGHT_HEEL,
-    Walker,
-)
+from modsearch.biomech.push_recovery.walker import COORDINATES, LEFT_HEEL, REFERENCE, RIGHT_HALLUX, RIGHT_HEEL, Walker
 from modsearch.errors import ModsearchError, warn
 from modsearch.geometry.poses import Array
 
@@ -59,9 +52,7 @@ class StepFit(Outcome):
         inside = (time >= self.stride.start) & (time <= self.stride.end)
         error = self.step.postures(time[inside]) - postures(self.recording)[inside]
         rms = np.sqrt(np.mean(error**2, axis=0)).tolist()
-        return {
-            name: value for name, value in zip(COORDINATES, rms, strict=True) if name in self.recording.angles
-        }
+        return {name: value for name, value in zip(COORDINATES, rms, strict=True) if name in self.recording.angles}
 
     def to_dict(self) -> dict[str, Any]:
         """What `modsearch fit-step --json` prints."""
@@ -92,9 +83,7 @@ def fit_step(
     walker, place = walker or Walker(), place_named(place)
     recording, stride = choose_stride(recording, walker, start, end)
     on_right = stride.stance == "right"
-    fitter = _Fitter(
-        recording if on_right else on_other_leg(recording), walker, stride, place, weight, int(refine)
-    )
+    fitter = _Fitter(recording if on_right else on_other_leg(recording), walker, stride, place, weight, int(refine))
     outcome = fitter.solve(progress or (lambda line: None))
     if step := outcome.step:
         step = replace(step, time=step.time + stride.start)
@@ -106,28 +95,18 @@ class _Fitter:
     """The rounds of one fit, on the right leg, in the reference walker's units."""
 
     def __init__(
-        self,
-        recording: Recording,
-        walker: Walker,
-        stride: Stride,
-        place: str,
-        weight: float | None,
-        refine: int,
+        self, recording: Recording, walker: Walker, stride: Stride, place: str, weight: float | None, refine: int
     ) -> None:
         from scipy.interpolate import CubicSpline
 
         self.weight, self._adapts = weight or _WEIGHTS[0], weight is None
         self._walker, self._place = walker, [name == place for name in PLACES]
-        self._ends = (
-            np.append(phase_ends(recording, walker, stride), stride.end) - stride.start
-        ) / walker.time_scale
+        self._ends = (np.append(phase_ends(recording, walker, stride), stride.end) - stride.start) / walker.time_scale
         self._recorded = np.array([name in recording.angles for name in COORDINATES])
         q = np.where(self._recorded, postures(recording), AT_EASE)
         # The stance toe stays put, which gives the hips' path and the step length. Effort would shorten both.
         standing = REFERENCE.contact_points(np.zeros(16))
-        q[:, :2] = (
-            standing[RIGHT_HALLUX] - standing[RIGHT_HEEL] - REFERENCE.contact_points(q)[:, RIGHT_HALLUX]
-        )
+        q[:, :2] = standing[RIGHT_HALLUX] - standing[RIGHT_HEEL] - REFERENCE.contact_points(q)[:, RIGHT_HALLUX]
         self._path = CubicSpline((recording.time - stride.start) / walker.time_scale, q)
         self._push_time, self._push = np.zeros(1), np.zeros((1, 2))
         if recording.push is not None and recording.push_time is not None:
@@ -141,13 +120,9 @@ class _Fitter:
         for at, line in zip(layout.instants, self._lines, strict=True):
             inputs = [at.q, layout.times[at.stage], layout.durations[at.stage]]
             program.charge(
-                elements.tracking(),
-                inputs,
-                [program.parameters([at.weight, at.progress]), self._importance, line],
+                elements.tracking(), inputs, [program.parameters([at.weight, at.progress]), self._importance, line]
             )
-        landed = REFERENCE.contact_points(self._path(np.linspace(self._ends[1], self._ends[2], 5)))[
-            :, LEFT_HEEL, 0
-        ]
+        landed = REFERENCE.contact_points(self._path(np.linspace(self._ends[1], self._ends[2], 5)))[:, LEFT_HEEL, 0]
         self._length_weight = program.parameters(0.0)
         program.charge(
             elements.distance(), [layout.length], [program.parameters(np.median(landed)), self._length_weight]

@@ -33,9 +33,7 @@ class Generator:
         self._layout = layout = Transcription(scenario.method, scenario.refine, effort_per_length=True)
         program, first, last = layout.program, layout.instants[0], layout.instants[-1]
         for at in layout.instants:
-            program.charge(
-                elements.poise(), [at.q, at.v, layout.durations[at.stage]], [program.parameters(at.weight)]
-            )
+            program.charge(elements.poise(), [at.q, at.v, layout.durations[at.stage]], [program.parameters(at.weight)])
         self._slack_weights = program.parameters(_PERIODIC)
         program.charge(elements.periodicity(), [first.q, first.v, last.q, last.v], [self._slack_weights])
         self._solver = Solver(program)
@@ -102,11 +100,7 @@ class Generator:
         setting.values[self._slack_weights] = _PUSHED
         timing = push.start / time_scale, push.duration / time_scale
         if force:
-            setting.values[layout.push] = (
-                *push.peak(force),
-                *timing,
-                *(place == push.place for place in PLACES),
-            )
+            setting.values[layout.push] = (*push.peak(force), *timing, *(place == push.place for place in PLACES))
         if scenario.hold_start:
             for entries in (layout.instants[0].q, layout.instants[0].v):
                 setting.hold(entries, gait[entries])

@@ -47,9 +47,7 @@ def guess_motion(step: Transcription, setting: Setting, durations: Array, q: Arr
 
 def _leg(hip: Array, point: int, x: float, z: float, pitch: float) -> tuple[float, float, float]:
     """The angles of hip, knee and ankle that put the foot there, or as near as the leg reaches."""
-    thigh, shank = (
-        -REFERENCE.segments[REFERENCE.index(name)].tip[1] for name in ("left_thigh", "left_shank")
-    )
+    thigh, shank = (-REFERENCE.segments[REFERENCE.index(name)].tip[1] for name in ("left_thigh", "left_shank"))
     ankle = complex(x, z) - complex(*REFERENCE.contacts[point][1]) * np.exp(-1j * pitch) - complex(*hip)
     knee = np.arccos(min((abs(ankle) ** 2 - thigh**2 - shank**2) / (2 * thigh * shank), 0.999))
     flexion = np.angle(1j * ankle) + np.arctan2(shank * np.sin(knee), thigh + shank * np.cos(knee))

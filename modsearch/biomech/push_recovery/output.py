@@ -46,9 +46,7 @@ def sweep_text(sweep: PushSweep) -> str:
 def fit_text(fit: StepFit) -> str:
     """The step that was fitted, and a row for each joint."""
     stride, step, errors = fit.stride, fit.step, fit.errors
-    about = (
-        f"{_walker_words(fit.walker)}; step on the {stride.stance} leg, {stride.start:g} to {stride.end:g} s"
-    )
+    about = f"{_walker_words(fit.walker)}; step on the {stride.stance} leg, {stride.start:g} to {stride.end:g} s"
     if step is None or errors is None:
         return f"{about}: did not converge ({fit.status})."
     figures = (step.peak_torque, step.rms_torque, step.peak_speed)
@@ -63,17 +61,13 @@ def fit_text(fit: StepFit) -> str:
     push = max(math.hypot(*force) for force in step.push)
     pushed = f"a push of up to {push:.0f} N at the {step.push_place.replace('_', ' ')}" if push else "no push"
     table = table_text(("joint", "RMS error deg", "peak N·m", "RMS N·m", "peak rad/s"), rows, "<")
-    summary = (
-        f"Step length {step.step_length:.3f} m, weight {fit.weight:.0f}, violation {fit.max_violation:.0e}"
-    )
+    summary = f"Step length {step.step_length:.3f} m, weight {fit.weight:.0f}, violation {fit.max_violation:.0e}"
     return f"{about}, with {pushed}\n{summary}\n\n{table}"
 
 
 def sizing_text(sizings: Mapping[str, JointSizing], database: str, share: float) -> str:
     """For each joint, the modules that cover it and the nearest that do not."""
-    parts = [
-        f"Modules of '{database}' for {100 * share:g} % of the torque. A margin is the limit over the need."
-    ]
+    parts = [f"Modules of '{database}' for {100 * share:g} % of the torque. A margin is the limit over the need."]
     for joint, sizing in sizings.items():
         need, covering = sizing.demand, sum(rating.covers for rating in sizing.modules)
         header = ("module", "kg", "cost", "peak margin", "speed margin", "RMS margin", "")
@@ -83,9 +77,7 @@ def sizing_text(sizings: Mapping[str, JointSizing], database: str, share: float)
             + table_text(header, map(_sizing_row, sizing.modules[: covering + _NEAR_MISSES]), "<>>>>><")
         )
     if capped := [joint for joint, sizing in sizings.items() if sizing.demand.speed_is_capped]:
-        parts.append(
-            f"The speed of the {' and the '.join(capped)} is the model's own upper bound, not a finding."
-        )
+        parts.append(f"The speed of the {' and the '.join(capped)} is the model's own upper bound, not a finding.")
     if estimated := sorted(
         {key for s in sizings.values() for rating in s.modules for key in rating.estimated} & _RATED
     ):
@@ -148,9 +140,7 @@ def _write(folder: Path, files: Mapping[str, str | bytes]) -> list[Path]:
 def _setting_line(scenario: Scenario) -> str:
     walker, push = scenario.walker, scenario.push
     angle = round(math.degrees(push.direction), 6) % 360
-    direction = {0.0: "from behind", 180.0: "from the front"}.get(
-        angle, f"at {math.degrees(push.direction):g}°"
-    )
+    direction = {0.0: "from behind", 180.0: "from the front"}.get(angle, f"at {math.degrees(push.direction):g}°")
     return (
         f"{_walker_words(walker)}, {scenario.speed:.2f} m/s; {push.place.replace('_', ' ')} "
         f"pushed {direction} at {push.start:g} to {push.start + push.duration:g} s"

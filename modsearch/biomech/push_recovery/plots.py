@@ -45,9 +45,7 @@ def slack_figure(steps: Mapping[float, Step], note: str) -> Figure:
     for place, (force, colour) in enumerate(colours(steps).items()):
         for axes, slack in zip(panels, (steps[force].slack, steps[force].speed_slack), strict=True):
             centres = np.arange(len(JOINTS)) - 0.4 + (place + 0.5) * width
-            axes.bar(
-                centres, np.degrees(np.abs(list(slack.values()))), width, color=colour, label=f"{force:g} N"
-            )
+            axes.bar(centres, np.degrees(np.abs(list(slack.values()))), width, color=colour, label=f"{force:g} N")
     for axes, label in zip(panels, ("angle (deg)", "speed (deg/s)"), strict=True):
         _tidy(axes, "", label)
     panels[1].set_xticks(range(len(JOINTS)), [name.replace("_", "\n") for name in JOINTS])
@@ -66,9 +64,7 @@ def fit_figure(fit: StepFit, step: Step) -> Figure:
         side, joint = name.split("_")
         (angles, torques), colour = panels[:, index % 3], "C3" if side == "right" else "C0"
         role = "stance" if side == fit.stride.stance else "swing"
-        angles.plot(
-            step.time, np.degrees(step.q[:, index + 3]), color=colour, label=f"{side} ({role}), fitted"
-        )
+        angles.plot(step.time, np.degrees(step.q[:, index + 3]), color=colour, label=f"{side} ({role}), fitted")
         recorded = np.degrees(fit.recording.angles[name][inside])
         angles.plot(time[inside], recorded, ".", color=colour, markersize=4, label=f"{side}, recorded")
         torques.plot(step.time, step.torque[:, index], color=colour)

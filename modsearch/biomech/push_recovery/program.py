@@ -81,9 +81,7 @@ class Program:
         self._bounds: list[Array] = []
         self._row_bounds = [np.array([-np.inf, np.inf])]
 
-    def variables(
-        self, size: int, scale: ArrayLike, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf
-    ) -> Index:
+    def variables(self, size: int, scale: ArrayLike, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf) -> Index:
         """New unknowns, whose usual magnitude is `scale`."""
         return self._entries(np.zeros(size), True, scale, lower, upper)
 
@@ -121,9 +119,7 @@ class Program:
         """A fresh copy of the values and bounds as they were declared."""
         return Setting(np.array(self._values), np.array(self._bounds).T, np.array(self._row_bounds).T)
 
-    def _entries(
-        self, values: Array, is_variable: bool, scale: ArrayLike, lower: ArrayLike, upper: ArrayLike
-    ) -> Index:
+    def _entries(self, values: Array, is_variable: bool, scale: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Index:
         first, size = len(self._values), len(values)
         self._values += list(values.astype(float))
         self.is_variable += [is_variable] * size
@@ -131,8 +127,6 @@ class Program:
         self._bounds += list(np.column_stack([np.broadcast_to(lower, size), np.broadcast_to(upper, size)]))
         return first + np.arange(size)
 
-    def _use(
-        self, element: Element, inputs: Sequence[Index], constants: Sequence[Index], rows: Index
-    ) -> None:
+    def _use(self, element: Element, inputs: Sequence[Index], constants: Sequence[Index], rows: Index) -> None:
         use = Use(np.hstack(inputs), np.hstack([np.zeros(0, dtype=int), *constants]), rows)
         self.uses.setdefault(element, []).append(use)

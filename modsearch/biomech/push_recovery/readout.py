@@ -23,28 +23,17 @@ def read_outcome(layout: Transcription, solution: Solution, violation: float, wa
     if not solution.converged or not violation <= TOLERANCE:
         cause = "constraints not met" if solution.converged else solution.status.replace("_", " ").lower()
         return Outcome(step=None, status=cause, max_violation=violation if np.isfinite(violation) else None)
-    return Outcome(
-        step=_read_step(layout, solution.values, walker), status="converged", max_violation=violation
-    )
+    return Outcome(step=_read_step(layout, solution.values, walker), status="converged", max_violation=violation)
 
 
 def _read_step(layout: Transcription, values: Array, walker: Walker) -> Step:
     time = layout.instant_times(values[layout.durations])
-    q, v, a, forces, line = (
-        values[layout.entries(name)] for name in ("q", "v", "a", "forces", "recorded_push")
-    )
+    q, v, a, forces, line = (values[layout.entries(name)] for name in ("q", "v", "a", "forces", "recorded_push"))
     torque = np.array(
-        [
-            [1 - at.within, at.within] @ values[layout.torques[at.interval : at.interval + 2]]
-            for at in layout.instants
-        ]
+        [[1 - at.within, at.within] @ values[layout.torques[at.interval : at.interval + 2]] for at in layout.instants]
     )
     peak, (start, duration), place = np.split(values[layout.push], [2, 4])
-    push = (
-        np.outer(pulse(np.clip((time - start) / duration, 0, 1)), peak)
-        + line[:, :2]
-        + line[:, 2:] * time[:, None]
-    )
+    push = np.outer(pulse(np.clip((time - start) / duration, 0, 1)), peak) + line[:, :2] + line[:, 2:] * time[:, None]
     return Step(
         walker=walker,
         time=time * walker.time_scale,

@@ -39,13 +39,9 @@ class Recording:
         for field in ("time", "push_time", "push"):
             if getattr(self, field) is not None:
                 object.__setattr__(self, field, np.array(getattr(self, field), dtype=float))
-        object.__setattr__(
-            self, "angles", {name: np.array(v, dtype=float) for name, v in self.angles.items()}
-        )
+        object.__setattr__(self, "angles", {name: np.array(v, dtype=float) for name, v in self.angles.items()})
         if unknown := [name for name in self.angles if name not in _ANGLES]:
-            raise ModsearchError(
-                f"{self.label}: there is no angle '{unknown[0]}'; {suggest(unknown[0], _ANGLES)}"
-            )
+            raise ModsearchError(f"{self.label}: there is no angle '{unknown[0]}'; {suggest(unknown[0], _ANGLES)}")
         if missing := [name for name in LEG_JOINTS if name not in self.angles]:
             raise ModsearchError(f"{self.label}: the angle of {', '.join(missing)} is missing")
         series = [(name, self.time, values, ()) for name, values in self.angles.items()]
@@ -55,14 +51,10 @@ class Recording:
             if np.ndim(time) != 1 or np.shape(values) != (len(time), *width) or not np.isfinite(values).all():
                 raise ModsearchError(f"{self.label}: {name} needs a finite value at each time")
             if len(time) < 2 or not (np.diff(time) > 0).all():
-                raise ModsearchError(
-                    f"{self.label}: {name} needs two or more times, each later than the last"
-                )
+                raise ModsearchError(f"{self.label}: {name} needs two or more times, each later than the last")
 
 
-def load_recording(
-    path: str | Path, *, angles: str | None = None, push: str | Path | None = None
-) -> Recording:
+def load_recording(path: str | Path, *, angles: str | None = None, push: str | Path | None = None) -> Recording:
     """Read joint angles from a CSV, .mot or .sto file, and a push from it or from the file `push`.
 
     `angles` is `degrees` or `radians`; it is needed where the file neither says nor shows which.
@@ -73,9 +65,7 @@ def load_recording(
         if meaning := _meaning(column, table):
             name, sign = meaning
             if name in found:
-                raise ModsearchError(
-                    f"{path}: both '{found[name][0].heading}' and '{column.heading}' give {name}"
-                )
+                raise ModsearchError(f"{path}: both '{found[name][0].heading}' and '{column.heading}' give {name}")
             found[name] = column, sign
     if missing := [name for name in LEG_JOINTS if name not in found]:
         hint = suggest(missing[0], (column.heading for column in table.columns))
@@ -95,9 +85,7 @@ def load_recording(
     if push is not None and pushed is None:
         raise ModsearchError(f"{push}: no column gives the push; name it push_x, and an upward part push_z")
     if stray := [c.heading for c in table.columns if c.name.startswith("push") and not pushed]:
-        warn(
-            f"{path}: the column '{stray[0]}' is not used; a push is named push_x, and an upward part push_z"
-        )
+        warn(f"{path}: the column '{stray[0]}' is not used; a push is named push_x, and an upward part push_z")
     push_time, force = pushed or (None, None)
     return Recording(time, signed, push_time, force, str(path))
 
@@ -110,12 +98,8 @@ def _meaning(column: Column, table: Table) -> tuple[str, int] | None:
     opensim = any(other.name == "pelvis_tilt" for other in table.columns)
     if column.name in ("pelvis_tilt", "lumbar_extension") or (column.name == "lumbar" and opensim):
         return column.name.partition("_")[0], -1
-    words = [
-        {"r": "right", "l": "left", "arm": "shoulder"}.get(word, word) for word in column.name.split("_")
-    ]
-    words = [
-        word for word in words if word not in ("angle", "flexion", "flex", "dorsiflexion", "pitch", "joint")
-    ]
+    words = [{"r": "right", "l": "left", "arm": "shoulder"}.get(word, word) for word in column.name.split("_")]
+    words = [word for word in words if word not in ("angle", "flexion", "flex", "dorsiflexion", "pitch", "joint")]
     name = "_".join(sorted(words, key=lambda word: word not in ("right", "left")))
     return (name, 1) if name in _ANGLES else None
 
@@ -140,9 +124,7 @@ def _series(table: Table, columns: list[Column]) -> tuple[Array, Array]:
         edges = np.concatenate([time[:1], time[known], time[-1:]])
         gaps = np.diff(edges)[np.cumsum(known)] * ~known
         if not known.any() or gaps.max() > LONGEST_GAP + 1e-9:
-            raise table.error(
-                order[gaps.argmax()], column, f"values are missing for more than {LONGEST_GAP} s"
-            )
+            raise table.error(order[gaps.argmax()], column, f"values are missing for more than {LONGEST_GAP} s")
         if not known.all():
             warn(f"{table.label}: gaps in the column '{column.heading}' were interpolated ({(~known).sum()})")
             series[:] = np.interp(time, time[known], series[known])
@@ -167,13 +149,10 @@ def _radians_per_unit(table: Table, columns: list[Column], values: Array, asked:
         )
     for column, unit, largest in zip(columns, units, np.abs(values).max(axis=0), strict=True):
         if unit not in ("degrees", "radians"):
-            raise ModsearchError(
-                f"{table.label}: the column '{column.heading}' must be in degrees or radians"
-            )
+            raise ModsearchError(f"{table.label}: the column '{column.heading}' must be in degrees or radians")
         if largest > (180 if unit == "degrees" else np.pi):
             raise ModsearchError(
-                f"{table.label}: the column '{column.heading}' reaches {largest:.4g} {unit}, "
-                "more than half a turn"
+                f"{table.label}: the column '{column.heading}' reaches {largest:.4g} {unit}, more than half a turn"
             )
     return np.array([np.pi / 180 if unit == "degrees" else 1.0 for unit in units])
 
@@ -184,9 +163,7 @@ def _push(table: Table, names: dict[str, int]) -> tuple[Array, Array] | None:
         return None
     axes = [names[column.name] for column in columns]
     if len(set(axes)) < len(axes):
-        raise ModsearchError(
-            f"{table.label}: the push is given twice, in {', '.join(c.heading for c in columns)}"
-        )
+        raise ModsearchError(f"{table.label}: the push is given twice, in {', '.join(c.heading for c in columns)}")
     if odd := [column.heading for column in columns if column.unit not in ("", "N", "kN")]:
         raise ModsearchError(f"{table.label}: the column '{odd[0]}' must be in N or kN")
     time, values = _series(table, columns)

@@ -55,13 +55,8 @@ def shot(held: str) -> Element:
             rate_by_input, rate_by_unknown, residual_by_input = derivatives
             unknown_sensitivity = -inverse @ (residual_by_input @ moved)
             rate_sensitivity = rate_by_input @ moved + rate_by_unknown @ unknown_sensitivity
-            steps[-1].append(
-                _Slope(arguments, inverse, derivatives, casadi.vertcat(moved, unknown_sensitivity))
-            )
-            state, sensitivity = (
-                state + weight / _STEPS * rate,
-                sensitivity + weight / _STEPS * rate_sensitivity,
-            )
+            steps[-1].append(_Slope(arguments, inverse, derivatives, casadi.vertcat(moved, unknown_sensitivity)))
+            state, sensitivity = (state + weight / _STEPS * rate, sensitivity + weight / _STEPS * rate_sensitivity)
 
     weights = casadi.MX.sym("weights", _MOVING)
     hessian = casadi.diagcat(_hessian(steps, curvature, weights), casadi.MX(_MOVING, _MOVING))

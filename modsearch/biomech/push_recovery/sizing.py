@@ -90,11 +90,7 @@ def size_joints(steps: Iterable[Step], db: Database, *, share: float = 1.0) -> d
             share * max(step.peak_torque[side] for step in steps for side in sides),
             share * max(math.hypot(*(step.rms_torque[side] for side in sides)) for step in steps) / 2**0.5,
             max(step.peak_speed[side] for step in steps for side in sides),
-            any(
-                step.peak_speed[side] > 0.999 * step.walker.speed_limits[-1]
-                for step in steps
-                for side in sides
-            ),
+            any(step.peak_speed[side] > 0.999 * step.walker.speed_limits[-1] for step in steps for side in sides),
         )
         ratings = (
             min((_rate(module, axis, demand) for axis in _rotary(module)), key=_standing)

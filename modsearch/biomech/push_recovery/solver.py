@@ -82,9 +82,7 @@ class Solver:
         row_lower, row_upper = (setting.row_bounds / self._row_scale)[:, 1:]
         ipopt = self._warm if start else self._cold
         duals = {"lam_x0": start.bound_multipliers, "lam_g0": start.row_multipliers} if start else {}
-        found = ipopt(
-            x0=guess, p=setting.values[~free], lbx=lower, ubx=upper, lbg=row_lower, ubg=row_upper, **duals
-        )
+        found = ipopt(x0=guess, p=setting.values[~free], lbx=lower, ubx=upper, lbg=row_lower, ubg=row_upper, **duals)
         status = ipopt.stats()["return_status"]
         if status == "NonIpopt_Exception_Thrown":
             raise KeyboardInterrupt  # CasADi swallows Ctrl-C, and the sweep would go on
@@ -124,9 +122,7 @@ class Solver:
     def _ipopt(self, options: dict[str, Any]) -> Any:
         problem = {"x": self._x, "p": self._p, "f": self._cost, "g": self._rows}
         quiet = {"print_time": False, "show_eval_warnings": False, "no_nlp_grad": True, "calc_lam_p": False}
-        return casadi.nlpsol(
-            "step", "ipopt", problem, {**self.functions, **quiet, "ipopt": self._options | options}
-        )
+        return casadi.nlpsol("step", "ipopt", problem, {**self.functions, **quiet, "ipopt": self._options | options})
 
     def _evaluate(self, function: Any, use: Use, *more: Symbolic) -> Symbolic:
         """The nonzeros of `function` at every use, one use after the other."""

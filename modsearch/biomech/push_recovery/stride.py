@@ -35,9 +35,7 @@ class Stride:
 
 def postures(recording: Recording) -> Array:
     """(n, 16): the recorded coordinates, with zero for those that were not recorded."""
-    return np.column_stack(
-        [recording.angles.get(name, np.zeros(len(recording.time))) for name in COORDINATES]
-    )
+    return np.column_stack([recording.angles.get(name, np.zeros(len(recording.time))) for name in COORDINATES])
 
 
 def on_other_leg(recording: Recording) -> Recording:
@@ -67,9 +65,7 @@ def choose_stride(
     label, time = recording.label, recording.time
     for name, moment in (("start", start), ("end", end)):
         if moment is not None and not time[0] <= moment <= time[-1]:
-            raise ModsearchError(
-                f"{label}: the {name}, {moment:g} s, is outside its {time[0]:g} to {time[-1]:g} s"
-            )
+            raise ModsearchError(f"{label}: the {name}, {moment:g} s, is outside its {time[0]:g} to {time[-1]:g} s")
     strides = _strides(recording, walker, start, end)
     if not strides and start is None and end is None:
         recording = completed(recording)
@@ -86,10 +82,7 @@ def choose_stride(
         peak = recording.push_time[np.hypot(*recording.push.T).argmax()]
         stride = next((found for found in strides if found.start <= peak <= found.end), stride)
         if not stride.start <= peak <= stride.end:
-            warn(
-                f"{label}: the push peaks at {peak:g} s, "
-                f"outside the step from {stride.start:g} to {stride.end:g} s"
-            )
+            warn(f"{label}: the push peaks at {peak:g} s, outside the step from {stride.start:g} to {stride.end:g} s")
     samples = np.count_nonzero((recording.time >= stride.start) & (recording.time <= stride.end))
     if samples < FEWEST_SAMPLES:
         raise ModsearchError(f"{label}: the step has {samples} samples, and needs {FEWEST_SAMPLES} or more")

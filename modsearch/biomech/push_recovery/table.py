@@ -57,9 +57,7 @@ class Table:
     @property
     def time_column(self) -> Column:
         """The column of times."""
-        return min(
-            (c for c in self.columns if c.name in _TIME_NAMES), key=lambda c: _TIME_NAMES.index(c.name)
-        )
+        return min((c for c in self.columns if c.name in _TIME_NAMES), key=lambda c: _TIME_NAMES.index(c.name))
 
     def numbers(self, column: Column) -> Array:
         """A column's values, with NaN for gaps."""
@@ -118,9 +116,7 @@ def _table(label: str, lines: list[str], first: int, delimiter: str, headings: l
     parsed = [_parse_heading(heading) for heading in headings]
     time = next(place for place, (name, _) in enumerate(parsed) if name in _TIME_NAMES)
     body = _split(label, "\n".join(lines[first + 1 :]), delimiter)
-    body = [
-        (first + 1 + n, row) for n, row in body if any(row) and not _COMMENT.match(row[0]) and row != headings
-    ]
+    body = [(first + 1 + n, row) for n, row in body if any(row) and not _COMMENT.match(row[0]) and row != headings]
     if body and not any(map(_is_figure, body[0][1])):  # a row of units, or the real header
         if any(_parse_heading(cell)[0] in _TIME_NAMES for cell in body[0][1]):
             return None

@@ -62,20 +62,14 @@ class Transcription:
         for index, stage in enumerate(STAGES):
             duration, count = self.durations[index], stage.intervals * refine
             share = program.parameters(1 / count)
-            program.constrain(
-                elements.product_sum(), [self._one, duration, *self.times[index : index + 2]], scale=0.1
-            )
+            program.constrain(elements.product_sum(), [self._one, duration, *self.times[index : index + 2]], scale=0.1)
             if index == 0 or STAGES[index - 1].lands is not None:
                 v = self._land(index) if index else v
                 self._add_instant(index, interval, 0.0, 0.0, 0.0, (q, v))
             for place in range(count):
-                (self._collocate if method == "collocation" else self._shoot)(
-                    index, interval, place, count, share
-                )
+                (self._collocate if method == "collocation" else self._shoot)(index, interval, place, count, share)
                 length = self.length if effort_per_length else self._one
-                program.charge(
-                    elements.effort(), [*self.torques[interval : interval + 2], duration, length], [share]
-                )
+                program.charge(elements.effort(), [*self.torques[interval : interval + 2], duration, length], [share])
                 interval += 1
             q, v = self.instants[-1].q, self.instants[-1].v
 
@@ -108,28 +102,15 @@ class Transcription:
         return self.program.constrain(elements.contact_motion(), [q, v, offset], keep=keep)
 
     def _add_instant(
-        self,
-        index: int,
-        interval: int,
-        within: float,
-        progress: float,
-        weight: float,
-        state: tuple[Index, Index],
+        self, index: int, interval: int, within: float, progress: float, weight: float, state: tuple[Index, Index]
     ) -> Instant:
         program, stage = self.program, STAGES[index]
         active = stage.rows
         if progress == 1 and stage.lifts is not None:
             active[2 * stage.lifts : 2 * stage.lifts + 2] = False
-        a, forces, line = (
-            program.variables(16, 30.0),
-            self._ground_loads(active, WEIGHT),
-            program.parameters([0] * 4),
-        )
+        a, forces, line = (program.variables(16, 30.0), self._ground_loads(active, WEIGHT), program.parameters([0] * 4))
         before, after = self.torques[interval : interval + 2]
-        torques = (
-            before if within < 1 else np.repeat(self._zero, 13),
-            after if within else np.repeat(self._zero, 13),
-        )
+        torques = (before if within < 1 else np.repeat(self._zero, 13), after if within else np.repeat(self._zero, 13))
         heights = least_heights(index, progress)
         program.constrain(
             elements.instant(),
@@ -148,16 +129,12 @@ class Transcription:
         last, rows, point = self.instants[-1], STAGES[index].rows, STAGES[index - 1].lands
         assert point is not None
         after = self._velocities()
-        self.program.constrain(
-            elements.impact(), [last.q, last.v, after, self._ground_loads(rows, 20)], scale=10
-        )
+        self.program.constrain(elements.impact(), [last.q, last.v, after, self._ground_loads(rows, 20)], scale=10)
         placed = [0] * 8
         placed[2 * point : 2 * point + 2] = point == LEFT_HEEL, 1
         self._hold_contacts(last.q, after, self.length, placed, rows)
         descent = np.arange(16) == 8 + 2 * point + 1
-        self.program.constrain(
-            elements.contact_motion(), [last.q, last.v, self._zero], lower=-np.inf, keep=descent
-        )
+        self.program.constrain(elements.contact_motion(), [last.q, last.v, self._zero], lower=-np.inf, keep=descent)
         return after
 
     def _collocate(self, index: int, interval: int, place: int, count: int, share: Index) -> None:

@@ -33,9 +33,7 @@ def odd():
     keys["segments"].append({"name": "tool", "joints": [], "rpy": [0, 0.4, 0.3], "length": 0.05, "mass": 0.1})
     keys["muscles"][4]["path"].reverse()
     keys["muscles"][1] |= {"stiffness": 20000, "min_force": 2}
-    keys["muscles"].append(
-        {"max_force": 90, "path": [["ground", 0, 0, 0.2], ["tool", 0.02], ["humerus", 0.1]]}
-    )
+    keys["muscles"].append({"max_force": 90, "path": [["ground", 0, 0, 0.2], ["tool", 0.02], ["humerus", 0.1]]})
     return study_muscle_arm(make_muscle_arm(**keys), times=[0.3], duration=0.5, distance=0.02)
 
 

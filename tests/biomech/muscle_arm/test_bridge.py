@@ -27,8 +27,6 @@ def test_the_best_robot_has_the_human_ellipse():
 
     # The joints' springs alone; the tubes add a few per cent of compliance.
     springs = [SPRINGS[module] for module in best["modules"] if module in SPRINGS]
-    ratios = np.linalg.eigvals(
-        jacobian / springs @ jacobian.T @ -human.stiffness(names["tensed"]).compliance_form
-    )
+    ratios = np.linalg.eigvals(jacobian / springs @ jacobian.T @ -human.stiffness(names["tensed"]).compliance_form)
     assert_allclose(ratios, 1, atol=0.15)
     assert best["stiffness_mismatch"] < 0.01

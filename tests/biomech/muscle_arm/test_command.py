@@ -35,9 +35,7 @@ def test_files_of_a_users_model_with_infeasible_instants(cli, tmp_path):
 
 
 def test_json_writes_nothing_and_can_hold_the_points(cli, tmp_path):
-    data = json.loads(
-        cli("muscle-arm", "--gamma", "210 deg", "--times", "1", "--samples", 7, "--points", "--json").out
-    )
+    data = json.loads(cli("muscle-arm", "--gamma", "210 deg", "--times", "1", "--samples", 7, "--points", "--json").out)
     (instant,) = data["instants"]
     assert (data["plant"], data["gamma"]) == ("physical", pytest.approx(np.radians(210)))
     assert np.shape(instant["vertices"]) == (instant["n_vertices"], 9)
@@ -91,8 +89,6 @@ def test_outputs_of_other_models(spatial, planar_keys):
     too_weak = study_muscle_arm(gravity=True, times=[0])
     for study, word in ((spatial, "samples"), (hinge, "vertices"), (too_weak, "infeasible")):
         assert word in summary(study)
-        assert figures.png(figures.stiffness_figure(study.instants, study.form), dpi=30).startswith(
-            b"\x89PNG"
-        )
+        assert figures.png(figures.stiffness_figure(study.instants, study.form), dpi=30).startswith(b"\x89PNG")
         assert figures.animation(study.instants, study.form).startswith(b"GIF")
     assert spatial.instants[0].to_dict()["n_vertices"] is None

@@ -41,9 +41,7 @@ def reach(forces, jacobian, direction):
     """The largest direction · F, by one plain linear program."""
     bounds = [(None, None)] * len(jacobian) + list(zip(forces.lower, forces.upper, strict=True))
     objective = np.pad(-direction, (0, len(forces.lower)))
-    return -linprog(
-        objective, A_eq=np.vstack((jacobian, forces.moment_arms)).T, b_eq=-forces.torque, bounds=bounds
-    ).fun
+    return -linprog(objective, A_eq=np.vstack((jacobian, forces.moment_arms)).T, b_eq=-forces.torque, bounds=bounds).fun
 
 
 @settings(max_examples=150)
@@ -65,9 +63,7 @@ def test_degenerate_sets_match_brute_force(joints, muscles, seed):
 def test_inequalities_describe_the_set(planar):
     forces = planar.instants[4].forces
     rows, bounds = forces.inequalities
-    shifts = (
-        np.random.default_rng(0).normal(size=(2000, 6)) * 8 + forces.vertices.mean(axis=0) @ forces.null_space
-    )
+    shifts = np.random.default_rng(0).normal(size=(2000, 6)) * 8 + forces.vertices.mean(axis=0) @ forces.null_space
     tensions = forces.particular + shifts @ forces.null_space.T
     allowed = ((tensions >= 0) & (tensions <= forces.upper)).all(axis=1)
     assert 0.1 < allowed.mean() < 0.9
@@ -90,8 +86,7 @@ def test_ranges_and_samples_of_a_large_model(spatial):
     bounds = np.column_stack((forces.lower, forces.upper))
     for sign, ends in zip((1, -1), forces.ranges, strict=True):
         programs = [
-            linprog(sign * c, A_eq=-forces.moment_arms.T, b_eq=forces.torque, bounds=bounds)
-            for c in np.eye(50)
+            linprog(sign * c, A_eq=-forces.moment_arms.T, b_eq=forces.torque, bounds=bounds) for c in np.eye(50)
         ]
         assert_allclose(ends, [sign * program.fun for program in programs], atol=1e-5)
     samples = forces.sample(100, seed=1)
@@ -105,9 +100,7 @@ def test_samples_match_rejection_sampling(planar):
     solved, drawn = [1, 3, 7], [0, 2, 4, 5, 6, 8]
     tried = np.zeros((60_000, 9))
     tried[:, drawn] = np.random.default_rng(0).uniform(0, forces.upper[drawn], (len(tried), 6))
-    tried[:, solved] = (-forces.torque - tried @ forces.moment_arms) @ np.linalg.inv(
-        forces.moment_arms[solved]
-    )
+    tried[:, solved] = (-forces.torque - tried @ forces.moment_arms) @ np.linalg.inv(forces.moment_arms[solved])
     exact = tried[((tried >= 0) & (tried <= forces.upper)).all(axis=1)]
     assert stats.ks_2samp(forces.sample(5000), exact).pvalue.min() > 1e-3
 

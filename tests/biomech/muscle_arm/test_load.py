@@ -79,10 +79,7 @@ def test_the_same_arm_in_another_plane(planar, planar_keys):
 
 
 def test_a_slider_between_two_cables():
-    cables = [
-        {"path": [["ground", x], ["cart", 0]], "max_force": 9, "min_force": 1, "stiffness": 40}
-        for x in (-1, 1)
-    ]
+    cables = [{"path": [["ground", x], ["cart", 0]], "max_force": 9, "min_force": 1, "stiffness": 40} for x in (-1, 1)]
     arm = make_muscle_arm(
         segments=[{"name": "cart", "mass": 2, "joints": {"type": "prismatic", "axis": "x"}}], muscles=cables
     )

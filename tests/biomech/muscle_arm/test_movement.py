@@ -27,9 +27,7 @@ def test_other_directions(degrees):
     study = study_muscle_arm(gamma=f"{degrees} deg")
     assert_tracks(study)
     travel = study.instants[-1].geometry.x - study.instants[0].geometry.x
-    assert_allclose(
-        travel, 0.3 * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]), atol=2e-4
-    )
+    assert_allclose(travel, 0.3 * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]), atol=2e-4)
 
 
 def test_arms_in_space(spatial, odd):
@@ -58,10 +56,7 @@ def test_a_path_of_the_users(planar):
 
 def test_the_work_of_all_torques_is_the_change_in_energy(planar_keys):
     planar_keys |= {"gravity": True, "friction": 0.02, "limit_torque": 0}
-    planar_keys["segments"][1]["joints"]["passive"] = [
-        {"stiffness": 2, "rest": 1},
-        {"table": [[0, 1], [2, -1]]},
-    ]
+    planar_keys["segments"][1]["joints"]["passive"] = [{"stiffness": 2, "rest": 1}, {"table": [[0, 1], [2, -1]]}]
     study = study_muscle_arm(make_muscle_arm(**planar_keys), times=np.linspace(0, 1.1, 441))
     q, qdot, torque = np.stack([(i.q, i.qdot, i.command.torque) for i in study.instants], axis=1)
     torque = torque - 0.05 * qdot - 0.02 * np.tanh(qdot / 0.01)
@@ -73,9 +68,7 @@ def test_the_work_of_all_torques_is_the_change_in_energy(planar_keys):
 
 
 def test_holding_the_posture_carries_the_weight():
-    held, free = (
-        study_muscle_arm(gravity=True, distance=0, duration=0.3, null_space=n) for n in (None, "free")
-    )
+    held, free = (study_muscle_arm(gravity=True, distance=0, duration=0.3, null_space=n) for n in (None, "free"))
     assert_allclose(held.instants[-1].q, held.arm.start, atol=1e-5)
     assert held.instants[0].command.torque[0] == pytest.approx(5.62, abs=0.005)
     assert not held.instants[0].feasible

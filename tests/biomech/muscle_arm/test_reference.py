@@ -45,16 +45,12 @@ def test_every_figure_at_the_given_states(published):
 @pytest.mark.parametrize(("plant", "part"), [("published", "instants"), ("physical", "corrected_plant")])
 def test_the_command_simulates_both_plants(cli, plant, part):
     data = reference("muscle-arm-reference")
-    instants = json.loads(cli("muscle-arm", "--plant", plant, "--gamma", data["gamma"], "--json").out)[
-        "instants"
-    ]
+    instants = json.loads(cli("muscle-arm", "--plant", plant, "--gamma", data["gamma"], "--json").out)["instants"]
     for found, wanted in zip(instants, data[part], strict=True):
         assert (found["t"], found["feasible"]) == (wanted["t"], wanted["feasible"])
         for key, value, expected in leaves(found, wanted):
             if key in SIMULATED:
-                assert_allclose(
-                    value, expected, **data["tolerances"]["simulated"][SIMULATED[key]], err_msg=key
-                )
+                assert_allclose(value, expected, **data["tolerances"]["simulated"][SIMULATED[key]], err_msg=key)
 
 
 def test_unstable_vertices_are_counted(published):

@@ -13,9 +13,7 @@ from modsearch.biomech.muscle_arm.stiffness import Ellipse
 
 
 def derivative(function, q, step=1e-6):
-    return np.stack(
-        [(function(q + h) - function(q - h)) / (2 * step) for h in step * np.eye(len(q))], axis=-1
-    )
+    return np.stack([(function(q + h) - function(q - h)) / (2 * step) for h in step * np.eye(len(q))], axis=-1)
 
 
 def assert_close(found, wanted, share):
@@ -36,12 +34,7 @@ def muscle_torque(instant, forces):
 
 @pytest.mark.parametrize(
     ("value", "slope"),
-    [
-        ("lengths", "moment_arms"),
-        ("moment_arms", "length_hessians"),
-        ("x", "jacobian"),
-        ("jacobian", "hand_hessians"),
-    ],
+    [("lengths", "moment_arms"), ("moment_arms", "length_hessians"), ("x", "jacobian"), ("jacobian", "hand_hessians")],
 )
 def test_derivatives(instant, value, slope):
     wanted = derivative(lambda q: getattr(geometry_at(instant.controller.arm, q), value), instant.q)
@@ -101,18 +94,12 @@ def test_slack_muscles_give_no_stiffness_and_no_error(planar_keys):
     resting = study_muscle_arm(make_muscle_arm(**planar_keys), distance=0, times=0).instants[0]
     slack = resting.stiffness(np.zeros(9))
     assert not slack.compliance_form.any()
-    assert (slack.ellipse_compliance.area, slack.ellipse_compliance.eccentricity, slack.unstable) == (
-        0,
-        0,
-        False,
-    )
+    assert (slack.ellipse_compliance.area, slack.ellipse_compliance.eccentricity, slack.unstable) == (0, 0, False)
 
 
 def test_ellipses_keep_their_signs():
     turn = np.array([[np.sqrt(3), -1], [1, np.sqrt(3)]]) / 2
-    shape = Ellipse.of(
-        np.array([turn @ np.diag([-5, 3]) @ turn.T, np.diag([-1, -2]), np.full((2, 2), np.nan)])
-    )
+    shape = Ellipse.of(np.array([turn @ np.diag([-5, 3]) @ turn.T, np.diag([-1, -2]), np.full((2, 2), np.nan)]))
     assert_allclose(shape.eigenvalues, [[-5, 3], [-2, -1], [np.nan, np.nan]])
     assert_allclose(shape.area, [15 * np.pi, 2 * np.pi, np.nan])
     assert_allclose(np.degrees(shape.orientation), [30, 90, np.nan])

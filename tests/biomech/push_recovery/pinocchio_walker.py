@@ -40,10 +40,7 @@ class PinocchioWalker:
         return (
             np.hstack([data.oMf[frame].translation[::2] for frame in self.frames]),
             np.hstack(
-                [
-                    pin.getFrameClassicalAcceleration(model, data, frame, WORLD).linear[::2]
-                    for frame in self.frames
-                ]
+                [pin.getFrameClassicalAcceleration(model, data, frame, WORLD).linear[::2] for frame in self.frames]
             ),
             np.vstack([pin.getFrameJacobian(model, data, frame, WORLD)[[0, 2]] for frame in self.frames]),
         )

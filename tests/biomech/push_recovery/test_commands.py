@@ -24,9 +24,7 @@ def test_json_has_the_fixed_keys_and_writes_nothing(cli, sweep, tmp_path):
     assert run["max_violation"] < 1e-5
     assert tuple(run["periodicity_slack"]) == tuple(run["peak_torque"]) == JOINTS
     assert run["periodicity_slack"]["right_hip"] == abs(step.q[0, 3] - step.q[-1, 6])
-    assert data["sizing"]["joints"]["ankle"]["peak_torque"] == pytest.approx(
-        0.3 * run["peak_torque"]["right_ankle"]
-    )
+    assert data["sizing"]["joints"]["ankle"]["peak_torque"] == pytest.approx(0.3 * run["peak_torque"]["right_ankle"])
     assert "[2/2] 0 N converged" in ran.err
     assert not list(tmp_path.iterdir())
 

@@ -46,9 +46,7 @@ def test_dynamics_match_pinocchio_on_random_states(walker):
     for _ in range(100):
         q, v, a = random.uniform(-1, 1, (3, 16)) * [[2], [10], [50]]
         forces = random.uniform(-800, 800, 14)
-        effort, position, velocity, acceleration = (
-            x.full().ravel() for x in ours(q, v, a, forces[:8], forces[8:])
-        )
+        effort, position, velocity, acceleration = (x.full().ravel() for x in ours(q, v, a, forces[:8], forces[8:]))
         places, accelerations, jacobian = theirs.points(q, v, a)
         assert effort == pytest.approx(theirs.effort(q, v, a, forces), abs=1e-10)
         assert position == pytest.approx(places[:8], abs=1e-12)
@@ -76,15 +74,11 @@ def test_summed_derivatives_match_finite_differences(method):
         (cost, gradient), (rows, jacobian) = functions["grad_f"](x, p), functions["jac_g"](x, p)
         return casadi.vertcat(cost, rows).full().ravel(), casadi.vertcat(gradient.T, jacobian).sparse()
 
-    (ahead, ahead_jacobian), (behind, behind_jacobian) = (
-        values_and_jacobian(x + h * way) for h in (1e-6, -1e-6)
-    )
+    (ahead, ahead_jacobian), (behind, behind_jacobian) = (values_and_jacobian(x + h * way) for h in (1e-6, -1e-6))
     assert values_and_jacobian(x)[1] @ way == pytest.approx((ahead - behind) / 2e-6, rel=1e-5, abs=1e-6)
     upper = functions["hess_lag"](x, p, weights[0], weights[1:]).sparse()
     curvature = upper @ way + upper.T @ way - upper.diagonal() * way
-    assert curvature == pytest.approx(
-        (ahead_jacobian - behind_jacobian).T @ weights / 2e-6, rel=1e-5, abs=1e-4
-    )
+    assert curvature == pytest.approx((ahead_jacobian - behind_jacobian).T @ weights / 2e-6, rel=1e-5, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,7 @@ def recorded(step, strength, noise=0.0):
 def torque_error(fitted, true, joint):
     time = np.linspace(0, true.duration, 300)
     first, second = (
-        np.interp(time, step.time - step.time[0], step.torque[:, JOINTS.index(joint)])
-        for step in (fitted, true)
+        np.interp(time, step.time - step.time[0], step.torque[:, JOINTS.index(joint)]) for step in (fitted, true)
     )
     return np.sqrt(np.mean((first - second) ** 2))
 

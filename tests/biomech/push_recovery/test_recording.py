@@ -31,10 +31,7 @@ def load(tmp_path):
         (CLEAN.replace(",", "   "), "utf-8"),
         ("sep=;\n" + CLEAN.replace(",", ";").replace(".", ",").replace("1250", "1.250"), "cp1252"),
         (CLEAN.replace("1250.5", '"1,250.5"').replace("-", "−"), "utf-8"),
-        (
-            "Trial 3,\nTime,12:30\n,,\n" + CLEAN + ",,\nMean,17.25,11,0,-7,56,-4.5,400\nExported today\n",
-            "utf-8",
-        ),
+        ("Trial 3,\nTime,12:30\n,,\n" + CLEAN + ",,\nMean,17.25,11,0,-7,56,-4.5,400\nExported today\n", "utf-8"),
         ("\n".join([HEADER, "s,°,°,°,deg,deg,deg,N", "# a note", *reversed(ROWS), ROWS[0]]), "cp1252"),
         (CLEAN.replace("time,right_hip,right_knee", "Time [s],R Hip Flexion (°),KneeAngleRight"), "utf-8"),
         (CLEAN.replace("time", "t_ms").replace("0.05,", "50,").replace("0.10,", "100,"), "utf-8"),
@@ -52,13 +49,7 @@ def test_files_as_people_save_them(load, text, encoding):
 @pytest.mark.parametrize("knee", [-0.5, 0.5])
 @pytest.mark.parametrize("form", ["{}", "/jointset/some/{}/value"])
 def test_opensim_names_and_signs(load, knee, form):
-    values = {
-        "pelvis_tilt": 0.1,
-        "pelvis_tx": 9,
-        "lumbar_extension": -0.2,
-        "hip_adduction_r": 1,
-        "arm_flex_l": 0.3,
-    }
+    values = {"pelvis_tilt": 0.1, "pelvis_tx": 9, "lumbar_extension": -0.2, "hip_adduction_r": 1, "arm_flex_l": 0.3}
     for side in "rl":
         values |= {f"hip_flexion_{side}": 0.4, f"knee_angle_{side}": knee, f"ankle_angle_{side}": -0.1}
     rows = [["time", *map(form.format, values)], [0, *values.values()], [0.1, *values.values()]]

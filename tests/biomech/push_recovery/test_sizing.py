@@ -12,9 +12,7 @@ FLANGE = Connector("flange", "hermaphroditic", np.eye(4))
 
 
 def module(name, mass, *limits, kind="revolute", cost=0.0):
-    joints = tuple(
-        Joint("j", kind, np.eye(4), peak_torque=torque, max_speed=speed) for torque, speed in limits
-    )
+    joints = tuple(Joint("j", kind, np.eye(4), peak_torque=torque, max_speed=speed) for torque, speed in limits)
     return Module(name, FLANGE, FLANGE, (Body("b", mass=mass),), joints, cost)
 
 

@@ -33,12 +33,7 @@ def integration_errors(sweep, force):
             return np.r_[v, model.acceleration(q, v, torque, pulse(push, force, time), push.place, phase)]
 
         path = solve_ivp(
-            rate,
-            step.time[[first, last]],
-            np.r_[step.q[first], step.v[first]],
-            "DOP853",
-            rtol=1e-7,
-            atol=1e-8,
+            rate, step.time[[first, last]], np.r_[step.q[first], step.v[first]], "DOP853", rtol=1e-7, atol=1e-8
         )
         misses.append(np.abs(path.y[:, -1] - np.r_[step.q[last], step.v[last]]).reshape(2, 16).max(axis=1))
     return np.max(misses, axis=0)
@@ -102,14 +97,10 @@ def test_the_studys_findings(sweep):
 
 
 def test_step_lengths_match_the_reference(sweep):
-    expected = {
-        run["peak_push_N"]: run for run in reference("push-recovery-results")["runs"]["timing_held_1.0_m_s"]
-    }
+    expected = {run["peak_push_N"]: run for run in reference("push-recovery-results")["runs"]["timing_held_1.0_m_s"]}
     for force, step in sweep.steps.items():
         assert step.step_length == pytest.approx(expected[force]["step_length_m"], rel=0.08)
-        assert step.peak_torque["right_ankle"] == pytest.approx(
-            expected[force]["right_ankle_peak_Nm"], rel=0.1
-        )
+        assert step.peak_torque["right_ankle"] == pytest.approx(expected[force]["right_ankle_peak_Nm"], rel=0.1)
 
 
 @pytest.mark.parametrize("force", [0, 200, 300])
