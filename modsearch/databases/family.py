@@ -102,7 +102,7 @@ def _filled(template: str, values: Values, names: dict[str, float]) -> str:
             value = values[formula]
             text = value if isinstance(value, str) else repr(value + 0.0).removesuffix(".0")
         else:
-            text = f"{evaluate(formula, names) * _UNITS.get(unit or "", 1.0) + 0.0:.10g}"
+            text = f"{evaluate(formula, names) * _UNITS.get(unit or '', 1.0) + 0.0:.10g}"
         if (length := length + len(text)) > MAX_TEXT_LENGTH:
             raise Problem(f"the text grows past the limit of {MAX_TEXT_LENGTH:,} characters")
         return text
