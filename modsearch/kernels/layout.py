@@ -66,8 +66,10 @@ BEAM = record(middle=(f8, 3), axis=(f8, 3), give=(f8, 4), link=i8)
 # `size` is half the edges; or radius, radius and half the length. A mesh is a box that is not `solid`.
 OBSTACLE = record(kind=i8, solid=i8, pose=(f8, 12), size=(f8, 3))
 
-# A quantity that must be within `half` of `middle`. `axes` has the bound's own direction as its z.
-BOUND = record(kind=i8, middle=f8, half=f8, nominal=(f8, 12), axes=(f8, 9), centre=(f8, 3))
+# A quantity that must be within `half` of `middle`. `axes` has the bound's own direction as its z. Margins
+# are shares of `edge`, the target's narrowest half-width, lest a wide bound's margin swallow a narrow one that lies
+# at its end. A `fence` belongs to another nominal pose, so its middle means nothing.
+BOUND = record(kind=i8, middle=f8, half=f8, edge=f8, fence=i8, nominal=(f8, 12), axes=(f8, 9), centre=(f8, 3))
 
 # `plain`: a ball around the position, and perhaps one around the orientation. `slack` is the tolerance as an
 # angle, `freedom` the directions that it leaves free. A path is screened at its `key` targets. A pose that meets

@@ -43,10 +43,11 @@ def pack_targets(task: Task) -> tuple[Array, Array]:
                 check_size(f"tolerances of goal '{goal.name}'", len(active), layout.MAX_BOUNDS)
                 kinds = [_kind(bound) for bound in active]
                 plain = kinds in ([layout.BALL], [layout.BALL, layout.TURN_BALL])
-                plain &= all(np.array_equal(bound.nominal, target.pose) for bound in active)
+                fences = [not np.array_equal(bound.nominal, target.pose) for bound in active]
+                plain &= not any(fences)
                 inside = _inner_point(target) if {layout.POLAR, layout.AZIMUTH} & {*kinds} else None
                 first = len(bounds) - offset
-                bounds += (_pack_bound(bound, into, plain, inside) for bound in active)
+                bounds += (_pack_bound(b, active, f, into, plain, inside) for b, f in zip(active, fences, strict=True))
                 span = (first, len(bounds) - offset)
                 targets.append((flat_pose(into @ target.pose), span, plain, *_room(active), key, *enclosure(target)))
     rows = len(task.bases)
@@ -73,6 +74,10 @@ def _kind(bound: Bound) -> int:
     return _KINDS[bound.projection][0 if bound.low <= 0 else 1]  # type: ignore[return-value]
 
 
+def _unit(bound: Bound) -> str:
+    return "turn" if _kind(bound) >= layout.TURN_BALL else "bearing" if _kind(bound) >= layout.POLAR else "length"
+
+
 def _restricts(bound: Bound) -> bool:
     low, high = _KINDS[bound.projection][2]
     return bound.low > low or bound.high < high
@@ -88,27 +93,29 @@ def _interval(bound: Bound) -> tuple[float, float]:
     return (low + high) / 2, (high - low + SLACK) / 2
 
 
-def _pack_bound(bound: Bound, into: Array, plain: bool, inside: Array | None) -> tuple[object, ...]:
+def _pack_bound(
+    bound: Bound, others: list[Bound], fence: bool, into: Array, plain: bool, inside: Array | None
+) -> tuple[object, ...]:
     kind, (middle, half) = _kind(bound), _interval(bound)
     if plain and kind == layout.TURN_BALL:
         half = 2 * math.sin(half / 2)  # that path measures chords
+    edge = min(_interval(other)[1] for other in others if other is bound or _unit(other) == _unit(bound) != "bearing")
     axes = bound.axes
     if kind in (layout.SLAB, layout.TURN_SLAB):
         axes = np.roll(axes, 2 - "xyz".index(bound.projection[-1]), axis=1)
     centre = moved_points(into, bound.nominal[:3, 3] if inside is None else inside)
-    return kind, middle, half, flat_pose(into @ bound.nominal), (into[:3, :3] @ axes).T.ravel(), centre
+    return kind, middle, half, edge, fence, flat_pose(into @ bound.nominal), (into[:3, :3] @ axes).T.ravel(), centre
 
 
 def _room(bounds: list[Bound]) -> tuple[int, float]:
     """The number of directions that are left free, and the widest tolerance as an angle."""
-    held, widest = [0, 0], 0.0
-    for bound in bounds:
-        kind = _kind(bound)
-        turns, half = kind >= layout.TURN_BALL, _interval(bound)[1]
-        held[turns] += _DIRECTIONS_HELD.get(kind, 1)
-        if kind not in (layout.POLAR, layout.AZIMUTH):
-            widest = max(widest, half if turns else half / _LEVER)
-    return 6 - min(held[0], 3) - min(held[1], 3), widest
+    freedom, slack = 0, 0.0
+    for unit, lever in (("length", _LEVER), ("turn", 1.0)):
+        halves = [(_DIRECTIONS_HELD.get(_kind(b), 1), _interval(b)[1] / lever) for b in bounds if _unit(b) == unit]
+        freedom += max(3 - sum(held for held, _ in halves), 0)
+        widest = max((half for _, half in halves), default=0.0)
+        slack = max(slack, min([widest, *(half for held, half in halves if held == 3)]))
+    return freedom, slack
 
 
 def _inner_point(target: Target) -> Array:

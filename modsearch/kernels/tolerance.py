@@ -7,11 +7,11 @@ that a posture inside every bound could have.
 
 from modsearch.kernels.algebra import TINY, Number, Vector, atan2, cross, dot, norm, rolled, spread, wrapped
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.lanes import components, filled_like, larger, load, load3, select, sqrt, store, vector
+from modsearch.kernels.lanes import ALL, components, filled_like, larger, load, load3, select, sqrt, store, vector
 from modsearch.kernels.layout import AZIMUTH, BALL, DISC, POLAR, SHELL, SLAB, TILT, TUBE, TURN_BALL, TURN_SHELL, Record
 
-# The share of a bound, about its middle, that counts as well met.
-_CORE = 0.8
+# How far inside a fence a pull aims, as a share of its `edge`.
+_INSET = 0.2
 
 
 @inlined
@@ -73,18 +73,22 @@ def general_error(arm: Record, aim: Record, state: Record, floor: float) -> None
                 pull, normal, miss, lever = _place_pull(arm, bound, state)
             # A ball holds every direction, a disc or a tilt all but its normal, and the rest only their normal.
             everywhere = 1.0 if bound.kind in (BALL, DISC, TURN_BALL, TILT) else 0.0
-            half = larger(floor * arm.scale / unit / lever, bound.half)
-            # A cautious lane has failed to meet all middles, so there a bound pulls only until it is met.
-            needed = larger(1 - _CORE * half / (abs(miss) + TINY), 0.0)
-            pull = select(cautious, pull * needed, pull)
-            weight = load(state.weight, k) * select(cautious & (needed <= 0), 0.02 * unit**2, zero + unit**2)
+            finest = floor * arm.scale / unit / lever
+            half, edge = larger(finest, bound.half), larger(finest, bound.edge)
+            # A cautious lane has failed to meet all middles, so there every bound is a fence: it pulls only until met.
+            fence = ALL if bound.fence else cautious
+            needed = larger(1 - (half - _INSET * edge) / (abs(miss) + TINY), 0.0)
+            pull = select(fence, pull * needed, pull)
+            weight = load(state.weight, k) * select(fence & (needed <= 0), 0.02 * unit**2, zero + unit**2)
             along = normal * (weight * (1 - 2 * everywhere))
             diagonal, off = diagonal + along * normal + weight * everywhere, off + along * rolled(normal)
             pulls = pulls + pull * weight
-            ratio = miss * miss / (half * half)
+            ratio = larger(1 + (abs(miss) - half) / edge, 0.0)
+            ratio = ratio * ratio
             store(state.ratio, k, ratio)
             cost, worst = cost + weight * dot(pull, pull), larger(worst, ratio)
-            allowance = allowance + weight * half * half * lever * lever
+            room = select(fence, edge, half) * lever
+            allowance = allowance + weight * room * room
         _reshape(arm, state, part, diagonal, off, pulls)
     store(state.cost, 0, cost)
     store(state.worst, 0, worst)

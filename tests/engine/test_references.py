@@ -1,11 +1,13 @@
 """The IMPROV tasks against their reference files, and CoBRA's sample tasks."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import modsearch as ms
+from modsearch.geometry.poses import make_pose
 from tests.engine.problems import ids_of, shared_task
 from tests.engine.rechecking import recheck_result
 from tests.motion.recheck import recheck
@@ -85,12 +87,14 @@ def test_cobra_tasks_end_in_confirmed_arms(name):
     recheck(best.assembly, task, best.base, *best.trajectory)
 
 
-def test_drilling_is_limited_by_its_force(cli):
-    path, db = shared(f"{SAMPLES}/fhi_tasks/drilling_crok_description.json"), shared("data/cobra/IMPROV")
-    common = (path, "--db", db, "--base=-0.7,-4.95,0.7")
-    ran = cli("evaluate", *common, "--assembly", "1,21,4,21,6,5,23,16")
-    assert ran.status == 0 and "needs" in ran.out and "N·m and has" in ran.out
-    text = json.loads(path.read_text())
-    assert text["goals"][0]["externalForce"] == [0, 400, 0]
-    task = shared_task(path, db=db)
-    assert task.goals[0].wrench[1] == -400
+def test_drilling_is_limited_by_its_force():
+    task = shared_task(f"{SAMPLES}/fhi_tasks/drilling_crok_description.json", db=shared("data/cobra/IMPROV"))
+    task = replace(task, bases=(make_pose([-0.7, -4.95, 0.7]),))
+    idle = replace(task, goals=tuple(replace(goal, wrench=np.zeros(6)) for goal in task.goals))
+    space = ms.Space.from_slots(task.database, [[1], [21], [4, 14], [21], [5, 15], [23], [16]])
+    # Its paths end exactly on the edge of their goals' own constraint.
+    (arm,) = ms.search(idle, space, top=1, n_jobs=1).results
+    recheck_result(task.database, idle, arm.to_dict())
+    drilled = ms.search(task, space, n_jobs=1)
+    # The holes are 0.339 m to the side of the first axis.
+    assert not drilled.results and f"joint 1 needs {400 * 0.339:.0f} N·m and has 75.5" in drilled.closest[0].reason
