@@ -17,6 +17,12 @@ def warn(message: str) -> None:
     warnings.warn(message, ModsearchWarning, stacklevel=3)
 
 
+def expect(value: object, kind: type, what: str, wanted: str) -> None:
+    """Refuse an argument of the wrong type."""
+    if not isinstance(value, kind):
+        raise ModsearchError(f"{what} must be {wanted}, not {type(value).__name__}")
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The end of a message about an unknown `word`: the nearest choice, or the choices that exist."""
     from difflib import get_close_matches

@@ -58,8 +58,9 @@ def stored_result(run: str, rank_by: str | None, pareto: str | None, top: str | 
 
 def print_search(result: "SearchResult", as_json: bool, csv: str | None) -> None:
     """Print a search's result, before anything that could fail, and then write its CSV."""
-    from modsearch.files.output import json_text, write_file
+    from modsearch.files.output import check_overwrite, json_text, write_file
 
     print(json_text(result.to_dict()) if as_json else result, flush=True)
     if csv:
+        check_overwrite(csv, (".csv",))
         write_file(csv, "\ufeff" + result.to_csv())

@@ -20,10 +20,18 @@ COMMANDS = (
 
 def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     """The program with these commands."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
 
     @app.callback()
-    def about() -> None:
+    def about(
+        version: bool = typer.Option(False, "--version", callback=_show_version, help="Print the version."),
+    ) -> None:
         """Find the best serial arm that a set of robot modules can build."""
 
     for name in commands:
@@ -44,6 +52,9 @@ def main(arguments: list[str]) -> int:
         except ModsearchError as error:
             print(f"error: {error}", file=sys.stderr)
             return 2
+        except OSError as error:
+            print(f"error: {error.filename or 'output'}: {error.strerror or error}", file=sys.stderr)
+            return 2
     return 0
 
 
@@ -60,6 +71,14 @@ def run() -> None:
     status = main(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"modsearch {version('modsearch')}")
+        raise typer.Exit
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

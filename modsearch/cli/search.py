@@ -47,6 +47,11 @@ def command(
     from contextlib import nullcontext
 
     loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions, **narrowed)
+    from modsearch.files.output import check_overwrite
+
+    # A slip in a file's name should not come out only after a long search.
+    check_overwrite(csv or "", (".csv",))
+    check_overwrite(report or "", (".html", ".htm"))
     from modsearch.engine.search import search
     from modsearch.engine.workers import dask_backend
 

@@ -29,13 +29,16 @@ class Database:
 
     def subset(self, ids: Iterable[str | int]) -> "Database":
         """The database with only these modules."""
-        return replace(self, modules=tuple(dict.fromkeys(self[id_] for id_ in ids)))
+        return replace(self, modules=tuple(dict.fromkeys(self._modules(ids))))
 
     def assemble(self, ids: Iterable[str | int]) -> Assembly:
         """The arm made of these modules, base first."""
-        modules = tuple(self[id_] for id_ in ids)
+        modules = self._modules(ids)
         check_mating(modules)
         return Assembly(modules, self.ignore_collisions, self.name)
+
+    def _modules(self, ids: Iterable[str | int]) -> tuple[Module, ...]:
+        return tuple(self[id_] for id_ in (map(str.strip, ids.split(",")) if isinstance(ids, str) else ids))
 
     def __getitem__(self, id_: str | int) -> Module:
         try:

@@ -86,7 +86,8 @@ def outcome_bytes(outcome: Outcome) -> bytes:
     motions = {f"motion{arm}": motion for arm, motion in enumerate(arrays.pop("motions")) if motion is not None}
     counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
     archive = io.BytesIO()
-    np.savez(archive, **arrays, **motions, misses=outcome.misses, shortfalls=outcome.shortfalls, rejections=counts)
+    arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest")}
+    np.savez(archive, **arrays, **motions, rejections=counts)
     return archive.getvalue()
 
 
@@ -99,4 +100,4 @@ def outcome_from_bytes(blob: bytes) -> Outcome:
             motions[int(name.removeprefix("motion"))] = arrays[name]
     finds = Finds(arrays["rows"], arrays["bases"], arrays["postures"], arrays["figures"], motions)
     counts = Counter({(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())})
-    return Outcome(finds, arrays["misses"], arrays["shortfalls"], counts)
+    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], counts)

@@ -56,7 +56,7 @@ def nearest_misses(examiner: Examiner, layout: Layout, schedule: Schedule) -> tu
         nothing = schedule.ledger.leaders()
         for _ in range(_GENERATIONS if schedule.finished or not len(batch) else 1):
             missed = _shortfalls(examiner, batch)
-            evolution.learn(Outcome(nothing, batch, missed))
+            evolution.learn(Outcome(nothing, batch, missed, batch[:0]))
             rows, shortfalls = closest(np.concatenate([rows, batch]), np.append(shortfalls, missed), _CLOSEST)
             batch = evolution.propose(_GENERATION_SIZE)
     return tuple(replace(evaluate_row(examiner, row), rank=None) for row in rows[:_CLOSEST])

@@ -9,9 +9,10 @@ from modsearch.engine.confirming import confirmed_results, goal_results, metric_
 from modsearch.engine.examiner import Examiner, Job
 from modsearch.engine.finishing import Fault, free_choices
 from modsearch.engine.outcome import NO_GOAL, Finds
-from modsearch.engine.problem import Problem, beam_count, check_arm_size, fit_task
+from modsearch.engine.problem import Problem, beam_count, check_arm_size, check_task, fit_task
 from modsearch.engine.ranking import make_ranking
 from modsearch.engine.result import GoalResult, Result
+from modsearch.errors import expect
 from modsearch.geometry.poses import Array
 from modsearch.kernels.layout import NO_POSTURE, PATH
 from modsearch.metrics import explaining
@@ -25,6 +26,8 @@ def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int =
 
     Its postures are the best for `rank_by`, which defaults to the task's.
     """
+    expect(assembly, Assembly, "the first argument", "an Assembly, such as db.assemble(ids)")
+    check_task(task)
     ranking = make_ranking(task.rank_by if rank_by is None else rank_by, None)
     check_arm_size(assembly.dof, beam_count(assembly.modules))
     distinct = list(dict.fromkeys(assembly.modules))

@@ -16,16 +16,20 @@ from modsearch.kernels.layout import DEFLECTION, FEASIBLE, OPEN, POSTURE_METRICS
 
 # The full search for an arm's postures can beat the screen's by a little.
 _OPTIMISM = 1.02
+# s. After so long a job hands in what it has, so that little is ever lost.
+_SLICE = 1.5
 
 
 class Job(NamedTuple):
     """Rows to judge against a `bar` (see `Ranking.bar`). The `misses` closest failures are reported;
-    `every_goal` tries all goals of an arm, which tells better how close it is."""
+    `every_goal` tries all goals of an arm, which tells better how close it is. A job that goes on
+    from another has the figures of the arms `found` there."""
 
     rows: Array
     bar: Array
     misses: int = 4
     every_goal: bool = False
+    found: Array | None = None
 
 
 class Examiner:
@@ -37,7 +41,10 @@ class Examiner:
         self.finisher = Finisher(problem, self.kernel)
 
     def examine(self, job: Job, deadline: float | None = None) -> Outcome:
-        """The outcome depends only on the problem and the job, unless the `deadline` (monotonic) cuts it short."""
+        """Judge a job's rows, or as many as a slice of time and the `deadline` (monotonic) allow.
+
+        With those of its sequels, the outcome depends only on the problem and the job.
+        """
         problem, rows = self.problem, job.rows
         bar = job.bar[:0] if problem.lists_all else job.bar
         verdicts, postures, screened = self.kernel.screen(
@@ -49,17 +56,28 @@ class Examiner:
         finds = Finds(rows[passed], verdicts["base"][passed], postures, figures, np.full(len(passed), None))
         done = (verdicts["reason"][passed] == FEASIBLE) & self.finisher.needs_nothing_more(finds)
         verdicts["reason"][passed] = np.where(done, FEASIBLE, OPEN)
+        screened_out = verdicts["reason"] > OPEN
+        misses, shortfalls = closest(rows[screened_out], verdicts["shortfall"][screened_out], job.misses)
         parts = [finds.take(done)]
         if not done.all():
-            parts += self._finish(finds.take(~done), passed[~done], parts[0], verdicts, bar, deadline)
+            found = parts[0].figures if job.found is None else np.concatenate([job.found, parts[0].figures])
+            parts += self._finish(finds.take(~done), passed[~done], found, verdicts, bar, deadline)
         failed = verdicts["reason"] > OPEN
-        near = failed & (verdicts["reason"] != RANKING)
+        late = rows[failed & ~screened_out & (verdicts["reason"] != RANKING)]
         return Outcome(
             joined(parts),
-            *closest(rows[near], verdicts["shortfall"][near], job.misses),
+            np.concatenate([misses, late]),
+            np.concatenate([shortfalls, np.zeros(len(late), shortfalls.dtype)]),
+            rows[verdicts["reason"] == OPEN],
             _count(verdicts[failed]),
-            whole=not (verdicts["reason"] == OPEN).any(),
         )
+
+    def sequel(self, job: Job, outcome: Outcome) -> Job:
+        """The job that goes on where `outcome` left off."""
+        if self.problem.lists_all:
+            return job._replace(rows=outcome.rest)
+        found = outcome.finds.figures if job.found is None else np.concatenate([job.found, outcome.finds.figures])
+        return job._replace(rows=outcome.rest, found=found)
 
     def _score_to_beat(self, bar: Array) -> float:
         ranking = self.problem.ranking
@@ -69,7 +87,7 @@ class Examiner:
         return float(score / _OPTIMISM**2)
 
     def _finish(
-        self, pending: Finds, places: Array, found: Finds, verdicts: Array, bar: Array, deadline: float | None
+        self, pending: Finds, places: Array, found: Array, verdicts: Array, bar: Array, deadline: float | None
     ) -> list[Finds]:
         """Finish the arms that may still be listed, the most promising first, and note their verdicts."""
         problem, ranking = self.problem, self.problem.ranking
@@ -80,17 +98,17 @@ class Examiner:
         if "cycle_time" in ranking.names and not problem.lists_all:
             hopes[:, COLUMNS.index("cycle_time")] = [self.finisher.soonest(row) for row in pending.rows]
         finished: list[Finds] = []
-        leaders, enters = found, np.ones(len(hopes), bool)
-        changed = not problem.lists_all
+        enters, changed, pause = np.ones(len(hopes), bool), not problem.lists_all, math.inf
         for arm in ranking.order(hopes, pending.rows):
             if changed:
-                leaders = leaders.take(ranking.leaders(leaders.figures, leaders.rows))
-                bar = np.unique(np.concatenate([bar, ranking.bar(leaders.figures)]), axis=0)[
-                    : None if ranking.pareto else 1
-                ]
+                found = found[ranking.leaders(found, np.zeros((len(found), 0)))]
+                bars = np.unique(np.concatenate([bar, ranking.bar(found)]), axis=0)
+                bar = bars if ranking.pareto else bars[:1]
                 enters, changed = ranking.may_enter(hopes, bar), False
-            if enters[arm] and deadline is not None and time.monotonic() > deadline:
-                break
+            if enters[arm]:
+                if time.monotonic() > min(pause, math.inf if deadline is None else deadline):
+                    break
+                pause = min(pause, time.monotonic() + _SLICE)
             try:
                 result: Finds | Fault = Fault(RANKING, NO_GOAL)
                 if enters[arm]:
@@ -103,7 +121,7 @@ class Examiner:
             verdicts["reason"][places[arm]] = FEASIBLE
             finished.append(result)
             if not problem.lists_all:
-                leaders, changed = joined([leaders, result]), True
+                found, changed = np.concatenate([found, result.figures]), True
         return finished
 
 

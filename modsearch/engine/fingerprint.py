@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import inspect
 import json
+import sys
 from typing import Any
 
 from modsearch.engine.codec import encode
@@ -47,6 +48,11 @@ def changes(stored: dict[str, str], present: dict[str, str]) -> list[str]:
     return [name for name in named if stored.get(name) != present.get(name)]
 
 
+def search_name(question: dict[str, Any]) -> str:
+    """The name of one of a run's searches."""
+    return _digest(question)[:16]
+
+
 def method_name(problem: Problem) -> str:
     """A hash of all that, beside the problem and the job, decides an outcome."""
     ranking = problem.ranking
@@ -61,11 +67,14 @@ def job_name(method: str, job: Job) -> str:
     digest = hashlib.sha256(f"{method} {job.misses} {job.every_goal}".encode())
     digest.update(job.rows.tobytes())
     digest.update(job.bar.tobytes())
+    digest.update(b"" if job.found is None else job.found.tobytes())
     return digest.hexdigest()[:32]
 
 
 def _metric_text(metric: Metric) -> list[Any]:
-    """A user's metric as its file's text and the plain values that it holds, so that an edit is noticed."""
+    """A user's metric as the text of its files and the plain values that it holds, so that an edit is noticed."""
+    from cloudpickle import list_registry_pickle_by_value
+
     function: Any = getattr(metric.function, "func", metric.function)
     code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
     try:
@@ -75,8 +84,9 @@ def _metric_text(metric: Metric) -> list[Any]:
     held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
     held += [getattr(function, "__globals__", {}).get(name) for name in (code.co_names if code else ())]
     held += [getattr(metric.function, name, None) for name in ("args", "keywords", "__defaults__", "__dict__")]
+    neighbours = [inspect.getsource(sys.modules[name]) for name in sorted(list_registry_pickle_by_value())]
     values = [text for text in map(repr, [*held, *(code.co_consts if code else ())]) if " at 0x" not in text]
-    return [metric.name, metric.higher_is_better, source, code and code.co_code.hex(), values]
+    return [metric.name, metric.higher_is_better, source, code and code.co_code.hex(), values, neighbours]
 
 
 def _rounded(data: Any) -> Any:

@@ -38,13 +38,13 @@ def joined(finds: Sequence[Finds]) -> Finds:
 @dataclass(eq=False)
 class Outcome:
     """`rejections` counts assemblies by reason and goal. `misses` are the rows that came closest to passing,
-    by their `shortfalls`. An outcome that is not `whole` was cut short, and leaves some rows uncounted."""
+    by their `shortfalls`. `rest` are the rows that were left for another job."""
 
     finds: Finds
     misses: Array
     shortfalls: Array
+    rest: Array
     rejections: Counter[tuple[str, int]] = field(default_factory=Counter)
-    whole: bool = True
 
     @property
     def examined(self) -> int:

@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from modsearch.engine.ranking import SUMS, Ranking
-from modsearch.errors import ModsearchError
+from modsearch.errors import ModsearchError, expect
 from modsearch.geometry.poses import Array
 from modsearch.kernels.layout import MAX_BEAMS
 from modsearch.metrics.catalog import MOTION_METRICS
 from modsearch.modules.module import Module
 from modsearch.robot.assembly import Assembly, PairRule
 from modsearch.space.options import MAX_DOF
-from modsearch.tasks.task import Task
+from modsearch.tasks.task import Goal, Task
 
 MAX_MODULES = 32_000
 
@@ -75,6 +75,13 @@ class Problem:
         )
         obstacles = tuple(replace(obstacle, visuals=()) for obstacle in self.task.obstacles)
         return replace(self, modules=modules, task=replace(self.task, database=None, obstacles=obstacles))
+
+
+def check_task(task: Task) -> None:
+    """Refuse what is not a task."""
+    expect(task, Task, "the task", "a Task from load_task or make_task")
+    for goal in task.goals:
+        expect(goal, Goal, "a goal", "made by make_task, which takes goals as dicts")
 
 
 def fit_task(task: Task, ranking: Ranking) -> Task:

@@ -101,10 +101,18 @@ class Ranking:
         return enters
 
 
+def chosen_metrics(rank_by: Any, pareto: Any, default: Any) -> Any:
+    """The metrics that the caller asked for."""
+    if rank_by is not None and pareto is not None:
+        raise ModsearchError("ask for a ranking or for a Pareto front, not both")
+    return next(metrics for metrics in (pareto, rank_by, default) if metrics is not None)
+
+
 def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: bool = False) -> Ranking:
     """Check the user's choice of metrics."""
+    top = None if top == "all" else top
     if top is not None and (isinstance(top, bool) or not hasattr(top, "__index__") or top < 1):
-        raise ModsearchError(f"top must be a whole number from 1 up, or all of them, not {top!r}")
+        raise ModsearchError(f"top must be a whole number from 1 up, or all, not {top!r}")
     if isinstance(metrics, str):
         metrics = metrics.split(",")
     names: list[str] = []

@@ -130,6 +130,6 @@ def _largest_job(problem: Problem) -> int:
     """The rows of a job, so that it takes about a tenth of a second whatever the task."""
     task = problem.task
     if problem.plain:
-        return 8
+        return 2
     rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 32768
     return max(min(rows, 400_000 // (1 + sum(len(goal.targets) for goal in task.goals))), 16)

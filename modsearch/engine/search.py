@@ -1,26 +1,23 @@
 """The ranked search."""
 
-import math
 import os
-import signal
 import sys
-import threading
-from collections import deque
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import count
+from numbers import Integral, Real
 from typing import Any
 
 from modsearch.engine.concluding import conclude, nearest_misses
+from modsearch.engine.driver import Driver
 from modsearch.engine.examiner import Job
-from modsearch.engine.problem import MAX_MODULES, Problem, beam_count, check_arm_size, fit_task
+from modsearch.engine.interrupts import Deadline
+from modsearch.engine.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
 from modsearch.engine.progress import Progress
-from modsearch.engine.ranking import Ranking, make_ranking
+from modsearch.engine.ranking import Ranking, chosen_metrics, make_ranking
 from modsearch.engine.result import SearchResult, Summary
 from modsearch.engine.schedule import Layout, Schedule
-from modsearch.engine.workers import Deadline, Workers
-from modsearch.errors import ModsearchError
+from modsearch.engine.workers import Workers
+from modsearch.errors import ModsearchError, expect
 from modsearch.space.decisions import ends_first
 from modsearch.space.space import Space
 from modsearch.tasks.task import Task
@@ -50,9 +47,11 @@ def search(
     which the run is stored, and from which the same call resumes. `plain` takes the slow reference path.
     `progress` shows a bar on standard error; by default, if that is a terminal.
     """
-    _check_options(rank_by, pareto, n_jobs, time_limit, budget)
+    check_task(task)
+    _check_options(n_jobs, seed, time_limit, budget)
     space = task.space if space is None else space
-    ranking = make_ranking(next(m for m in (pareto, rank_by, task.rank_by) if m is not None), top, pareto is not None)
+    expect(space, Space, "the space", "a Space, such as Space(db)")
+    ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None)
     layout, problem = pose_problem(task, space, ranking)
     problem = replace(problem, seed=int(seed), exhaustive=exhaustive, plain=plain)
     with ExitStack() as stack:
@@ -66,11 +65,11 @@ def search(
             return store.finish(empty) if store else empty
         schedule, workers = Schedule(problem, layout, budget), Workers(problem, n_jobs)
         # Compile, or load the compiled code, before any clock starts and before several workers each would.
-        workers.examiner.examine(Job(schedule.walker.rows(0), schedule.ledger.bar()))
+        workers.prepare(Job(schedule.walker.rows(0), schedule.ledger.bar()))
         shown = sys.stderr.isatty() if progress is None else progress
         limited = time_limit is not None or budget is not None
         with closing(Progress(problem, schedule, shown=shown, limited=limited)) as bar:
-            _run(schedule, workers, store, Deadline(time_limit), bar)
+            Driver(schedule, workers, store, Deadline(time_limit)).run(bar)
         closest = () if schedule.ledger.feasible else nearest_misses(workers.examiner, layout, schedule)
         result = conclude(problem, schedule.summary(), schedule.ledger.leaders(), closest)
         return store.finish(result) if store else result
@@ -89,68 +88,11 @@ def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[Layout, Pr
     return Layout(space, decisions, {module: number for number, module in enumerate(used)}), problem
 
 
-def _check_options(rank_by: Any, pareto: Any, n_jobs: int, time_limit: float | None, budget: int | None) -> None:
-    if rank_by is not None and pareto is not None:
-        raise ModsearchError("ask for a ranking or for a Pareto front, not both")
-    if not n_jobs or not -1024 <= n_jobs <= 100_000:
-        raise ModsearchError(f"the number of jobs is from 1 up, or -1 for all cores, not {n_jobs}")
-    if time_limit is not None and not 0 <= time_limit <= math.inf:
-        raise ModsearchError(f"the time limit is a number of seconds from 0 up, not {time_limit}")
-    if budget is not None and budget < 1:
-        raise ModsearchError(f"the budget is a number of assemblies from 1 up, not {budget}")
-
-
-def _run(schedule: Schedule, workers: Workers, store: Any, deadline: Deadline, bar: Progress) -> None:
-    """Work through the schedule until it ends, time is up, or the user interrupts."""
-    stored: deque[Any] = deque()
-    serial = count()
-
-    def new_jobs(jobs: Iterator[Job]) -> Iterator[tuple[Any, Job]]:
-        # joblib draws from this in a thread of its own, so stored jobs are only noted here.
-        for job in jobs:
-            name = store.name(job) if store else next(serial)
-            if store and store.has(name):
-                stored.append(name)
-            elif len(job.rows) or not (store and store.replaying):
-                deadline.start()
-                if len(job.rows):
-                    yield name, job
-            if deadline.passed:
-                return
-
-    try:
-        for jobs in schedule.rounds():
-            with closing(workers.run(new_jobs(jobs), deadline)) as outcomes:  # type: ignore[type-var]
-                for name, outcome in outcomes:
-                    with _uninterrupted():
-                        while stored:
-                            schedule.add(store.reuse(stored.popleft()))
-                        schedule.add(outcome)
-                        if store:
-                            store.save(name, outcome, schedule.summary())
-                    bar.update()
-            with _uninterrupted():
-                while stored:
-                    schedule.add(store.reuse(stored.popleft()))
-            bar.update()
-            if deadline.passed:
-                return
-    except KeyboardInterrupt:
-        return
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the block ends, so that the account is never half written."""
-    usual = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or usual is not signal.default_int_handler:
-        yield
-        return
-    pressed: list[int] = []
-    signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    if pressed:
-        raise KeyboardInterrupt
+def _check_options(n_jobs: Any, seed: Any, time_limit: Any, budget: Any) -> None:
+    expect(seed, Integral, "the seed", "a whole number")
+    if not isinstance(n_jobs, Integral) or not n_jobs or not -1024 <= int(n_jobs) <= 100_000:
+        raise ModsearchError(f"the number of jobs is from 1 up, or -1 for all cores, not {n_jobs!r}")
+    if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) >= 0):
+        raise ModsearchError(f"the time limit is a number of seconds from 0 up, not {time_limit!r}")
+    if budget is not None and not (isinstance(budget, Integral) and int(budget) >= 1):
+        raise ModsearchError(f"the budget is a whole number of assemblies from 1 up, not {budget!r}")

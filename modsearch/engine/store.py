@@ -23,11 +23,10 @@ FORMAT = 1
 FILE_NAME = "run.sqlite"
 
 _STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
-_UNFINISHED = "-part"
 _TABLES = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     "CREATE TABLE ranges (name TEXT PRIMARY KEY, outcome BLOB NOT NULL)",
-    "CREATE TABLE counted (name TEXT PRIMARY KEY)",
+    "CREATE TABLE counted (search TEXT, name TEXT, PRIMARY KEY (search, name))",
 )
 
 
@@ -43,6 +42,14 @@ def reporting(folder: Path, action: str) -> Iterator[None]:
         ) from None
     except (sqlite3.Error, zlib.error, zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError) as error:
         raise ModsearchError(f"{folder}: the run is damaged, or is not one of modsearch's: {error}") from None
+
+
+def run_folder(run: str | os.PathLike[str]) -> Path:
+    """The folder that the user means."""
+    if not str(run):
+        raise ModsearchError("a run's folder needs a name")
+    path = Path(os.path.expanduser(run))
+    return path.parent if path.name == FILE_NAME else path
 
 
 def check_format(database: sqlite3.Connection, folder: Path) -> bool:
@@ -64,13 +71,14 @@ def read_fact(database: sqlite3.Connection, name: str) -> Any:
 class RunWriter:
     """The one process that may add to a run. It refuses a run of another problem.
 
-    The table `ranges` has every outcome by the hash of its job. `counted` lists those that the stored summary
-    counts: the ranges of the search that wrote last.
+    The table `ranges` has every outcome by the hash of its job. Each search of the problem, by one ranking
+    or another, has its own account among the `facts`, and its ranges in `counted`.
     """
 
     def __init__(self, folder: str | os.PathLike[str], problem: Problem, space: Space) -> None:
-        self._folder, self._method = Path(folder), fingerprint.method_name(problem)
+        self._folder, self._method = run_folder(folder), fingerprint.method_name(problem)
         self._question = _question(problem)
+        self._search = fingerprint.search_name(self._question)
         self._reused: list[str] = []
         self._replayed = 0
         self._wrote = False
@@ -98,13 +106,8 @@ class RunWriter:
                     database.execute(table)
                 database.execute(f"PRAGMA user_version = {FORMAT}")
                 stored = {name: getattr(problem, name) for name in _STORED_FIELDS}
-                self._put(
-                    parts=parts,
-                    space=space.options,
-                    problem=stored,
-                    question=self._question,
-                    summary=Summary(problem.size),
-                )
+                self._put(parts=parts, space=space.options, problem=stored, searches=[self._search])
+                self._put_account(Summary(problem.size))
         elif read_fact(database, "parts") != parts and (changed := self._changes(problem, parts)):
             more = f" and {len(changed) - 6} more" if len(changed) > 6 else ""
             raise ModsearchError(
@@ -112,11 +115,8 @@ class RunWriter:
                 "Undo the change, or give --out a new folder"
             )
         self._names = {name for (name,) in database.execute("SELECT name FROM ranges")}
-        same = read_fact(database, "question") == codec.decode(codec.encode(self._question))
-        self._before: Summary = read_fact(database, "summary") if same else Summary(problem.size)
-        unfinished = "SELECT outcome FROM ranges JOIN counted USING (name) WHERE name LIKE ?"
-        blobs = database.execute(unfinished, (f"%{_UNFINISHED}",)).fetchall()
-        self._redone = sum(codec.outcome_from_bytes(blob).examined for (blob,) in blobs)
+        account = read_fact(database, self._search)
+        self._before: Summary = account["summary"] if account else Summary(problem.size)
 
     def _changes(self, problem: Problem, parts: dict[str, str]) -> list[str]:
         """The stored problem is hashed afresh, since the release that stored it may have had fewer fields."""
@@ -146,8 +146,7 @@ class RunWriter:
         return outcome
 
     def save(self, name: str, outcome: Outcome, summary: Summary) -> None:
-        """Commit one range together with the account so far. One that was cut short is shown, but not resumed."""
-        name = name if outcome.whole else name + _UNFINISHED
+        """Commit one range together with the account so far."""
         with self._transaction():
             self._database.execute("INSERT OR REPLACE INTO ranges VALUES (?, ?)", (name, codec.outcome_bytes(outcome)))
             self._count([name], summary)
@@ -155,20 +154,13 @@ class RunWriter:
     def finish(self, result: SearchResult) -> SearchResult:
         """Store the final account, and return the result with what it owes to the stored run."""
         summary = result.summary
-        if self._wrote or summary.checked >= self._before.checked:
-            closest = [
-                [r.assembly.module_ids, r.base, r.metrics, r.goals, r.reason] for r in result.closest
-            ]  # fmt: skip
-            searched = self._wrote
-            with self._transaction():
-                self._count([], summary)
-                self._put(closest=closest)
-            self._wrote = searched
         resumed = (
-            max(self._before.evaluated - self._redone, self._replayed)
-            if self._wrote or not self._names
-            else summary.evaluated
+            summary.evaluated if self._replayed and not self._wrote else max(self._before.evaluated, self._replayed)
         )
+        if self._wrote or (summary.checked >= self._before.checked and (summary.checked or result.complete)):
+            closest = [[r.assembly.module_ids, r.base, r.metrics, r.goals, r.reason] for r in result.closest]
+            with self._transaction():
+                self._count([], summary, closest)
         return replace(result, summary=replace(summary, resumed=min(resumed, summary.evaluated)))
 
     def close(self) -> None:
@@ -176,13 +168,17 @@ class RunWriter:
         self._database.close()
         self._lock.close()
 
-    def _count(self, names: list[str], summary: Summary) -> None:
+    def _count(self, names: list[str], summary: Summary, closest: Any = ()) -> None:
+        database, search = self._database, self._search
         if not self._wrote:
-            self._database.execute("DELETE FROM counted")
-            self._put(question=self._question, closest=[])
-        self._database.executemany("INSERT OR IGNORE INTO counted VALUES (?)", [(n,) for n in self._reused + names])
-        self._put(summary=summary)
+            database.execute("DELETE FROM counted WHERE search = ?", (search,))
+            self._put(searches=[*(other for other in read_fact(database, "searches") if other != search), search])
+        database.executemany("INSERT OR IGNORE INTO counted VALUES (?, ?)", [(search, n) for n in self._reused + names])
+        self._put_account(summary, closest)
         self._reused, self._wrote = [], True
+
+    def _put_account(self, summary: Summary, closest: Any = ()) -> None:
+        self._put(**{self._search: {"question": self._question, "summary": summary, "closest": closest}})
 
     def _put(self, **facts: Any) -> None:
         rows = [(name, codec.dumps(value)) for name, value in facts.items()]

@@ -5,16 +5,15 @@ import os
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from modsearch.engine import codec
 from modsearch.engine.concluding import conclude
 from modsearch.engine.ledger import Ledger
 from modsearch.engine.problem import Problem, fit_task
-from modsearch.engine.ranking import Ranking, make_ranking
+from modsearch.engine.ranking import Ranking, chosen_metrics, make_ranking
 from modsearch.engine.result import Result, SearchResult
-from modsearch.engine.store import FILE_NAME, check_format, read_fact, reporting
+from modsearch.engine.store import FILE_NAME, check_format, read_fact, reporting, run_folder
 from modsearch.errors import ModsearchError
 from modsearch.metrics.catalog import Metric
 
@@ -28,17 +27,18 @@ def load_run(
 
     `rank_by`, `pareto` and `top` list its feasible arms another way. Their postures stay as they were found.
     """
-    folder = Path(run).parent if Path(run).name == FILE_NAME else Path(run)
+    folder = run_folder(run)
     if not (folder / FILE_NAME).is_file():
         raise ModsearchError(f"{run}: no stored run; `modsearch search TASK --out {run}` makes one")
     with reporting(folder, "read"), closing(sqlite3.connect(folder / FILE_NAME, timeout=60)) as database:
         database.execute("BEGIN")
         if not check_format(database, folder):
             raise ModsearchError(f"{run}: the search has stored nothing yet")
-        fields, question, summary, closest = (
-            read_fact(database, n) for n in ("problem", "question", "summary", "closest")
-        )
-        names = database.execute("SELECT name FROM counted").fetchall()
+        accounts = {name: read_fact(database, name) for name in reversed(read_fact(database, "searches"))}
+        search = _fittest(accounts, chosen_metrics(rank_by, pareto, ()), pareto is not None)
+        question, summary, closest = (accounts[search][key] for key in ("question", "summary", "closest"))
+        fields = read_fact(database, "problem")
+        names = database.execute("SELECT name FROM counted WHERE search = ?", (search,)).fetchall()
         # Ranges never change once written, so the writer need not wait while they are read.
         database.execute("COMMIT")
         own = tuple(Metric(_stored_only, higher, name) for name, higher in question["own"])
@@ -67,16 +67,27 @@ def _stored_only(_: Any) -> float:
     return math.nan
 
 
-def _reranking(searched: Ranking, rank_by: Any, top: int | None, pareto: Any) -> Ranking:
-    if rank_by is not None and pareto is not None:
-        raise ModsearchError("ask for a ranking or for a Pareto front, not both")
-    wanted: Any = next(names for names in (pareto, rank_by, searched.names) if names is not None)
-    names: list[Any] = (
-        wanted.split(",") if isinstance(wanted, str) else list(wanted) if hasattr(wanted, "__iter__") else [wanted]
-    )
+def _names(metrics: Any) -> tuple[str, ...]:
+    names = metrics.split(",") if isinstance(metrics, str) else metrics if hasattr(metrics, "__iter__") else [metrics]
     if not all(isinstance(name, str) for name in names):
         raise ModsearchError("a stored run is ranked by the names of the metrics that it holds")
-    own = {metric.name: metric for metric in searched.own}
+    return tuple(name.strip() for name in names)
+
+
+def _fittest(accounts: dict[str, Any], metrics: Any, pareto: bool) -> str:
+    """Of a run's searches, the latest first, the one that answers best; with no ranking asked for, the latest."""
+
+    def fitness(search: str) -> tuple[bool, ...]:
+        question, complete = accounts[search]["question"], not accounts[search]["summary"].not_visited
+        same = (question["names"], question["pareto"]) == (_names(metrics), pareto)
+        return same and complete, question["lists_all"] and complete, same
+
+    return max(accounts, key=fitness) if metrics else next(iter(accounts))
+
+
+def _reranking(searched: Ranking, rank_by: Any, top: int | None, pareto: Any) -> Ranking:
+    names = _names(chosen_metrics(rank_by, pareto, searched.names))
+    own: dict[str, Any] = {metric.name: metric for metric in searched.own}
     is_front = pareto is not None or (rank_by is None and searched.pareto)
     ranking = make_ranking([own.get(n, n) for n in names], searched.top if top is _AS_STORED else top, is_front)
     return replace(ranking, own=searched.own)

@@ -28,6 +28,7 @@ _PROVEN = {
     "ranking": "cannot enter the ranking",
     "bounds": "out of reach, too weak, or cannot enter the ranking",
 }
+_STAGES = ("ranking", "bounds", "reach", "no_posture", "path", "torque", "require", "collision", "motion")
 
 
 def rejection_text(rejection: "Rejection") -> str:
@@ -65,8 +66,11 @@ def summary_lines(search: "SearchResult") -> list[str]:
         by_goal: Counter[str] = Counter()
         for rejection in summary.rejections:
             by_goal.update({rejection.goal: rejection.assemblies} if rejection.goal is not None else {})
-        most = "".join(f" The goal '{goal}' rejected the most ({count:,})." for goal, count in by_goal.most_common(1))
-        lines.append(("None is feasible." if search.complete else "None was found feasible so far.") + most)
+        lines.append("None is feasible." if search.complete else "None was found feasible so far.")
+        for goal, count in by_goal.most_common(1):
+            lines[-1] += f" The goal '{goal}' rejected the most ({count:,})."
+        if furthest := max(summary.rejections, key=lambda r: (_STAGES.index(r.reason), r.assemblies), default=None):
+            lines[-1] += f" The arms that got furthest ({furthest.assemblies:,}) ended at: {rejection_text(furthest)}."
     return lines
 
 
@@ -92,6 +96,8 @@ def search_text(search: "SearchResult") -> str:
 
 def search_html(search: "SearchResult") -> str:
     """The ranking as an HTML table, for notebooks."""
+    if not search.results:
+        return f"<pre>{html.escape(search_text(search))}</pre>"
     header, rows = _cells(search)
     lines = [("th", header), *(("td", row) for row in rows)]
     table = "".join("<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in row) + "</tr>" for tag, row in lines)

@@ -3,16 +3,18 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import uuid
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from typing import Any
 
 from modsearch.engine.examiner import Examiner, Job
+from modsearch.engine.interrupts import Deadline, uninterrupted
 from modsearch.engine.outcome import Outcome
 from modsearch.engine.problem import Problem
 from modsearch.errors import ModsearchError, warn
@@ -30,12 +32,21 @@ class Workers:
 
     def __init__(self, problem: Problem, n_jobs: int) -> None:
         self.examiner = Examiner(problem)
-        self._n_jobs, self._token = n_jobs, uuid.uuid4().hex
-        self._eager = n_jobs != 1 and (n_jobs != -1 or _caller_chose_backend())
+        self._token = uuid.uuid4().hex
+        chosen, configured = _callers_choice()
+        self._n_jobs = configured if n_jobs == -1 and configured else n_jobs
+        self._eager = self._n_jobs != 1 and (self._n_jobs != -1 or chosen)
         self._worked = 0.0
         self._payload: bytes | None = None
 
-    def run(self, jobs: Iterator[Named], deadline: "Deadline") -> Iterator[tuple[Any, Outcome]]:
+    def prepare(self, empty: Job) -> None:
+        """Compile, or load the compiled code, here and then in the workers that are sure to be used."""
+        self.examiner.examine(empty)
+        if self._eager:
+            for _ in self._farm_out(((number, empty) for number in range(max(self._n_jobs, 2))), Deadline(None)):
+                pass
+
+    def run(self, jobs: Iterator[Named], deadline: Deadline) -> Generator[tuple[Any, Outcome], None, None]:
         """Each job's name and outcome, in any order."""
         for name, job in jobs:
             if self._eager or (self._n_jobs == -1 and self._worked > _LAUNCH_TIME):
@@ -48,7 +59,7 @@ class Workers:
             self._worked += time.monotonic() - start
             yield name, outcome
 
-    def _farm_out(self, jobs: Iterator[Named], deadline: "Deadline") -> Iterator[tuple[Any, Outcome]]:
+    def _farm_out(self, jobs: Iterator[Named], deadline: Deadline) -> Iterator[tuple[Any, Outcome]]:
         import joblib
         from joblib.externals.loky import BrokenProcessPool
 
@@ -61,15 +72,17 @@ class Workers:
                 pending[name] = job
                 # A large problem goes along only until the workers are likely to have it.
                 along = payload if len(payload) < 300_000 or count < len(again) or (resend and count < 8) else None
-                yield joblib.delayed(_examine)(self._token, along, name, job, deadline.left)
+                yield joblib.delayed(_examine)(self._token, along, name, job, deadline.wall_time)
 
         while True:
             options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": "3*n_jobs"}
             try:
                 with _backend(), warnings.catch_warnings():
                     warnings.filterwarnings("ignore", r".*tasks.* (cancelled|not used)", UserWarning)
-                    outcomes = joblib.Parallel(self._n_jobs, **options)(calls(list(pending.items())))
+                    outcomes: Any = (_ for _ in ())
                     try:
+                        with uninterrupted():
+                            outcomes = joblib.Parallel(self._n_jobs, **options)(calls(list(pending.items())))
                         for name, outcome in outcomes:
                             if outcome is not None:
                                 del pending[name]
@@ -85,29 +98,6 @@ class Workers:
                 continue
             if not pending:
                 return
-
-
-class Deadline:
-    """A time limit that starts with the first work, so that compiling and replaying do not use it up."""
-
-    def __init__(self, seconds: float | None) -> None:
-        self._seconds = seconds
-        self.at: float | None = None
-
-    def start(self) -> None:
-        """Start the clock, unless it runs already."""
-        if self.at is None and self._seconds is not None:
-            self.at = time.monotonic() + self._seconds
-
-    @property
-    def left(self) -> float | None:
-        """The `time.time` of the deadline, which means the same on another machine."""
-        return None if self.at is None else self.at - time.monotonic() + time.time()
-
-    @property
-    def passed(self) -> bool:
-        """Whether time is up."""
-        return self.at is not None and time.monotonic() > self.at
 
 
 @contextmanager
@@ -129,20 +119,26 @@ def dask_backend(address: str) -> Iterator[None]:
         yield
 
 
-def _caller_chose_backend() -> bool:
-    import sys
-
-    joblib = sys.modules.get("joblib")
-    return joblib is not None and type(joblib.parallel.get_active_backend()[0]).__name__ != "LokyBackend"
+def _callers_choice() -> tuple[bool, int | None]:
+    """Whether the active joblib backend is to be used in place of loky, and the number of jobs set with it."""
+    if (joblib := sys.modules.get("joblib")) is None:
+        return False, None
+    backend, n_jobs = joblib.parallel.get_active_backend()
+    return type(backend).__name__ != "LokyBackend" and backend.supports_return_generator, n_jobs
 
 
 @contextmanager
 def _backend() -> Iterator[None]:
     import joblib
 
-    if _caller_chose_backend():
+    if _callers_choice()[0]:
         yield
         return
+    # Starting these trackers unblocks Ctrl-C, so it must not happen while the workers start.
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()
+    joblib.externals.loky.backend.resource_tracker.ensure_running()
     with joblib.parallel_config("loky", max_nbytes=None, initializer=_follow_parent, initargs=(os.getpid(),)):
         yield
 
@@ -174,5 +170,9 @@ def _examine(token: str, payload: bytes | None, name: Any, job: Job, until: floa
         if payload is None:
             return name, None
         _worker.examiner = None  # frees the last problem's memory first
-        _worker.examiner, _worker.token = Examiner(pickle.loads(payload)), token
+        try:
+            problem = pickle.loads(payload)
+        except (ImportError, AttributeError) as error:
+            raise ModsearchError(f"a worker lacks something that the task or a metric needs: {error}") from None
+        _worker.examiner, _worker.token = Examiner(problem), token
     return name, _worker.examiner.examine(job, None if until is None else until - time.time() + time.monotonic())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from modsearch.errors import ModsearchError
+from modsearch.errors import ModsearchError, expect
 from modsearch.export.cobra import cobra_text
 from modsearch.export.hrdf import hrdf_text
 from modsearch.export.meshes import MeshFolder
@@ -26,6 +26,7 @@ def export_assembly(assembly: Assembly, path: str | Path, *, base: Array | None 
     Meshes go into a folder beside the file. Only CoBRA's format holds `base`, the arm's world pose (4, 4);
     the others are in the base's own frame.
     """
+    expect(assembly, Assembly, "the first argument", "an Assembly, such as db.assemble(ids)")
     path = Path(path)
     suffix = path.suffix.lower()
     if suffix not in FORMATS:

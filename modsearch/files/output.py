@@ -53,6 +53,12 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return text.getvalue()
 
 
+def check_overwrite(path: str | Path, suffixes: tuple[str, ...]) -> None:
+    """Refuse to replace a file of another kind, such as the task itself."""
+    if Path(path).suffix.lower() not in suffixes and os.path.isfile(path) and os.path.getsize(path):
+        raise ModsearchError(f"{path}: exists and is not named {suffixes[0]}; write to another file")
+
+
 def write_file(path: str | Path, content: str | bytes) -> None:
     """Write `content` (text as UTF-8), making folders as needed. A failure leaves an older file as it was."""
     path = Path(path)

@@ -1,7 +1,9 @@
 """The metrics, built in and users' own."""
 
 import math
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -69,8 +71,9 @@ class Metric:
         """The function's value; an error names the assembly."""
         where = f"for the assembly {','.join(candidate.assembly.module_ids)}"
         try:
-            value = float(self.function(candidate))
-        except Exception as error:
+            with redirect_stdout(sys.stderr):  # a print must not spoil the JSON
+                value = float(self.function(candidate))
+        except (Exception, SystemExit) as error:
             raise ModsearchError(f"the metric '{self.name}' failed {where}: {type(error).__name__}: {error}") from error
         if math.isnan(value):
             raise ModsearchError(f"the metric '{self.name}' returned NaN {where}")

@@ -4,6 +4,9 @@ import importlib
 import os
 import runpy
 import sys
+from contextlib import redirect_stdout
+
+import cloudpickle
 
 from modsearch.errors import ModsearchError, suggest
 from modsearch.metrics.catalog import Metric
@@ -21,11 +24,20 @@ def named_metric(text: str) -> str | Metric:
     local = next((path for path in (source, f"{source}.py") if os.path.isfile(path)), None)
     if local is None and source.endswith(".py"):
         raise ModsearchError(f"{source}: no such file")
-    sys.path.append(os.path.dirname(os.path.abspath(local or source)))
+    folder, known = os.path.dirname(os.path.abspath(local or source)), set(sys.modules)
+    sys.path.append(folder)
     try:
-        names = runpy.run_path(local, run_name="modsearch_metric") if local else vars(importlib.import_module(source))
-    except Exception as error:
+        with redirect_stdout(sys.stderr):
+            names = (
+                runpy.run_path(local, run_name="modsearch_metric") if local else vars(importlib.import_module(source))
+            )
+    except (Exception, SystemExit) as error:
         raise ModsearchError(f"{source}: cannot be loaded: {type(error).__name__}: {error}") from error
+    # So do the files beside it that it imports.
+    for new in set(sys.modules) - known:
+        beside = os.path.join(folder, new.partition(".")[0])
+        if (getattr(sys.modules[new], "__file__", None) or "").startswith((f"{beside}.py", beside + os.sep)):
+            cloudpickle.register_pickle_by_value(sys.modules[new])
     if name not in names:
         functions = [key for key, value in names.items() if callable(value) or isinstance(value, Metric)]
         raise ModsearchError(f"{source}: has no function '{name}'; {suggest(name, functions)}")

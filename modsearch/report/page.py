@@ -1,14 +1,13 @@
 """The report as one file."""
 
-import os
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from modsearch.engine.result import Result, SearchResult
-from modsearch.errors import ModsearchError
-from modsearch.files.output import write_file
+from modsearch.errors import expect
+from modsearch.files.output import check_overwrite, write_file
 from modsearch.report import sections
 from modsearch.report.arms import Gallery
 from modsearch.report.cell import cell_data
@@ -23,12 +22,11 @@ _MOST_VIEWS, _FEWEST_VIEWS, _POSTURES = 50, 10, 300
 _SCRIPTS = ("elements", "kinematics", "ranking", "front", "traces", "scene", "panel", "viewer", "start")
 
 
-def write_report(result: SearchResult, path: str | os.PathLike[str]) -> None:
+def write_report(result: SearchResult, path: str | Path) -> None:
     """Write a search as one HTML file of under 15 MB, which needs no network."""
-    target = Path(path)
-    if target.suffix.lower() not in (".html", ".htm") and os.path.isfile(target) and target.stat().st_size:
-        raise ModsearchError(f"{path}: exists and is not named .html; write the report to another file")
-    write_file(target, report_html(result))
+    expect(result, SearchResult, "the first argument", "a SearchResult from search or load_run")
+    check_overwrite(path, (".html", ".htm"))
+    write_file(path, report_html(result))
 
 
 def report_html(search: SearchResult) -> str:

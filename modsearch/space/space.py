@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from modsearch.databases.database import Database
-from modsearch.errors import ModsearchError
+from modsearch.errors import ModsearchError, expect
 from modsearch.modules.module import Module
 from modsearch.robot.assembly import Assembly
 from modsearch.space.automaton import Automaton, rules_automaton, slots_automaton
@@ -41,6 +41,7 @@ class Space:
         max_links_after_last_joint: int = 0,
         stock: Pieces = None,
     ) -> None:
+        expect(db, Database, "the first argument", "a Database, such as load_db('hebi')")
         rules = Rules(
             min_dof,
             max_dof,
@@ -58,7 +59,8 @@ class Space:
 
         A sequence counts once, and only if it mates.
         """
-        lists = [[slot] if isinstance(slot, str | int) else slot for slot in slots]
+        expect(db, Database, "the first argument", "a Database, such as load_db('hebi')")
+        lists = [[slot] if isinstance(slot, str | int | None) else slot for slot in slots]
         if len(lists) > MAX_SLOTS:
             raise ModsearchError(f"a space has at most {MAX_SLOTS} slots, not {len(lists)}")
         ids = tuple(tuple(None if id_ is None else db[id_].id for id_ in slot) for slot in lists)
@@ -165,6 +167,7 @@ def space_from_options(db: Database, options: SpaceOptions) -> Space:
 
 
 def _checked_stock(db: Database, stock: Pieces) -> tuple[tuple[str, int], ...]:
+    expect(stock or {}, Mapping, "the stock", "a dict from id to pieces")
     for id_, pieces in (stock or {}).items():
         if not hasattr(pieces, "__index__") or pieces < 0:
             raise ModsearchError(f"the stock of '{id_}' must be a whole number from 0 up, not {pieces!r}")

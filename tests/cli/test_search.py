@@ -103,3 +103,27 @@ import modsearch
 assert not seen, seen
 """
     subprocess.run([sys.executable, "-B", "-c", script], check=True)
+
+
+def test_a_metrics_neighbours_travel_with_it_and_count_as_part_of_it(task, tmp_path):
+    (tmp_path / "own.py").write_text(
+        "import scale\n\ndef f(arm):\n    print('hello')\n    return scale.SIGN * arm.assembly.mass\n"
+    )
+    firsts = []
+    for sign in ("1", "-1"):
+        (tmp_path / "scale.py").write_text(f"SIGN = {sign}\n")
+        flags = ["--rank-by", f"{tmp_path}/own.py:f", "--json", "--jobs", "2", "--out", tmp_path / "run"]
+        ran = subprocess.run([sys.executable, "-B", "-m", "modsearch", "search", task, *flags], capture_output=True)
+        firsts.append(json.loads(ran.stdout)["results"][0]["f"])
+    assert firsts[0] > 0 > firsts[1]
+
+
+@pytest.mark.parametrize("flag", ["--csv", "--report"])
+def test_the_task_file_is_never_overwritten(cli, task, flag):
+    before = task.read_text()
+    assert cli("search", task, flag, task).status == 2
+    assert task.read_text() == before
+
+
+def test_the_version(cli):
+    assert cli("--version").out.startswith("modsearch 0.")

@@ -13,6 +13,7 @@ import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import joblib
 import psutil
 import pytest
 
@@ -214,3 +215,43 @@ def test_files_of_format_1_still_open(tmp_path):
     for arm, stored in zip(shown.to_dict()["results"], expected, strict=True):
         assert arm["trajectory"] == stored["trajectory"] and arm["force"] == pytest.approx(stored["force"])
     ms.write_report(shown, tmp_path / "report.html")
+
+
+def test_a_job_in_slices_gives_the_same_answer_and_resumes_between_them(tmp_path, monkeypatch):
+    def search(**options):
+        return ms.search(small_task(motion=True), rank_by="cycle_time", top=3, n_jobs=1, **options).to_dict()
+
+    whole = search()
+    monkeypatch.setattr("modsearch.engine.examiner._SLICE", 0)
+    assert search() == whole
+    answers = [search(out=tmp_path, time_limit=0.1)]
+    while not answers[-1]["complete"]:
+        answers.append(search(out=tmp_path, time_limit=0.1 * len(answers)))
+        assert answers[-1]["checked"] >= answers[-2]["checked"]
+    assert answers[-1] | {"resumed": 0} == whole
+
+
+def test_a_short_search_does_not_hide_a_finished_one(tmp_path):
+    everything = ms.search(small_task(), top=None, out=tmp_path, n_jobs=1)
+    ms.search(small_task(), rank_by="force", budget=10, out=tmp_path, n_jobs=1)
+    assert ms.load_run(tmp_path).ranking.names == ("force",)
+    assert ids_of(ms.load_run(tmp_path, rank_by="mass")) == ids_of(everything)
+    assert ms.load_run(tmp_path, rank_by="cost").complete
+
+
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
+def test_the_callers_joblib_configuration_gives_the_same_answer(backend):
+    with joblib.parallel_config(backend, n_jobs=2):
+        configured = ms.search(ms.load_task("shelf")).to_dict()
+    assert configured == ms.search(ms.load_task("shelf"), n_jobs=1).to_dict()
+
+
+def test_compiling_is_announced_once_and_needs_no_writable_home(tmp_path):
+    script = "import modsearch as ms; from modsearch.engine.search import *; t = ms.load_task('shelf'); "
+    script += "layout, problem = pose_problem(t, t.space, make_ranking('mass', 1)); layout.walker(problem)"
+    (tmp_path / "file").touch()
+    env = os.environ | {"MODSEARCH_CACHE": str(tmp_path / "file" / "cache"), "TMPDIR": str(tmp_path)}
+    first, second = (
+        subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True) for _ in "12"
+    )
+    assert (first.returncode, first.stderr.count("Compiling"), second.stderr) == (0, 1, "")

@@ -206,3 +206,29 @@ def test_degenerate_problems_are_answers():
         task = ms.make_task(modules=ms.make_db(modules=ends), goals=[{"position": [0, 0, height]}])
         answer = ms.search(task, n_jobs=1).to_dict()
         assert (answer["feasible"], len(answer["closest"])) == (feasible, 1 - feasible)
+
+
+def test_wrong_kinds_of_argument_are_named():
+    task = small_task()
+    arm = task.database.assemble(",".join(KIT))
+    for call in (
+        lambda: ms.search("shelf"),
+        lambda: ms.search(task, task.database),
+        lambda: ms.search(task, seed=None),
+        lambda: ms.search(ms.Task(goals=({"position": [0, 0, 1]},))),
+        lambda: ms.evaluate(task, arm),
+        lambda: ms.Space("hebi"),
+        lambda: ms.Space(task.database, stock=["X5-1"]),
+    ):
+        with pytest.raises(ms.ModsearchError, match="must be"):
+            call()
+
+
+def test_a_repeated_module_costs_each_time_and_massless_arms_get_finite_scores():
+    joint = {"id": "j", "inlet": "f", "outlet": {"position": [0.3, 0, 0], "rpy": [1.5, 0, 0]}, "cost": 7}
+    ends = [{"id": "b", "inlet": "base", "outlet": "f"}, {"id": "t", "inlet": "f", "tcp": {"position": [0.1, 0, 0]}}]
+    db = ms.make_db(modules=[*ends, joint | {"joints": {"peak_torque": 5}}])
+    task = ms.make_task(modules=db, space={"min_dof": 3, "max_dof": 3}, goals=[{"position": [0.5, 0.3, 0.2]}])
+    (arm,) = ms.search(task, n_jobs=1).to_dict()["results"]
+    assert (arm["cost"], arm["mass"], arm["goals"][0]["torque"]) == (21, 0, [0, 0, 0])
+    assert arm["force"] > 0 and arm["stiffness"] > 0

@@ -1,0 +1,80 @@
+"""Working through a schedule: jobs go to the workers or come from a stored run, and outcomes into the account."""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from itertools import count
+from typing import TYPE_CHECKING
+
+from modsearch.engine.examiner import Job
+from modsearch.engine.interrupts import Deadline, uninterrupted
+from modsearch.engine.outcome import Outcome
+from modsearch.engine.progress import Progress
+from modsearch.engine.schedule import Schedule
+from modsearch.engine.workers import Workers
+
+if TYPE_CHECKING:
+    from modsearch.engine.store import RunWriter
+
+
+class Driver:
+    """Runs one search."""
+
+    def __init__(self, schedule: Schedule, workers: Workers, store: "RunWriter | None", deadline: Deadline) -> None:
+        self._schedule, self._workers, self._store, self._deadline = schedule, workers, store, deadline
+        self._serial = map(str, count())
+        self._out: dict[str, Job] = {}
+        self._stored: deque[str] = deque()
+        self._unfinished: list[Job] = []
+
+    def run(self, progress: Progress) -> None:
+        """Go on until the schedule ends, time is up, or the user interrupts."""
+        with suppress(KeyboardInterrupt):
+            for jobs in self._schedule.rounds():
+                self._work(jobs, progress)
+                while self._unfinished and not self._deadline.passed:
+                    unfinished, self._unfinished = self._unfinished, []
+                    self._work(iter(unfinished), progress)
+                if self._deadline.passed:
+                    return
+
+    def _work(self, jobs: Iterator[Job], progress: Progress) -> None:
+        with closing(self._workers.run(self._new(jobs), self._deadline)) as outcomes:
+            for name, outcome in outcomes:
+                self._replay()
+                with uninterrupted():
+                    self._add(name, outcome)
+                    if self._store and outcome.examined:
+                        self._store.save(name, outcome, self._schedule.summary())
+                progress.update()
+        self._replay()
+        progress.update()
+
+    def _new(self, jobs: Iterator[Job]) -> Generator[tuple[str, Job], None, None]:
+        """The jobs that are not stored. joblib draws from this in a thread of its own, so the rest are only noted."""
+        store = self._store
+        for job in jobs:
+            name = store.name(job) if store else next(self._serial)
+            if len(job.rows):
+                self._out[name] = job._replace(rows=job.rows[:0].copy())
+            if store and store.has(name):
+                self._stored.append(name)
+            elif len(job.rows):
+                self._deadline.start()
+                yield name, job
+            elif not (store and store.replaying):
+                self._deadline.start()
+            if self._deadline.passed:
+                return
+
+    def _replay(self) -> None:
+        while self._store and self._stored:
+            with uninterrupted():
+                name = self._stored.popleft()
+                self._add(name, self._store.reuse(name))
+
+    def _add(self, name: str, outcome: Outcome) -> None:
+        self._schedule.add(outcome)
+        job = self._out.pop(name)
+        if len(outcome.rest):
+            self._unfinished.append(self._workers.examiner.sequel(job, outcome))
