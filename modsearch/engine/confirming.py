@@ -77,7 +77,9 @@ def metric_columns(problem: Problem, figures: Array, measured: list[Measured]) -
             columns = columns if np.isnan(values).all() else {**columns, name: columns.get(name, values)}
         elif measured and all(name in at_goal.metrics for at_goal in measured):
             values = at_worst(name, np.concatenate([at_goal.metrics[name] for at_goal in measured], axis=1))
-            columns[name] = np.maximum(values, 0.0)
+            ranked = figures[:, COLUMNS.index(name)]
+            # The figure that was ranked is reported where Pinocchio bears it out, so that ties stay ties.
+            columns[name] = np.maximum(np.where(np.isclose(ranked, values, 1e-8, 0.0), ranked, values), 0.0)
     return {name: values.tolist() for name, values in columns.items()}
 
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import Counter
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from modsearch.engine.finishing import Fault, Finisher
 from modsearch.engine.outcome import NO_GOAL, RANKING, REASONS, Finds, Outcome, closest, joined
 from modsearch.engine.problem import Problem
-from modsearch.engine.ranking import COLUMNS, KERNEL_COLUMNS
+from modsearch.engine.ranking import COLUMNS, KERNEL_COLUMNS, rounded
 from modsearch.geometry.poses import Array
 from modsearch.kernels.layout import DEFLECTION, FEASIBLE, OPEN, POSTURE_METRICS
 
@@ -39,6 +40,8 @@ class Examiner:
         self.problem = problem
         self.kernel = make_kernel(problem)
         self.finisher = Finisher(problem, self.kernel)
+        rivals = [replace(problem.ranking, names=(name,), pareto=False) for name in problem.ranking.rivals]
+        self._rivals = [Examiner(replace(problem, ranking=ranking)) for ranking in rivals]
 
     def examine(self, job: Job, deadline: float | None = None) -> Outcome:
         """Judge a job's rows, or as many as a slice of time and the `deadline` (monotonic) allow.
@@ -52,7 +55,7 @@ class Examiner:
         )
         passed = np.flatnonzero(verdicts["reason"] <= OPEN)
         figures = problem.blank_figures(rows[passed])
-        figures[:, KERNEL_COLUMNS] = screened
+        figures[:, KERNEL_COLUMNS] = rounded(screened)
         finds = Finds(rows[passed], verdicts["base"][passed], postures, figures, np.full(len(passed), None))
         done = (verdicts["reason"][passed] == FEASIBLE) & self.finisher.needs_nothing_more(finds)
         verdicts["reason"][passed] = np.where(done, FEASIBLE, OPEN)
@@ -65,7 +68,7 @@ class Examiner:
         failed = verdicts["reason"] > OPEN
         late = rows[failed & ~screened_out & (verdicts["reason"] != RANKING)]
         return Outcome(
-            joined(parts),
+            self._with_rivals(joined(parts)),
             np.concatenate([misses, late]),
             np.concatenate([shortfalls, np.zeros(len(late), shortfalls.dtype)]),
             rows[verdicts["reason"] == OPEN],
@@ -78,6 +81,25 @@ class Examiner:
             return job._replace(rows=outcome.rest)
         found = outcome.finds.figures if job.found is None else np.concatenate([job.found, outcome.finds.figures])
         return job._replace(rows=outcome.rest, found=found)
+
+    def _with_rivals(self, finds: Finds) -> Finds:
+        """The finds, and the same arms again wherever their best postures for a rival metric give other figures."""
+        if not self._rivals:
+            return finds
+        keys, parts = self.problem.ranking.keys, [finds]
+        seen = {row.tobytes() + key.tobytes() for row, key in zip(finds.rows, keys(finds.figures), strict=True)}
+        for rival in self._rivals:
+            rest = finds.rows
+            while len(rest):
+                outcome = rival.examine(Job(rest, np.zeros((0, 2))))
+                found, rest = outcome.finds, outcome.rest
+                found.figures[:, COLUMNS.index("score")] = found.figures[:, COLUMNS.index(self.problem.ranking.best)]
+                marks = [
+                    row.tobytes() + key.tobytes() for row, key in zip(found.rows, keys(found.figures), strict=True)
+                ]
+                parts.append(found.take(np.array([mark not in seen for mark in marks], bool)))
+                seen.update(marks)
+        return joined(parts)
 
     def _score_to_beat(self, bar: Array) -> float:
         ranking = self.problem.ranking

@@ -58,7 +58,7 @@ def method_name(problem: Problem) -> str:
     ranking = problem.ranking
     # Without a bar, the ranking matters only through the postures that it prefers.
     bar = None if problem.lists_all else [ranking.names, ranking.top, ranking.pareto]
-    choices = ranking.names if problem.task.motion or len(problem.task.bases) > 1 else ranking.best
+    choices = ranking.names if problem.task.motion or len(problem.task.bases) > 1 else [ranking.best, ranking.rivals]
     return _digest([problem.plain, bar, choices, [_metric_text(metric) for metric in ranking.own]])
 
 

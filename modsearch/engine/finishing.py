@@ -1,8 +1,8 @@
 """The tests after the kernel, one arm at a time: coal on the close calls, motion, and users' metrics."""
 
 import math
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,10 +10,10 @@ import numpy as np
 
 from modsearch.engine.outcome import MOTION, NO_GOAL, RANKING, Finds
 from modsearch.engine.problem import Problem
-from modsearch.engine.ranking import COLUMNS, KERNEL_COLUMNS
+from modsearch.engine.ranking import COLUMNS, KERNEL_COLUMNS, rounded
 from modsearch.geometry.poses import Array
 from modsearch.kernels.layout import COLLISION, DEFLECTION, METRICS, PATH, POSTURE_METRICS, REQUIRE, Postures
-from modsearch.metrics.catalog import Candidate
+from modsearch.metrics.catalog import MOTION_METRICS, Candidate
 from modsearch.metrics.measuring import target_spans
 from modsearch.robot.assembly import Assembly
 
@@ -43,6 +43,7 @@ class Finisher:
         self._problem, self._task, self._kernel = problem, problem.task, kernel
         self._spans = target_spans(problem.task)
         self._has_paths = any(len(goal.targets) > 1 for goal in problem.task.goals)
+        self._motion_limits = [r for r in problem.task.require if r.metric in MOTION_METRICS]
         self._mounts: dict[tuple[int, ...], bool] = {}
 
     def scene(self, assembly: Assembly, base: int) -> Any:
@@ -79,6 +80,13 @@ class Finisher:
             return min(finds, key=lambda find: ranking.keys(find.figures).tolist())
         # The fault that came latest says most.
         return max(results, key=lambda fault: fault[0])
+
+    def can_be_mounted(self, heads: Iterable[Sequence[int]]) -> bool:
+        """Whether any of these beginnings of arms stands free of the obstacles at any base pose."""
+        if not (self._task.collisions and self._task.obstacles):
+            return True
+        bases = range(len(self._task.bases))
+        return any(self.scene(self._problem.assembly(head), base).mounted_freely for head in heads for base in bases)
 
     def soonest(self, row: Array) -> float:
         """A cycle time (s) that the arm cannot beat, known before any collision test or plan."""
@@ -129,7 +137,7 @@ class Finisher:
             chosen = [Choice(q, c[k].figures) for q, c, k in zip(motion.postures, options, motion.choices, strict=True)]
             motions[0] = np.column_stack([motion.t, motion.q])
             figures[0, [COLUMNS.index("cycle_time"), COLUMNS.index("energy")]] = (motion.cycle_time, motion.energy)
-        figures[0, KERNEL_COLUMNS] = worst_figures([choice.figures for choice in chosen])
+        figures[0, KERNEL_COLUMNS] = rounded(worst_figures([choice.figures for choice in chosen]))
         if not problem.meets_requirements(figures)[0]:
             from modsearch.metrics.explaining import unmet
 
@@ -169,28 +177,25 @@ class Finisher:
         self, assembly: Assembly, base: int, scene: Any, options: list[list[Choice]], hope: Array, bar: Array,
         deadline: float | None,
     ) -> Any:  # fmt: skip
-        from modsearch.motion import NoMotion, least_cycle_time, plan_motion
+        from modsearch.motion import Motion, NoMotion, least_cycle_time, plan_motion
 
         problem, ranking = self._problem, self._problem.ranking
         postures = [np.array([choice.q for choice in choices[:_CHOICES]]) for choices in options]
         hope = hope[None].copy()
         hope[0, COLUMNS.index("cycle_time")] = soonest = least_cycle_time(assembly, self._task, postures)
-        if any(r.metric == "cycle_time" and soonest > r.high for r in self._task.require):
+        if any(r.metric == "cycle_time" and soonest > r.high for r in self._motion_limits):
             return Fault(REQUIRE, NO_GOAL, f"cycle_time is at least {soonest:.3g} s, which is more than is allowed")
         if not ranking.may_enter(hope, bar)[0]:
             return Fault(RANKING, NO_GOAL)
+        to_beat = bar[0, 0] if len(bar) and ranking.names[0] == "cycle_time" and not ranking.pareto else math.inf
+        plan = partial(plan_motion, assembly, self._task, self._task.bases[base], scene, postures)
         fastest = ranking.best is None or ranking.names[0] == "cycle_time"
-        motion = plan_motion(
-            assembly,
-            self._task,
-            self._task.bases[base],
-            scene,
-            postures,
-            seed=problem.seed,
-            fastest=fastest,
-            deadline=deadline,
-            to_beat=bar[0, 0] if len(bar) and ranking.names[0] == "cycle_time" and not ranking.pareto else math.inf,
-        )
+        motion = plan(seed=problem.seed, fastest=fastest, deadline=deadline, to_beat=to_beat)
+        if isinstance(motion, Motion) and not fastest:
+            hope[0, [COLUMNS.index("cycle_time"), COLUMNS.index("energy")]] = motion.cycle_time, motion.energy
+            if any(not r.low <= hope[0, COLUMNS.index(r.metric)] <= r.high for r in self._motion_limits):
+                # The best postures are too far apart; others may keep the limit.
+                motion = plan(seed=problem.seed, fastest=True, deadline=deadline)
         if motion is None:
             return Fault(RANKING, NO_GOAL)
         return Fault(MOTION, motion.goal, motion.reason) if isinstance(motion, NoMotion) else motion

@@ -28,7 +28,7 @@ class Ledger:
 
     def add(self, outcome: Outcome) -> None:
         """Take one outcome in."""
-        self.feasible += len(outcome.finds.rows)
+        self.feasible += outcome.feasible
         self.examined += outcome.examined
         self._rejections.update(outcome.rejections)
         self.misses, self._shortfalls = closest(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -46,10 +47,16 @@ class Outcome:
     rest: Array
     rejections: Counter[tuple[str, int]] = field(default_factory=Counter)
 
+    @cached_property
+    def feasible(self) -> int:
+        """The feasible arms, of which a front may hold one in several postures."""
+        rows = np.ascontiguousarray(self.finds.rows)
+        return len(np.unique(rows.view(f"V{rows.shape[1] * rows.itemsize}")))
+
     @property
     def examined(self) -> int:
         """The rows that have a verdict."""
-        return len(self.finds.rows) + self.rejections.total()
+        return self.feasible + self.rejections.total()
 
 
 def closest(rows: Array, shortfalls: Array, count: int) -> tuple[Array, Array]:

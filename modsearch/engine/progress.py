@@ -23,7 +23,7 @@ class Progress:
         self._start = self._updated = time.monotonic()
         self._bar: Any = None
         self._shown = shown
-        if not schedule.walker.banded:
+        if not (schedule.walker.banded or schedule.finished):
             self._warn_if_long(problem.size * _LEAST_COST / (os.cpu_count() or 1))
 
     def update(self) -> None:

@@ -49,6 +49,11 @@ class Ranking:
         """The metric for which each posture is made best."""
         return next((name for name in self.names if name in POSTURE_METRICS), None)
 
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        """A front's other metrics of posture. An arm is also tried in its best postures for each."""
+        return tuple(name for name in self.names if self.pareto and name in POSTURE_METRICS and name != self.best)
+
     def higher_is_better(self, name: str) -> bool:
         """The sense of a metric."""
         return next((m for m in self.own if m.name == name), BUILT_IN.get(name)).higher_is_better  # type: ignore[union-attr]
@@ -99,6 +104,12 @@ class Ranking:
                 first = (keys != held).argmax(axis=1)
                 enters &= keys[np.arange(len(keys)), first] <= held[first]
         return enters
+
+
+def rounded(figures: Array) -> Array:
+    """Figures to 28 bits, about eight digits, so that rounding error breaks no tie."""
+    fractions, exponents = np.frexp(figures)
+    return np.asarray(np.ldexp(np.round(np.ldexp(fractions, 28)), exponents - 28))
 
 
 def chosen_metrics(rank_by: Any, pareto: Any, default: Any) -> Any:

@@ -5,6 +5,7 @@ the clock or the workers, so every way of running a search gives one answer, and
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 from modsearch.engine.evolution import POPULATION, Evolution
 from modsearch.engine.examiner import Job
 from modsearch.engine.ledger import Ledger
-from modsearch.engine.outcome import Outcome
+from modsearch.engine.outcome import NO_GOAL, Outcome
 from modsearch.engine.problem import Problem
 from modsearch.engine.result import Summary
 from modsearch.engine.walker import Walker
@@ -40,6 +41,13 @@ class Layout(NamedTuple):
         """A fresh walk."""
         return Walker(problem, self.decisions, self.numbers, dict(self.space.options.stock), bounded)
 
+    def heads(self, state: int = 0) -> Iterator[list[int]]:
+        """The beginnings of the arms up to their first joint: what is fixed to the world."""
+        if self.space.automaton.accepting[state]:
+            yield []
+        for module, following in self.space.automaton.edges[state].items():
+            yield from ([self.numbers[module], *rest] for rest in ([[]] if module.dof else self.heads(following)))
+
     def evolution(self, problem: Problem, walker: Walker) -> Evolution:
         """A fresh evolution among the rows that `walker` has yet to come to."""
         return Evolution(problem, self.space.automaton, self.numbers, walker.width, walker.admits)
@@ -52,7 +60,7 @@ class Schedule:
         self._problem, self._budget = problem, problem.size if budget is None else budget
         self.walker = layout.walker(problem, bounded=not problem.plain)
         self.ledger = Ledger(problem, self.walker.width)
-        self.finished = False
+        self.finished = self._unmountable = False
         self._evolution = layout.evolution(problem, self.walker)
         self._sent = self._jobs = 0
         self._largest = _largest_job(problem)
@@ -63,14 +71,22 @@ class Schedule:
         if not self._problem.lists_all or self._budget < self._problem.size:
             self._evolution.learn(outcome)
 
+    def rule_out_all(self) -> None:
+        """End the search before it starts, since no arm can be mounted."""
+        self.finished = self._unmountable = True
+
     def summary(self) -> Summary:
         """The account so far."""
         cuts = self.walker.cuts() if self.walker.counts_cuts else None
+        if self._unmountable:
+            cuts = Counter({("collision", NO_GOAL): self._problem.size})
         return self.ledger.summary(cuts, finished=self.finished, banded=self.walker.banded)
 
     def rounds(self) -> Iterator[Iterator[Job]]:
         """Each round's jobs, made as they are asked for. All outcomes must be in before the next round."""
         problem, walker = self._problem, self.walker
+        if self.finished:
+            return
         if self._budget < problem.size:
             yield from self._evolve(min(self._budget, _MOST_BRED))
         elif not (walker.banded or problem.lists_all) and problem.size > _SWEPT_AT_ONCE:

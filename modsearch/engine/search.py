@@ -66,6 +66,8 @@ def search(
         schedule, workers = Schedule(problem, layout, budget), Workers(problem, n_jobs)
         # Compile, or load the compiled code, before any clock starts and before several workers each would.
         workers.prepare(Job(schedule.walker.rows(0), schedule.ledger.bar()))
+        if not workers.examiner.finisher.can_be_mounted(layout.heads()):
+            schedule.rule_out_all()
         shown = sys.stderr.isatty() if progress is None else progress
         limited = time_limit is not None or budget is not None
         with closing(Progress(problem, schedule, shown=shown, limited=limited)) as bar:

@@ -25,6 +25,7 @@ _PROVEN = {
     "reach": "out of reach",
     "torque": "last joint too weak",
     "require": "a requirement not met",
+    "collision": "in an obstacle where it is mounted",
     "ranking": "cannot enter the ranking",
     "bounds": "out of reach, too weak, or cannot enter the ranking",
 }

@@ -87,7 +87,7 @@ class YamlText:
         top, text = self._stack[-1], event.value
         plain = not event.style and event.tag != "tag:yaml.org,2002:str"
         if plain and type(before) is yaml.ScalarEvent and top.event and top.event.flow_style:
-            touching = event.start_mark is not None and before.end_mark.index + 1 == event.start_mark.index
+            touching = before.end_mark is not None and before.end_mark.index + 1 == event.start_mark.index
             if touching and text[:1].isdigit() and before.value[-1:].isdigit():
                 top.tight.append((len(top.data), before.value, text))
             elif not text and top.tight and top.tight[-1][0] == len(top.data) and top.key is not None:

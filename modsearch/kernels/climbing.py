@@ -16,13 +16,14 @@ _TRIES_PER_STAGE = 6
 
 
 @inner
-def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, cautious: bool) -> None:
+def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, cautious: bool, batch: int) -> None:
     """Climb from the pool's best postures with moves of about `stride` (rad), and add the results to the pool.
 
+    Each `batch` starts further down the pool, with other moves.
     It goes on for `stages` once a posture passes, and gives up when none will at the present rate.
     """
     arm, aim, state = work.arm, work.aim, work.fast
-    _take_best(work)
+    _take_best(work, 2 * WIDTH * batch)
     judge(tables.obstacles, work, base, cautious)
     merit = load(state.merit, 0)
     step = filled_like(merit, stride)
@@ -32,7 +33,7 @@ def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, c
     for stage in range(stages + 12):
         for attempt in range(_TRIES_PER_STAGE):
             for j in range(arm.n):
-                move = random_lanes(tables.starts, 700 + stage * _TRIES_PER_STAGE + attempt, j) * step
+                move = random_lanes(tables.starts, 700 + 131 * batch + stage * _TRIES_PER_STAGE + attempt, j) * step
                 move = move * (2 * arm.scale if arm.prismatic[j] else 2.0)
                 store(state.q, j, within_limits(arm, state, j, load(state.held, j) + move, False))
             reset_weights(aim, state, ALL)
@@ -65,14 +66,14 @@ def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, c
 
 
 @inlined
-def _take_best(work: Record) -> None:
-    """Fill the lanes with the pool's best postures, repeating them if there are too few."""
+def _take_best(work: Record, skipped: int) -> None:
+    """Fill the lanes with the pool's best postures after those `skipped`, going round again if there are too few."""
     pool = work.pool
     for entry in range(pool.count):
         place = 0
         for other in range(pool.count):
             place += pool.merit[other] > pool.merit[entry] or (pool.merit[other] == pool.merit[entry] and other < entry)
-        for lane in range(place, WIDTH, pool.count):
+        for lane in range((place - skipped) % pool.count, WIDTH, pool.count):
             fetch(pool, entry, work.arm.n, work.fast, lane)
 
 

@@ -8,7 +8,7 @@ from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.inverse import find_postures
 from modsearch.kernels.judging import check_exactly, judge, judge_path
 from modsearch.kernels.lanes import WIDTH
-from modsearch.kernels.layout import FEASIBLE, NO_POSTURE, OPEN, Record, Tables
+from modsearch.kernels.layout import COLLISION, FEASIBLE, NO_POSTURE, OPEN, Record, Tables
 from modsearch.kernels.pool import SPENT, best_entry, fetch, keep
 from modsearch.kernels.shells import beyond_reach
 
@@ -54,7 +54,7 @@ def gather(tables: Tables, work: Record, base: int, want: int) -> None:
     first = aim.goal.targets[0]
     is_path = aim.goal.targets[1] > first + 1
     roomy = arm.n + aim.target.freedom > 6
-    pool.count, count, merit = 0, 1, 0.0
+    pool.count, count, merit, cluttered = 0, 1, 0.0, False
     for round_ in range(8):
         if round_:
             count, _ = find_postures(tables.starts, tables.memo, tables.ring, work, base << 32 | first, round_)
@@ -65,10 +65,13 @@ def gather(tables: Tables, work: Record, base: int, want: int) -> None:
             keep(work, WIDTH if round_ == 0 else count)
         # More postures than a six-axis arm can have mean that they are not isolated.
         roomy |= count == WIDTH
-        merit = pool.merit[best_entry(pool, False)]
+        best = best_entry(pool, False)
+        merit = pool.merit[best]
         if _satisfied(pool, want):
             return
-        if round_ >= _rounds(merit, roomy, is_path, want):
+        # Free postures can lie in small pockets of a null space, which no climb from outside leads to.
+        cluttered = roomy and (pool.reason[best] == COLLISION or (want == EVERY and aim.settings.collisions != 0))
+        if round_ >= (7 if cluttered else _rounds(merit, roomy, is_path, want)):
             break
     slack = aim.target.slack
     if is_path or not (roomy or (slack > _LOOSE if merit >= 0 else merit > -3 * slack)):
@@ -77,9 +80,10 @@ def gather(tables: Tables, work: Record, base: int, want: int) -> None:
     stages = 3 + 2 * max(arm.n + aim.target.freedom - 6, 1) if want >= BEST and aim.settings.rank >= 0 else 0
     for cautious in (False, True):
         if (stages or merit < 0) if not cautious else (aim.settings.collisions and want in (CLEAR, EVERY)):
-            climb(tables, work, base, stride, stages, cautious)
-            if _satisfied(pool, want):
-                return
+            for batch in range(4 if cluttered and (cautious or merit < 0) else 1):
+                climb(tables, work, base, stride, stages, cautious, batch)
+                if _satisfied(pool, want):
+                    return
 
 
 @inlined
@@ -102,6 +106,7 @@ def _rounds(merit: float, roomy: bool, is_path: bool, want: int) -> int:
 def settle_next(tables: Tables, work: Record, base: int, clear_first: bool, postures: Any) -> int:
     """Spend the pool's best passing postures until one holds in float64; see `check_exactly`.
 
+    A posture that is to be ranked is centred in its tolerance if it holds there, so that equal arms tie exactly.
     Returns FEASIBLE or OPEN for that one, or the last fault if none is left.
     """
     pool, fault = work.pool, NO_POSTURE
@@ -115,7 +120,9 @@ def settle_next(tables: Tables, work: Record, base: int, clear_first: bool, post
             return pool.reason[entry] if fault == NO_POSTURE else fault
         screened = pool.reason[entry]
         pool.merit[entry], pool.reason[entry] = SPENT, NO_POSTURE
-        fetch(pool, entry, work.arm.n, work.exact, 0)
-        fault = check_exactly(tables, work, base, postures)
-        if fault <= OPEN:
-            return FEASIBLE if fault == screened == FEASIBLE else OPEN
+        for centred in (True, False):
+            if not centred or (work.aim.settings.rank >= 0 and work.aim.target.slack <= _LOOSE):
+                fetch(pool, entry, work.arm.n, work.exact, 0)
+                fault = check_exactly(tables, work, base, centred, postures)
+                if fault <= OPEN:
+                    return FEASIBLE if fault == screened == FEASIBLE else OPEN

@@ -102,8 +102,6 @@ def _solve(starts: Any, work: Record, round_: int) -> tuple[int, float]:
             gap, effort = least(nearest) / arm.scale, step / arm.hindrance
             if count or effort * gap > _PERSISTENCE or effort >= _MOST_STEPS * (1 if gap > 0 else 3):
                 break
-    work.steps += step
-    work.solves += 1
     return count, max(least(nearest), 0.0)
 
 

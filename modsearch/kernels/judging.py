@@ -91,9 +91,10 @@ def judge_path(tables: Tables, work: Record, base: int) -> None:
 
 
 @inner
-def check_exactly(tables: Tables, work: Record, base: int, postures: Any) -> int:
+def check_exactly(tables: Tables, work: Record, base: int, centred: bool, postures: Any) -> int:
     """Recheck the posture in `work.exact.q` in float64, and unless `work.start_only` along the goal's path.
 
+    A `centred` one first moves to the middle of its tolerance.
     Writes a row of `postures` for each target, and `work.figures`: the worst of each metric, then of the score.
     Returns FEASIBLE, OPEN if the posture had to move so far that the collision screen no longer holds, or the fault.
     """
@@ -108,6 +109,8 @@ def check_exactly(tables: Tables, work: Record, base: int, postures: Any) -> int
         take_aim(tables.targets, tables.bounds, base, number, aim)
         if number == first:
             reset_weights(aim, state, 1)
+            if centred and not _advance(arm, aim, state, 0.0, 1):
+                return PATH
         if not (
             return_to_target(arm, aim, state, 0.0, 1, 60, False)
             if number == first

@@ -17,7 +17,7 @@ Record = Any
 MAX_BOUNDS = 16
 MAX_BEAMS = 96
 MAX_CAPSULES = 96
-POOL_SIZE = 160
+POOL_SIZE = 256
 START_ROWS = 1024
 # Stands for an unlimited figure, since infinity would turn into NaN.
 HUGE = 1e18
@@ -68,7 +68,7 @@ OBSTACLE = record(kind=i8, solid=i8, pose=(f8, 12), size=(f8, 3))
 
 # A quantity that must be within `half` of `middle`. `axes` has the bound's own direction as its z. Margins
 # are shares of `edge`, the target's narrowest half-width, lest a wide bound's margin swallow a narrow one that lies
-# at its end. A `fence` belongs to another nominal pose, so its middle means nothing.
+# at its end. A `fence` is wide or belongs to another nominal pose, so its middle means nothing.
 BOUND = record(kind=i8, middle=f8, half=f8, edge=f8, fence=i8, nominal=(f8, 12), axes=(f8, 9), centre=(f8, 3))
 
 # `plain`: a ball around the position, and perhaps one around the orientation. `slack` is the tolerance as an
@@ -123,9 +123,10 @@ def _state(number: type, width: int) -> np.dtype:
 # Postures for one goal. A merit is a score if the posture passes, and else a negative margin.
 POOL = record(count=i8, q=(f4, POOL_SIZE * _N), merit=(f4, POOL_SIZE), reason=(i8, POOL_SIZE))
 
+# `written` counts the numbers put in the ring of remembered postures.
 WORK = record(
     fast=_state(f4, WIDTH), exact=_state(f8, 1), arm=ARM, aim=AIM, pool=POOL,
-    figures=(f8, METRICS + 1), start_only=i8, written=i8, steps=i8, solves=i8,
+    figures=(f8, METRICS + 1), start_only=i8, written=i8,
 )  # fmt: skip
 
 # Postures remembered by kinematics, target and round; they lie in a ring buffer from `position` on.

@@ -27,6 +27,8 @@ _DIRECTIONS_HELD = {layout.BALL: 3, layout.TURN_BALL: 3, layout.DISC: 2, layout.
 _LEVER = 0.3
 # A path is screened at targets about this far apart (rad, or m over _LEVER), and checked at all of them.
 _KEY_SPACING = 0.016
+# m. The middle of a wider interval is no place to aim for.
+_WIDE = 0.2
 # An open-ended interval is searched this far (m) from its one end.
 _OPEN_WIDTH = 100.0
 
@@ -100,6 +102,9 @@ def _pack_bound(
     if plain and kind == layout.TURN_BALL:
         half = 2 * math.sin(half / 2)  # that path measures chords
     edge = min(_interval(other)[1] for other in others if other is bound or _unit(other) == _unit(bound) != "bearing")
+    if not plain:
+        wide = _WIDE if _unit(bound) == "length" else _WIDE / _LEVER
+        edge, fence = min(edge, wide / 10), fence or (half > wide and kind not in _DIRECTIONS_HELD)
     axes = bound.axes
     if kind in (layout.SLAB, layout.TURN_SLAB):
         axes = np.roll(axes, 2 - "xyz".index(bound.projection[-1]), axis=1)

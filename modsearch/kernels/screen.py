@@ -164,4 +164,4 @@ def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, post
     work.aim.goal, work.start_only = tables.goals[base, goal], False
     for j in range(work.arm.n):
         work.exact.q[j, 0] = postures[0, j]
-    return check_exactly(tables, work, base, postures)
+    return check_exactly(tables, work, base, False, postures)

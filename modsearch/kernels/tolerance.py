@@ -1,7 +1,7 @@
 """How far the tool is from its target, as a weighted least-squares error.
 
-Each bound pulls towards its middle with its own weight. `ratio` is a bound's squared error over its squared
-half-width, so a lane meets the target where the `worst` ratio is at most 1. `allowance` is the largest `cost`
+Each bound pulls towards its middle with its own weight. `ratio` is 0 well inside a bound and 1 at its
+edge, so a lane meets the target where the `worst` ratio is at most 1. `allowance` is the largest `cost`
 that a posture inside every bound could have.
 """
 

@@ -146,7 +146,7 @@ def measure_goal(still: Motionless, joints: Joints, postures: Array, goal: Goal,
         working,
         np.stack([target.met_by(still.poses[:, k]) for k, target in enumerate(goal.targets)], axis=1),
         np.asarray(((joints.lower <= postures) & (postures <= joints.upper)).all(axis=-1)),
-        np.asarray((np.maximum(abs(holding), abs(working)) <= joints.torque).all(axis=-1)),
+        np.asarray((np.maximum(abs(holding), abs(working)) <= joints.torque + 1e-12).all(axis=-1)),
         {name: np.where(values > BUILT_IN[name].unlimited, np.inf, values) for name, values in metrics.items()},
     )
 

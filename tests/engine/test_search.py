@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import modsearch as ms
-from tests.engine.problems import FOUR_AXES, KIT, POINTS, ids_of, small_task
+from tests.engine.problems import FOUR_AXES, KIT, POINTS, TUBES, ids_of, small_task
 from tests.engine.rechecking import recheck_result
 from tests.motion.recheck import recheck
 
@@ -232,3 +232,35 @@ def test_a_repeated_module_costs_each_time_and_massless_arms_get_finite_scores()
     (arm,) = ms.search(task, n_jobs=1).to_dict()["results"]
     assert (arm["cost"], arm["mass"], arm["goals"][0]["torque"]) == (21, 0, [0, 0, 0])
     assert arm["force"] > 0 and arm["stiffness"] > 0
+
+
+def test_a_front_of_two_posture_metrics_does_not_depend_on_their_order():
+    slots = [*FOUR_AXES[:-1], "X5LightLeft", "X5-4", "X5Parallel"]
+    task = small_task(goals=[{"position": [0.3, 0.1, 0.2], "axis": [0, 0, -1]}], space={"slots": slots})
+    fronts = [ms.search(task, pareto=names, n_jobs=1) for names in ("force,stiffness", "stiffness,force")]
+    points = [sorted((r.metrics["force"], r.metrics["stiffness"]) for r in front.results) for front in fronts]
+    assert points[0] == points[1] and fronts[0].summary.feasible <= task.space.size
+    for axis, metric in enumerate(("force", "stiffness")):
+        assert max(p[axis] for p in points[0]) == ms.search(task, rank_by=metric, n_jobs=1).results[0].metrics[metric]
+
+
+def test_arms_whose_force_one_joint_sets_tie_and_the_lighter_wins():
+    slots = [KIT[0], "X5-1", KIT[2], "X8-16", TUBES, "X8-16", TUBES, ["X5-9", "X8-9"], "X-tool"]
+    task = small_task(space={"slots": slots}, goals=[{"position": [0.3, 0.4, 0.1]}], payload=0)
+    results = ms.search(task, rank_by="force,mass", top=5, n_jobs=1).results
+    assert {arm.metrics["force"] for arm in results} == {2.5 / 0.5}
+    assert [arm.metrics["mass"] for arm in results] == sorted(arm.metrics["mass"] for arm in results)
+
+
+def test_a_limit_on_cycle_time_admits_the_same_arms_under_any_ranking():
+    slots = [*KIT[:3], ["X5-9", "X8-9"], TUBES[1:], ["X5-4", "X8-9"], *KIT[6:]]
+    quickest = ms.search(small_task(space={"slots": slots}, payload=0), rank_by="cycle_time", top=None, n_jobs=1)
+    limit = 1.05 * quickest.results[3].metrics["cycle_time"]
+    task = small_task(space={"slots": slots}, payload=0, require={"cycle_time": {"max": limit}})
+    by_mass, by_force = (ms.search(task, rank_by=metric, top=None, n_jobs=1) for metric in ("mass", "force"))
+    assert set(ids_of(quickest)[:4]) <= set(ids_of(by_mass)) & set(ids_of(by_force))
+
+
+def test_a_base_inside_the_bench_ends_the_search_at_once(cli):
+    ran = cli("search", "six-axis", "--base", "0,0,-0.03")
+    assert "0 checked" in ran.out and "is complete" in ran.out and "in an obstacle where it is mounted" in ran.out

@@ -163,3 +163,11 @@ def test_the_collision_screen_never_disagrees_with_coal(source):
 
     check()
     assert sure.min() > 10
+
+
+@pytest.mark.parametrize("high", [10, 1000, np.inf])
+def test_the_edge_of_a_wide_interval_is_usable(high):
+    arm = ms.load_db("hebi").assemble("X-base,X5-4,X5-tube-325-0,X5-4,X-tool")
+    nominal = arm.chain.frames([0, 0])[-1] @ make_pose([0, 0, -0.002])
+    target = Target(nominal, (Bound("z", 0, high, nominal, np.eye(3)),))
+    assert ms.evaluate(arm, ms.Task((Goal("above", (target,)),), collisions=False)).feasible

@@ -8,7 +8,7 @@ try:
     import casadi
 except ImportError as error:
     raise ModsearchError(
-        f"push recovery needs CasADi ({error}); install it with: pip install 'modsearch[push-recovery]'"
+        f"push recovery needs CasADi ({error}); in the checkout, run pip install '.[push-recovery]'"
     ) from None
 
 Symbolic: TypeAlias = Any
