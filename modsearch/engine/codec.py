@@ -86,7 +86,7 @@ def outcome_bytes(outcome: Outcome) -> bytes:
     motions = {f"motion{arm}": motion for arm, motion in enumerate(arrays.pop("motions")) if motion is not None}
     counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
     archive = io.BytesIO()
-    arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest")}
+    arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest", "feasible")}
     np.savez(archive, **arrays, **motions, rejections=counts)
     return archive.getvalue()
 
@@ -100,4 +100,4 @@ def outcome_from_bytes(blob: bytes) -> Outcome:
             motions[int(name.removeprefix("motion"))] = arrays[name]
     finds = Finds(arrays["rows"], arrays["bases"], arrays["postures"], arrays["figures"], motions)
     counts = Counter({(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())})
-    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], counts)
+    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts)

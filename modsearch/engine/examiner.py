@@ -67,11 +67,16 @@ class Examiner:
             parts += self._finish(finds.take(~done), passed[~done], found, verdicts, bar, deadline)
         failed = verdicts["reason"] > OPEN
         late = rows[failed & ~screened_out & (verdicts["reason"] != RANKING)]
+        finds = joined(parts)
+        feasible = len(finds.rows)
+        if problem.most_finds is not None and feasible > problem.most_finds:
+            finds = finds.take(problem.ranking.order(finds.figures, finds.rows)[: problem.most_finds])
         return Outcome(
-            self._with_rivals(joined(parts)),
+            self._with_rivals(finds),
             np.concatenate([misses, late]),
             np.concatenate([shortfalls, np.zeros(len(late), shortfalls.dtype)]),
             rows[verdicts["reason"] == OPEN],
+            feasible,
             _count(verdicts[failed]),
         )
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,19 +38,15 @@ def joined(finds: Sequence[Finds]) -> Finds:
 @dataclass(eq=False)
 class Outcome:
     """`rejections` counts assemblies by reason and goal. `misses` are the rows that came closest to passing,
-    by their `shortfalls`. `rest` are the rows that were left for another job."""
+    by their `shortfalls`. `rest` are the rows that were left for another job.
+    `feasible` counts arms; `finds` may have only the best of them, or on a front one arm in several postures."""
 
     finds: Finds
     misses: Array
     shortfalls: Array
     rest: Array
+    feasible: int = 0
     rejections: Counter[tuple[str, int]] = field(default_factory=Counter)
-
-    @cached_property
-    def feasible(self) -> int:
-        """The feasible arms, of which a front may hold one in several postures."""
-        rows = np.ascontiguousarray(self.finds.rows)
-        return len(np.unique(rows.view(f"V{rows.shape[1] * rows.itemsize}")))
 
     @property
     def examined(self) -> int:

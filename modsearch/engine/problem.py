@@ -24,7 +24,8 @@ MAX_MODULES = 32_000
 class Problem:
     """`modules` are adjusted by the task and sorted by id. A row is int16, base first, and padded with -1.
 
-    An arm has at most `joints` joints, and `size` arms may come. `plain` bypasses the kernel.
+    An arm has at most `joints` joints, and `size` arms may come. `plain` bypasses the kernel. A job
+    returns only its best `most_finds` arms, if no stored run wants them all.
     """
 
     task: Task
@@ -37,6 +38,7 @@ class Problem:
     seed: int = 0
     exhaustive: bool = False
     plain: bool = False
+    most_finds: int | None = None
 
     def assembly(self, row: Array | Sequence[int]) -> Assembly:
         """The arm that a row stands for."""

@@ -148,4 +148,4 @@ def _largest_job(problem: Problem) -> int:
     if problem.plain:
         return 2
     rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 32768
-    return max(min(rows, 400_000 // (1 + sum(len(goal.targets) for goal in task.goals))), 16)
+    return max(min(rows, 140_000 // (1 + sum(len(goal.targets) for goal in task.goals))), 16)

@@ -9,6 +9,7 @@ from typing import Any
 
 from modsearch.engine.concluding import conclude, nearest_misses
 from modsearch.engine.driver import Driver
+from modsearch.engine.evolution import POPULATION
 from modsearch.engine.examiner import Job
 from modsearch.engine.interrupts import Deadline
 from modsearch.engine.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
@@ -54,6 +55,8 @@ def search(
     ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None)
     layout, problem = pose_problem(task, space, ranking)
     problem = replace(problem, seed=int(seed), exhaustive=exhaustive, plain=plain)
+    if out is None and ranking.top is not None:
+        problem = replace(problem, most_finds=max(ranking.top, POPULATION))
     with ExitStack() as stack:
         store = None
         if out is not None:

@@ -17,8 +17,8 @@ from modsearch.robot.assembly import PairRule
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.task import Task
 
-# With the ring of postures this comes to about 120 MB.
-_MOST_REMEMBERED = 1 << 21
+# With the ring of postures this comes to about 30 MB. A larger memory gains little.
+_MOST_REMEMBERED = 1 << 19
 
 
 class Kernel:

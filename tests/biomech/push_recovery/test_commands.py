@@ -97,5 +97,5 @@ def test_without_casadi_the_error_says_how_to_install_it():
     script = "import sys; sys.modules['casadi'] = None; from modsearch.cli.main import run; run()"
     ran = subprocess.run([sys.executable, "-c", script, "push-recovery"], capture_output=True, text=True)
     assert ran.returncode == 2
-    assert "pip install 'modsearch[push-recovery]'" in ran.stderr
+    assert "pip install '.[push-recovery]'" in ran.stderr
     assert "Traceback" not in ran.stderr
