@@ -19,8 +19,8 @@ _GOALS = [
 
 def measure() -> list[Figure]:
     _search(1, 3)
-    (one, size), (ten, _), (many_goals, _) = _search(8, 3), _search(80, 3), _search(8, 30)
-    alone, paired = ten.wall, _search(80, 3, jobs=2)[0].wall
+    (one, size), (ten, _), (many_goals, _) = _search(4, 3), _search(40, 3), _search(4, 30)
+    alone, paired = ten.wall, _search(40, 3, jobs=2)[0].wall
     gain = f"{alone / paired:.2f}× ({alone:.0f} s to {paired:.0f} s)"
     return [
         Figure(f"two workers, {10 * size:,} arms", gain, "≥ 1.8×", alone / paired >= 1.8),

@@ -14,7 +14,7 @@ from modsearch.engine.result import GoalResult, Result, Trajectory
 from modsearch.errors import warn
 from modsearch.geometry.poses import Array
 from modsearch.metrics.catalog import BUILT_IN
-from modsearch.metrics.measuring import Measured, at_worst, measure_task, target_spans
+from modsearch.metrics.measuring import Measured, at_worst, measure_task
 from modsearch.robot.assembly import Assembly
 
 # Postures measured in one go, which bounds the memory.
@@ -62,7 +62,7 @@ def _confirm(
     metrics = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     by_goal = [
         goal_results(goal.name, at_goal, postures[:, span])
-        for goal, at_goal, span in zip(task.goals, measured, target_spans(task), strict=True)
+        for goal, at_goal, span in zip(task.goals, measured, task.target_spans, strict=True)
     ]
     goals = zip(*by_goal, strict=True) if by_goal else [()] * len(assemblies)
     return zip(holds.tolist(), metrics, goals, strict=True)

@@ -14,7 +14,6 @@ from modsearch.engine.ranking import COLUMNS, KERNEL_COLUMNS, rounded
 from modsearch.geometry.poses import Array
 from modsearch.kernels.layout import COLLISION, DEFLECTION, METRICS, PATH, POSTURE_METRICS, REQUIRE, Postures
 from modsearch.metrics.catalog import MOTION_METRICS, Candidate
-from modsearch.metrics.measuring import target_spans
 from modsearch.robot.assembly import Assembly
 
 # How many postures of a goal, and of a path, the motion may choose from.
@@ -41,7 +40,7 @@ class Finisher:
 
     def __init__(self, problem: Problem, kernel: Any) -> None:
         self._problem, self._task, self._kernel = problem, problem.task, kernel
-        self._spans = target_spans(problem.task)
+        self._spans = problem.task.target_spans
         self._has_paths = any(len(goal.targets) > 1 for goal in problem.task.goals)
         self._motion_limits = [r for r in problem.task.require if r.metric in MOTION_METRICS]
         self._mounts: dict[tuple[int, ...], bool] = {}

@@ -6,7 +6,7 @@ import numpy as np
 
 from modsearch.engine.problem import Problem
 from modsearch.engine.result import Result
-from modsearch.metrics.measuring import at_worst, hold_still, joint_figures, measure_goal, target_spans
+from modsearch.metrics.measuring import at_worst, hold_still, joint_figures, measure_goal
 
 ELASTIC_METRICS = ("stiffness", "stiffness_along", "deflection", "stiffness_mismatch")
 _TOP = 10
@@ -27,7 +27,7 @@ def stiffness_sensitivity(problem: Problem, results: list[Result]) -> str:
             changed = joints._replace(stiffness=joints.stiffness * [factor if o == id_ else 1 for o in owners])
             measured = [
                 measure_goal(still.at(span), changed, postures[:, span], goal, task.gravity)
-                for goal, span in zip(task.goals, target_spans(task), strict=True)
+                for goal, span in zip(task.goals, task.target_spans, strict=True)
             ]
             for name in set(ranking.names) & set(ELASTIC_METRICS):
                 values = np.concatenate([at_goal.metrics[name][0] for at_goal in measured])

@@ -1,5 +1,6 @@
 """Running jobs: in this process, on joblib's workers, or on a Dask cluster. Workers get rows, never models."""
 
+import gc
 import os
 import pickle
 import signal
@@ -146,6 +147,7 @@ def _backend() -> Iterator[None]:
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(200_000)  # collecting during imports only delays the start
 
     def watch() -> None:
         while os.getppid() == parent:

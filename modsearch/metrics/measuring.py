@@ -156,14 +156,8 @@ def measure_task(chains: Sequence[Chain], base: Array, task: Task, postures: Arr
     still, joints = hold_still(chains, base, task.gravity, postures), joint_figures(chains, task)
     return [
         measure_goal(still.at(span), joints, postures[:, span], goal, task.gravity)
-        for goal, span in zip(task.goals, target_spans(task), strict=True)
+        for goal, span in zip(task.goals, task.target_spans, strict=True)
     ]
-
-
-def target_spans(task: Task) -> list[slice]:
-    """Where each goal's targets lie among those of all goals."""
-    ends = np.cumsum([len(goal.targets) for goal in task.goals], dtype=int).tolist()
-    return [slice(end - len(goal.targets), end) for goal, end in zip(task.goals, ends, strict=True)]
 
 
 def at_worst(name: str, values: Array) -> Array:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -140,6 +141,12 @@ class Task:
     def itinerary(self) -> tuple[Stop, ...]:
         """The steps of the motion."""
         return self.stops or tuple(Stop(number) for number in range(len(self.goals)))
+
+    @cached_property
+    def target_spans(self) -> list[slice]:
+        """Where each goal's targets lie among those of all goals."""
+        ends = accumulate(len(goal.targets) for goal in self.goals)
+        return [slice(end - len(goal.targets), end) for goal, end in zip(self.goals, ends, strict=True)]
 
     def torque_limits(self, joints: Sequence[Joint]) -> Array:
         """The torque (N·m, or N) that each joint may use in this task, (n,)."""
