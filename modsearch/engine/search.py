@@ -66,7 +66,7 @@ def search(
         if not problem.size:
             empty = SearchResult(problem.task, ranking, Summary(0), ())
             return store.finish(empty) if store else empty
-        schedule, workers = Schedule(problem, layout, budget), Workers(problem, n_jobs)
+        workers, schedule = Workers(problem, n_jobs), Schedule(problem, layout, budget)
         # Compile, or load the compiled code, before any clock starts and before several workers each would.
         workers.prepare(Job(schedule.walker.rows(0), schedule.ledger.bar()))
         if not workers.examiner.finisher.can_be_mounted(layout.heads()):

@@ -1,5 +1,6 @@
 """Running jobs: in this process, on joblib's workers, or on a Dask cluster. Workers get rows, never models."""
 
+import atexit
 import gc
 import os
 import pickle
@@ -9,8 +10,8 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from typing import Any
 
@@ -39,10 +40,20 @@ class Workers:
         self._eager = self._n_jobs != 1 and (self._n_jobs != -1 or chosen)
         self._worked = 0.0
         self._payload: bytes | None = None
+        self._starting: Iterable[None] = ()
+        if self._eager and not chosen:
+            import joblib
+
+            # They load their libraries while this process does the same.
+            with _backend(), uninterrupted():
+                launch = joblib.Parallel(self._n_jobs, return_as="generator", batch_size=1)
+                self._starting = launch(joblib.delayed(_load_libraries)() for _ in range(self._n_jobs))
 
     def prepare(self, empty: Job) -> None:
         """Compile, or load the compiled code, here and then in the workers that are sure to be used."""
         self.examiner.examine(empty)
+        with suppress(Exception):  # a worker that was lost here is replaced below
+            list(self._starting)
         if self._eager:
             for _ in self._farm_out(((number, empty) for number in range(max(self._n_jobs, 2))), Deadline(None)):
                 pass
@@ -148,6 +159,7 @@ def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(200_000)  # collecting during imports only delays the start
+    atexit.register(gc.freeze)  # and at the end, the parent's exit
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -155,6 +167,12 @@ def _follow_parent(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _load_libraries() -> None:
+    from numba.core.registry import cpu_target
+
+    cpu_target.target_context.refresh()
 
 
 def _packed(problem: Problem) -> bytes:
