@@ -147,5 +147,5 @@ def _largest_job(problem: Problem) -> int:
     task = problem.task
     if problem.plain:
         return 2
-    rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 32768
+    rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 49152
     return max(min(rows, 200_000 // (1 + sum(len(goal.targets) for goal in task.goals))), 16)
