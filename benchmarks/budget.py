@@ -5,9 +5,9 @@ import numpy as np
 import modsearch as ms
 from benchmarks.figures import Figure
 from benchmarks.inputs import shared_task
-from modsearch.engine.examiner import Examiner, Job
-from modsearch.engine.ranking import make_ranking
 from modsearch.engine.search import pose_problem
+from modsearch.evaluation.batch import Examiner, Job
+from modsearch.metrics.ranking import make_ranking
 
 _SEEDS = 10
 _BUDGET = 20_000

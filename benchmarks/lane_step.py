@@ -4,10 +4,10 @@ import numba
 import numpy as np
 
 from benchmarks.figures import cpu_seconds
-from modsearch.kernels.building import build_arm, take_aim
-from modsearch.kernels.descent import FLOAT32_FLOOR, propose_step, reset_weights
-from modsearch.kernels.kernel import Kernel
-from modsearch.kernels.lanes import ALL, WIDTH, load, load3, store
+from modsearch.kernels.ik.damped_least_squares import FLOAT32_FLOOR, propose_step, reset_weights
+from modsearch.kernels.model.arm import build_arm, take_aim
+from modsearch.kernels.screen import Kernel
+from modsearch.kernels.simd.lanes import ALL, WIDTH, load, load3, store
 
 # Multiplications and fused multiply-adds in one step for six joints and a full pose, counted from the source: a
 # joint has 16 in its sine and cosine, 48 in its frame, 6 in its column, 27 in J Jᵀ and 8 in its update; the error
@@ -20,7 +20,7 @@ _STEPS = 500_000
 def _take_steps(tables, works, row):
     work = works[0]
     build_arm(tables.first_segment, tables.segments, row, work)
-    take_aim(tables.targets, tables.bounds, 0, 0, work.aim)
+    take_aim(tables.targets, tables.tolerances, 0, 0, work.aim)
     reset_weights(work.aim, work.fast, ALL)
     for step in range(_STEPS):
         for j in range(work.arm.n):

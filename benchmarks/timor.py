@@ -34,7 +34,7 @@ def run_timor(task: Task, arms: int, known_feasible: list[str] | None = None) ->
     targets = [goal.targets[0] for goal in task.goals]
     request = {
         "modules": str(shared("data/cobra/IMPROV/modules.json")),
-        "goals": [(target.pose.tolist(), *(bound.high for bound in target.bounds)) for target in targets],
+        "goals": [(target.pose.tolist(), *(tolerance.high for tolerance in target.tolerances)) for target in targets],
         "collisions": task.collisions,
         "boxes": [(shape.size, shape.pose.tolist()) for obstacle in task.obstacles for shape in obstacle.shapes],
         "timed": [assembly.module_ids for assembly in task.space.sample(arms)],

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from modsearch.analysis.posture import PostureAnalysis, analyze_posture
 from modsearch.analysis.text import number, posture_text
-from modsearch.engine.evaluate import evaluate
-from modsearch.engine.result import Result
 from modsearch.errors import ModsearchError, suggest
+from modsearch.evaluation.single_arm import evaluate
 from modsearch.files.output import write_file
+from modsearch.results.result import Result
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Task
 

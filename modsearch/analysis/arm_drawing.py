@@ -8,7 +8,8 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from modsearch.analysis.posture import PostureAnalysis
 from modsearch.analysis.text import number
-from modsearch.geometry.poses import Array, moved_points
+from modsearch.arrays import Array
+from modsearch.geometry.poses import moved_points
 from modsearch.geometry.triangles import triangles
 
 # Colours by the share of a torque limit in use, which stay distinct without red-green vision.

@@ -8,7 +8,7 @@ import numpy as np
 from modsearch import mechanics
 from modsearch.analysis.reactions import Structure
 from modsearch.analysis.strength import Strength
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.tasks.task import Goal
 
 

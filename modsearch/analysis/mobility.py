@@ -8,7 +8,7 @@ import numpy as np
 
 from modsearch import mechanics
 from modsearch.analysis.strength import MOST_JOINTS_FOR_IMAGES
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.mechanics.force import NEGLIGIBLE
 from modsearch.robot.chain import Chain
 from modsearch.robot.model import build_model

@@ -10,8 +10,9 @@ from modsearch.analysis.elasticity import Elasticity, elasticity_of
 from modsearch.analysis.mobility import Mobility
 from modsearch.analysis.reactions import Reaction, Structure, share_used
 from modsearch.analysis.strength import Strength
-from modsearch.files.output import plain
-from modsearch.geometry.poses import Array, Vector
+from modsearch.arrays import Array
+from modsearch.files.output import jsonable
+from modsearch.geometry.poses import Vector
 from modsearch.mechanics.force import unit
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.model import build_model
@@ -79,7 +80,7 @@ class PostureAnalysis:
     def to_dict(self) -> dict[str, Any]:
         """The figures as strict JSON data: None for what is unknown or unlimited."""
         torques = {key: getattr(self, key) for key in ("torque", "idle_torque", "torque_limits", "torque_use")}
-        return plain(
+        return jsonable(
             {"name": self.goal.name, "q": self.q, "tool_pose": self.frames[-1], **torques}
             | self.strength.to_dict()
             | self.elasticity.to_dict()

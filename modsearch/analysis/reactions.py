@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from modsearch.geometry.poses import Array, moved_points
+from modsearch.arrays import Array
+from modsearch.geometry.poses import moved_points
 from modsearch.mechanics import beam_compliance, reaction
 from modsearch.mechanics.loads import shifted_wrench, spread_load
-from modsearch.modules.parts import Beam, Body, Connector
 from modsearch.robot.chain import Chain
+from modsearch.robot.parts import Beam, Body, Connector
 from modsearch.tasks.task import Payload
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modsearch import mechanics
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.mechanics.force import unit
 
 AXES = ("+x", "-x", "+y", "-y", "+z", "-z")

@@ -5,16 +5,17 @@ from typing import Literal
 
 import numpy as np
 
-from modsearch.engine.finishing import free_choices
-from modsearch.engine.problem import beam_count, check_arm_size
+from modsearch.arrays import Array
+from modsearch.collision.scene import Cell, Scene
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array, make_pose, moved_points
-from modsearch.kernels.kernel import Kernel
-from modsearch.kernels.layout import FORCE
-from modsearch.metrics.catalog import BUILT_IN
+from modsearch.evaluation.exact_checks import free_choices
+from modsearch.evaluation.problem import beam_count, check_arm_size
+from modsearch.geometry.poses import make_pose, moved_points
+from modsearch.kernels.model.records import FORCE
+from modsearch.kernels.screen import Kernel
+from modsearch.metrics.custom import BUILT_IN
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.chain import Chain
-from modsearch.robot.collision import Cell, Scene
 from modsearch.tasks.targets import make_target
 from modsearch.tasks.task import Goal, Task
 

@@ -20,7 +20,7 @@ def command(
     """Say what is wrong or suspicious in a module database."""
     from collections import Counter
 
-    from modsearch.databases.check import check_db
+    from modsearch.checking.database import check_db
     from modsearch.errors import ModsearchError
     from modsearch.files.output import json_text, table_text
 
@@ -29,7 +29,7 @@ def command(
     checked = check_db(db)
     database, findings = checked.database, checked.findings
     if graph or draw:
-        from modsearch.databases.drawings import draw_graph, draw_modules
+        from modsearch.checking.drawings import draw_graph, draw_modules
 
         drawn = database if only is None else database.subset(id_.strip() for id_ in only.split(","))
         for path, drawing in ((graph, draw_graph), (draw, draw_modules)):

@@ -17,7 +17,7 @@ def command(
     """Judge one arm, and say why it fails."""
     loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions)
     arm = options.assembly_from_option(assembly, loaded)
-    from modsearch.engine.evaluate import evaluate
+    from modsearch.evaluation.single_arm import evaluate
     from modsearch.files.output import json_text
 
     result = evaluate(arm, loaded, rank_by=listing.metrics(rank_by), seed=seed)

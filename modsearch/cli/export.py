@@ -27,7 +27,7 @@ def command(
     """Write one arm for a simulator or a controller, or list its parts."""
     from modsearch.cli.options import assembly_from_option, task_from_options
     from modsearch.errors import ModsearchError, warn
-    from modsearch.export.write import export_assembly
+    from modsearch.formats.export import export_assembly
 
     task = task_from_options(source, db, base)
     arm = task.adjust(assembly_from_option(assembly, task))

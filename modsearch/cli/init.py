@@ -11,7 +11,7 @@ def command(
     folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where to write; made if need be.")] = Path(),
 ) -> None:
     """Write a commented task and database to start from."""
-    from modsearch.tasks.starter import write_starter
+    from modsearch.formats.native.starter import write_starter
 
     paths = write_starter(folder)
     for path in paths:

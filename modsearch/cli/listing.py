@@ -9,7 +9,7 @@ from modsearch.errors import ModsearchError
 from modsearch.space.options import Rules
 
 if TYPE_CHECKING:
-    from modsearch.engine.result import SearchResult
+    from modsearch.results.result import SearchResult
 
 RankByOption = Annotated[
     str | None,
@@ -34,7 +34,7 @@ def space_flags(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def metrics(text: str | None) -> list[Any] | None:
     """The metrics that a flag names."""
-    from modsearch.metrics.naming import named_metric
+    from modsearch.metrics.loading import named_metric
 
     return None if text is None else [named_metric(name) for name in text.split(",")]
 
@@ -50,7 +50,7 @@ def top_count(text: str | None) -> int | None:
 
 def stored_result(run: str, rank_by: str | None, pareto: str | None, top: str | None) -> "SearchResult":
     """A stored run, listed as the flags ask."""
-    from modsearch.engine.stored import load_run
+    from modsearch.runs.reader import load_run
 
     count: dict[str, Any] = {} if top is None else {"top": top_count(top)}
     return load_run(run, rank_by=rank_by, pareto=pareto, **count)

@@ -7,10 +7,10 @@ import typer
 from modsearch.errors import ModsearchError
 
 if TYPE_CHECKING:
-    from modsearch.databases.database import Database
+    from modsearch.arrays import Array
     from modsearch.files.document import Document
-    from modsearch.geometry.poses import Array
     from modsearch.robot.assembly import Assembly
+    from modsearch.robot.database import Database
     from modsearch.space.options import SpaceOptions
     from modsearch.space.space import Space
     from modsearch.tasks.task import Task
@@ -93,7 +93,7 @@ def task_from_options(
     from dataclasses import replace
 
     from modsearch.files.document import Document, load_document
-    from modsearch.tasks.load import read_task, task_path
+    from modsearch.formats.load_task import read_task, task_path
 
     document = source if isinstance(source, Document) else load_document(task_path(source))
     replaced = [key for key, value in (("use", use), ("stock", stock)) if value]
@@ -115,7 +115,7 @@ def space_from_arguments(
     **rules: int | None,
 ) -> "Space":
     """The space of `source`, a task or a database, under the flags that were given."""
-    from modsearch.databases.database import Database
+    from modsearch.robot.database import Database
     from modsearch.space.options import SpaceOptions
     from modsearch.space.space import space_from_options
 
@@ -135,11 +135,11 @@ def assembly_from_option(text: str, task: "Task") -> "Assembly":
     if task.database is None or not all(id_ in task.database for id_ in ids):
         path = resolve_path("", text.strip())
         if path.suffix.lower() == ".hrdf":
-            from modsearch.databases.hrdf import load_hrdf
+            from modsearch.formats.hrdf.reader import load_hrdf
 
             return load_hrdf(path)
         if path.suffix.lower() in _TABLE_SUFFIXES:
-            from modsearch.databases.fixed_arm import load_fixed_arm
+            from modsearch.formats.load_arm import load_fixed_arm
 
             return load_fixed_arm(path)
     if task.database is None:
@@ -153,11 +153,11 @@ def assembly_from_option(text: str, task: "Task") -> "Assembly":
 def _task_or_database(source: str) -> "Document | Database":
     import os
 
-    from modsearch.databases.load import builtin_names, load_db
     from modsearch.errors import suggest
     from modsearch.files.document import load_document
     from modsearch.files.text import resolve_path
-    from modsearch.tasks.load import example_tasks, is_database, task_path
+    from modsearch.formats.load_database import builtin_names, load_db
+    from modsearch.formats.load_task import example_tasks, is_database, task_path
 
     path = resolve_path("", source)
     if source.lower() in builtin_names():
@@ -185,7 +185,7 @@ def _items(texts: list[str], database: "Database | None" = None) -> list[str]:
 
 
 def _base_pose(text: str) -> "Array":
-    from modsearch.files.fields import Problem, to_number
+    from modsearch.files.fields import BadValue, to_number
     from modsearch.geometry.poses import make_pose, rotation_from_rpy
 
     parts = text.strip("[] ").split(",")
@@ -193,7 +193,7 @@ def _base_pose(text: str) -> "Array":
         raise ModsearchError(f"--base {text}: needs x,y,z or x,y,z,roll,pitch,yaw, with decimal points")
     try:
         numbers = [to_number(part) for part in parts]
-    except Problem as problem:
+    except BadValue as problem:
         raise ModsearchError(f"--base {text}: {problem}") from None
     return make_pose(numbers[:3], rotation_from_rpy(numbers[3:] or (0, 0, 0)))
 

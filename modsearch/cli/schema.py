@@ -17,6 +17,6 @@ def command(
     kind: Annotated[Kind, typer.Argument(metavar="task|database", case_sensitive=False, help="Which file.")],
 ) -> None:
     """Print the JSON Schema of task or database files, for an editor."""
-    from modsearch.tasks.schemas import schema_text
+    from modsearch.formats.native.schemas import schema_text
 
     print(schema_text(kind.value), end="")

@@ -11,7 +11,7 @@ from modsearch.errors import ModsearchError
 
 if TYPE_CHECKING:
     from modsearch.biomech.push_recovery.step import Step
-    from modsearch.databases.database import Database
+    from modsearch.robot.database import Database
 
 HeightOption = Annotated[float, typer.Option("--height", metavar="M", help="The walker's height.")]
 MassOption = Annotated[float, typer.Option("--mass", metavar="KG", help="The walker's mass.")]
@@ -61,7 +61,7 @@ class Delivery:
         self._share = 1.0 if share is None else number("--share", share.strip().replace("%", "/100"))
         self._db: Database | None = None
         if db is not None:
-            from modsearch.databases.load import load_db
+            from modsearch.formats.load_database import load_db
 
             self._db = load_db(db)
             check_sizing(self._db, self._share)

@@ -1,1 +1,1 @@
-"""The search: its strategies, workers, results and stored runs."""
+"""Running a search: its workers, its progress, and the ways to stop it."""

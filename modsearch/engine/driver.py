@@ -6,15 +6,15 @@ from contextlib import closing, suppress
 from itertools import count
 from typing import TYPE_CHECKING
 
-from modsearch.engine.examiner import Job
 from modsearch.engine.interrupts import Deadline, uninterrupted
-from modsearch.engine.outcome import Outcome
 from modsearch.engine.progress import Progress
-from modsearch.engine.schedule import Schedule
 from modsearch.engine.workers import Workers
+from modsearch.evaluation.batch import Job
+from modsearch.evaluation.outcome import Outcome
+from modsearch.strategy.schedule import Schedule
 
 if TYPE_CHECKING:
-    from modsearch.engine.store import RunWriter
+    from modsearch.runs.writer import RunWriter
 
 
 class Driver:

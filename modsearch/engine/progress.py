@@ -5,9 +5,9 @@ import sys
 import time
 from typing import Any
 
-from modsearch.engine.problem import Problem
-from modsearch.engine.schedule import Schedule
 from modsearch.errors import warn
+from modsearch.evaluation.problem import Problem
+from modsearch.strategy.schedule import Schedule
 
 _ADVICE = "Set --time-limit, or press Ctrl-C, for the best so far; add --out to resume later; or narrow the space."
 # s an assembly on one core, at the least, and the time from which a search counts as long.

@@ -7,20 +7,20 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-from modsearch.engine.concluding import conclude, nearest_misses
 from modsearch.engine.driver import Driver
-from modsearch.engine.evolution import POPULATION
-from modsearch.engine.examiner import Job
 from modsearch.engine.interrupts import Deadline
-from modsearch.engine.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
 from modsearch.engine.progress import Progress
-from modsearch.engine.ranking import Ranking, chosen_metrics, make_ranking
-from modsearch.engine.result import SearchResult, Summary
-from modsearch.engine.schedule import Layout, Schedule
 from modsearch.engine.workers import Workers
 from modsearch.errors import ModsearchError, expect
+from modsearch.evaluation.batch import Job
+from modsearch.evaluation.conclusion import conclude, nearest_misses
+from modsearch.evaluation.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
+from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking
+from modsearch.results.result import SearchResult, Summary
 from modsearch.space.decisions import ends_first
 from modsearch.space.space import Space
+from modsearch.strategy.evolution import POPULATION
+from modsearch.strategy.schedule import Layout, Schedule
 from modsearch.tasks.task import Task
 
 
@@ -60,7 +60,7 @@ def search(
     with ExitStack() as stack:
         store = None
         if out is not None:
-            from modsearch.engine.store import RunWriter
+            from modsearch.runs.writer import RunWriter
 
             store = stack.enter_context(closing(RunWriter(out, problem, space)))
         if not problem.size:

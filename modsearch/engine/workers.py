@@ -15,11 +15,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from typing import Any
 
-from modsearch.engine.examiner import Examiner, Job
 from modsearch.engine.interrupts import Deadline, uninterrupted
-from modsearch.engine.outcome import Outcome
-from modsearch.engine.problem import Problem
 from modsearch.errors import ModsearchError, warn
+from modsearch.evaluation.batch import Examiner, Job
+from modsearch.evaluation.outcome import Outcome
+from modsearch.evaluation.problem import Problem
 
 # s. Starting workers takes about this long, so unless they were asked for they wait until it can pay.
 _LAUNCH_TIME = 1.5

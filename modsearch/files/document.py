@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from modsearch.errors import ModsearchError, warn
 from modsearch.files import values
 from modsearch.files.text import read_text
-from modsearch.files.values import Location, Problem, SyntaxProblem, describe
+from modsearch.files.values import BadValue, Location, SyntaxProblem, describe
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -52,7 +52,7 @@ class Document:
         """Input from Python. Arrays and tuples become lists; objects of other types stay as they are."""
         try:
             return cls(_plain(data, 0, [values.MAX_VALUES]), label, folder or Path.cwd())
-        except Problem as problem:
+        except BadValue as problem:
             raise ModsearchError(f"{label}: {problem}") from None
 
     def parse(self, model: type[Model], location: Location = (), names: Mapping[str, float] | None = None) -> Model:
@@ -97,10 +97,10 @@ class Document:
 
     @contextmanager
     def at(self, *location: str | int) -> Iterator[None]:
-        """Give any `Problem` that is raised inside its place in this document."""
+        """Give any `BadValue` that is raised inside its place in this document."""
         try:
             yield
-        except Problem as problem:
+        except BadValue as problem:
             raise self.error((*location, *problem.location), str(problem)) from None
 
     def _walk(self, location: Location) -> tuple[list[str | int], str]:
@@ -173,13 +173,13 @@ def _title(item: Any) -> str:
 def _plain(value: Any, depth: int, budget: list[int]) -> Any:
     budget[0] -= 1
     if depth > values.MAX_DEPTH or budget[0] < 0:
-        raise Problem(values.TOO_MANY if budget[0] < 0 else values.TOO_DEEP)
+        raise BadValue(values.TOO_MANY if budget[0] < 0 else values.TOO_DEEP)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
         mapping = {str(key): _plain(item, depth + 1, budget) for key, item in value.items()}
         if len(mapping) < len(value):
-            raise Problem("a key is repeated, once as a number and once as text")
+            raise BadValue("a key is repeated, once as a number and once as text")
         return mapping
     if isinstance(value, set | frozenset):
         value = sorted(value, key=str)

@@ -1,6 +1,6 @@
 """The base of every record in an input file, and the types of its fields.
 
-A validator reports a fault by raising `Problem(cause, *keys)`, or any `ValueError`.
+A validator reports a fault by raising `BadValue(cause, *keys)`, or any `ValueError`.
 """
 
 import math
@@ -15,7 +15,7 @@ from pydantic_core import core_schema
 from modsearch.errors import ModsearchError, suggest
 from modsearch.files.formula import evaluate
 from modsearch.files.values import DECIMAL_COMMA, CommaList, Numeral, describe
-from modsearch.files.values import Problem as Problem
+from modsearch.files.values import BadValue as BadValue
 
 FORMAT = 1
 # Far above any physical figure, and low enough that products of figures stay finite.
@@ -56,11 +56,11 @@ class Record(BaseModel):
             # Before the keys, since a newer format will have keys that are unknown here.
             try:
                 _format(data["format"])
-            except Problem as problem:
-                raise Problem(str(problem), "format") from None
+            except BadValue as problem:
+                raise BadValue(str(problem), "format") from None
         if cls.model_config["extra"] == "forbid" and not known.issuperset(data):
             key = next(key for key in data if key not in known)
-            raise Problem(f"unknown key '{key}'; {suggest(str(key), sorted(known))}", key)
+            raise BadValue(f"unknown key '{key}'; {suggest(str(key), sorted(known))}", key)
         return {key: value for key, value in data.items() if value is not None or key not in defaulted}
 
 
@@ -86,11 +86,11 @@ def to_limit(value: Any, names: Any = None) -> float:
         try:
             value = math.nan if word in ("nan", ".nan") else evaluate(value, names)
         except ModsearchError as error:
-            raise Problem(str(error)) from None
+            raise BadValue(str(error)) from None
     elif isinstance(value, bool) or not isinstance(value, int | float):
-        raise Problem(f"must be a number, not {describe(value)}")
+        raise BadValue(f"must be a number, not {describe(value)}")
     if value != value:
-        raise Problem("must be a number, not NaN")
+        raise BadValue("must be a number, not NaN")
     return float(value) if abs(value) <= MAX_MAGNITUDE else math.inf if value > 0 else -math.inf
 
 
@@ -100,7 +100,7 @@ def to_number(value: Any, names: Any = None) -> float:
         return float(value)
     number = to_limit(value, names)
     if math.isinf(number):
-        raise Problem(f"must be finite and at most {MAX_MAGNITUDE:g} in size, not {describe(value)}")
+        raise BadValue(f"must be finite and at most {MAX_MAGNITUDE:g} in size, not {describe(value)}")
     return number
 
 
@@ -110,15 +110,15 @@ def to_numbers(value: Any, count: int | None = None, names: Any = None) -> tuple
         wanted = f"must be a list of {count or 'some'} numbers, not {describe(value)}"
         crowded = isinstance(value, list) and count and count < len(value) <= 2 * count
         commas = isinstance(value, CommaList) or (crowded and not any(type(item) is float for item in value))
-        raise Problem(wanted + ("; if it has a decimal comma, write a point" if commas else ""))
+        raise BadValue(wanted + ("; if it has a decimal comma, write a point" if commas else ""))
     if count is None and isinstance(value, CommaList):
-        raise Problem(f"it seems that the list {DECIMAL_COMMA}, or put a space after every comma")
+        raise BadValue(f"it seems that the list {DECIMAL_COMMA}, or put a space after every comma")
     numbers: list[float] = []
     try:
         for item in value:
             numbers.append(to_number(item, names))
-    except Problem as problem:
-        raise Problem(str(problem), len(numbers)) from None
+    except BadValue as problem:
+        raise BadValue(str(problem), len(numbers)) from None
     return tuple(numbers)
 
 
@@ -131,27 +131,27 @@ def to_text(value: Any) -> str:
         return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, int | float):
         return describe(value) if isinstance(value, bool) else repr(value)
-    raise Problem(f"must be text, not {describe(value)}")
+    raise BadValue(f"must be text, not {describe(value)}")
 
 
 def positive(number: float) -> float:
     """`number`, if it is above zero."""
     if number <= 0:
-        raise Problem(f"must be positive, not {number:g}")
+        raise BadValue(f"must be positive, not {number:g}")
     return number
 
 
 def non_negative(number: float) -> float:
     """`number`, if it is zero or more."""
     if number < 0:
-        raise Problem(f"must not be negative, but is {number:g}")
+        raise BadValue(f"must not be negative, but is {number:g}")
     return number
 
 
 def _count(value: Any) -> int:
     number = to_number(value)
     if number < 0 or not number.is_integer():
-        raise Problem(f"must be a whole number, 0 or more, not {describe(value)}")
+        raise BadValue(f"must be a whole number, 0 or more, not {describe(value)}")
     return value if type(value) is int else int(number)
 
 
@@ -159,16 +159,16 @@ def to_flag(value: Any) -> bool:
     """True or false, also written as yes, no, on or off."""
     flag = _FLAGS.get(str(value).strip().lower()) if isinstance(value, str | int) else None
     if flag is None:
-        raise Problem(f"must be true or false, not {describe(value)}")
+        raise BadValue(f"must be true or false, not {describe(value)}")
     return flag
 
 
 def _format(value: Any) -> int:
     version = _count(value)
     if version > FORMAT:
-        raise Problem(f"format {version} is newer than this modsearch, which reads format {FORMAT}; upgrade it")
+        raise BadValue(f"format {version} is newer than this modsearch, which reads format {FORMAT}; upgrade it")
     if version < 1:
-        raise Problem("formats are numbered from 1")
+        raise BadValue("formats are numbered from 1")
     return version
 
 
@@ -214,7 +214,7 @@ def choice(*options: str, **aliases: str) -> Read:
     def convert(value: Any, _: Any) -> str:
         word = to_text(value).strip()
         if word.lower() not in by_lower:
-            raise Problem(f"unknown value {describe(word)}; {suggest(word, options)}")
+            raise BadValue(f"unknown value {describe(word)}; {suggest(word, options)}")
         return by_lower[word.lower()]
 
     return Read(convert, {"enum": [*options, *aliases]})

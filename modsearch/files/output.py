@@ -12,22 +12,22 @@ from typing import Any
 from modsearch.errors import ModsearchError
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """`value` as lists, dicts and numbers, with None for what is unknown or unlimited."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [jsonable(item) for item in value]
     return value
 
 
 def json_text(value: Any) -> str:
     """Strict JSON."""
-    return json.dumps(plain(value), allow_nan=False)
+    return json.dumps(jsonable(value), allow_nan=False)
 
 
 def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "") -> str:
@@ -46,7 +46,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
     def cell(value: Any) -> Any:
         risky = isinstance(value, str) and (value[:1] in "\t\r" or value.lstrip()[:1] in "=+-@")
-        return f"'{value}" if risky and value.strip() else plain(value)
+        return f"'{value}" if risky and value.strip() else jsonable(value)
 
     text = io.StringIO()
     csv.writer(text).writerows([cell(value) for value in row] for row in (header, *rows))

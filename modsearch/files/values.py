@@ -20,7 +20,7 @@ Location = Sequence[str | int]
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
-class Problem(ModsearchError, ValueError):
+class BadValue(ModsearchError, ValueError):
     """A fault in a value. `location` leads from that value to the faulty part of it."""
 
     def __init__(self, cause: str, *location: str | int) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 
 
 class Piece(NamedTuple):

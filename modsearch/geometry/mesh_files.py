@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
 from modsearch.files.text import decode, read_bytes, read_text
-from modsearch.geometry.poses import Array
 
 MAX_MESH_BYTES = 200_000_000
 MAX_VRML_BYTES = 50_000_000

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from modsearch.arrays import Array
+
 Vector = Sequence[float] | Array
 
 # Mated connectors share origin and x axis, and have opposite y and z.

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.geometry.mesh import Mesh
-from modsearch.geometry.poses import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from modsearch.geometry.poses import Array, moved_points
+from modsearch.arrays import Array
+from modsearch.geometry.poses import moved_points
 from modsearch.geometry.shapes import Shape
 
 _CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
 from modsearch.files.values import MAX_DEPTH
-from modsearch.geometry.poses import Array, make_pose, moved_points, rotation_from_rpy, rotation_with_z
+from modsearch.geometry.poses import make_pose, moved_points, rotation_from_rpy, rotation_with_z
 
 MAX_NODES = 100_000
 

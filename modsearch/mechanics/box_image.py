@@ -7,8 +7,8 @@ from math import comb
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 from modsearch.mechanics.force import unit
 from modsearch.mechanics.hulls import extreme_points
 from modsearch.mechanics.polytope import Polytope

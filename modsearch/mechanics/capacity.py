@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 from modsearch.mechanics.box_image import zonotope
 from modsearch.mechanics.force import NEGLIGIBLE, lever_arms
 from modsearch.mechanics.polytope import Polytope

@@ -5,8 +5,8 @@ A wrench w *on* the tool moves it by C w. Compliances in series add, and stay de
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 from modsearch.mechanics.force import NEGLIGIBLE, unit
 
 # m/N. Less than this is rounding, as from a joint whose axis passes through the tool.

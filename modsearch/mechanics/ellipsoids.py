@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.mechanics.force import NEGLIGIBLE
 
 

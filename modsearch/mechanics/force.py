@@ -6,7 +6,7 @@ payload), and may be infinite. The tool *exerts* the force f, so lower ≤ Jᵀ 
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 
 # A lever arm counts as none below this share of the longest, or below a nanometre.
 NEGLIGIBLE = 1e-6

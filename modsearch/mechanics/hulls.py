@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.mechanics.force import unit
 
 # Points are flat in a direction in which they spread by less than this share of their size.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.mechanics.ellipsoids import velocity_ellipsoid
 from modsearch.mechanics.force import NEGLIGIBLE
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 
 
 def geometric_stiffness(jacobian: Array, load: Array, *, turns_with_tool: bool = False) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 
 
 def shifted_wrench(wrench: Array, source: Array, target: Array) -> Array:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 from modsearch.mechanics.force import NEGLIGIBLE
 from modsearch.mechanics.hulls import around, hull_faces, hull_volume
 from modsearch.mechanics.vertices import TOLERANCE, candidate_count, corner_points, hull_points

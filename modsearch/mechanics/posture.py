@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
-from modsearch.geometry.poses import Array, Vector
+from modsearch.geometry.poses import Vector
 
 if TYPE_CHECKING:
     import pinocchio as pin

@@ -7,7 +7,7 @@ from math import comb
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 
 # A point meets a bound to within this share of its own size.
 TOLERANCE = 1e-10

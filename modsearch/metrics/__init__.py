@@ -1,1 +1,1 @@
-"""What a candidate is scored by, measured on its Pinocchio model in float64."""
+"""What arms are compared by: the registry of built-in metrics, users' own, and rankings."""

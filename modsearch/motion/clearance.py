@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
-from modsearch.motion.advancement import BOX, BRANCH, CYLINDER, POINTS, SPHERE, advance
-from modsearch.robot.collision import Cell, Scene
-from modsearch.robot.collision_solids import Solid
+from modsearch.arrays import Array
+from modsearch.collision.scene import Cell, Scene
+from modsearch.collision.solids import Solid
+from modsearch.kernels.motion.advancement import BOX, BRANCH, CYLINDER, POINTS, SPHERE, advance
 
 _KINDS = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE, "hull": POINTS}
 # m. Coal's tolerance, so that it finds every posture of a clear path free.

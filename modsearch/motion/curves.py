@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.motion.limits import JointLimits
 
 # The shares of the adjoining moves that a rounded corner may take, in the order tried.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.motion.limits import joint_limits
 from modsearch.robot.chain import Chain
 from modsearch.robot.model import TCP, build_model

@@ -8,16 +8,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
-from modsearch.motion.bounds import near_repeats
+from modsearch.arrays import Array
+from modsearch.collision.scene import Scene
 from modsearch.motion.clearance import Clearance
 from modsearch.motion.curves import Curve, line, rounded, scheduled, through
-from modsearch.motion.detours import connect, shorten
 from modsearch.motion.dynamics import Dynamics, load_key
 from modsearch.motion.limits import joint_limits
+from modsearch.motion.rrt_connect import connect, shorten
+from modsearch.motion.time_bounds import near_repeats
 from modsearch.motion.timing import LONGEST, STEP, Stretch, measure, sample_times, time_curve
 from modsearch.robot.chain import Chain
-from modsearch.robot.collision import Scene
 from modsearch.tasks.task import Goal, Task
 
 # Stretches one after another, each from rest to rest. A move of no length has none.

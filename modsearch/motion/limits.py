@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.robot.chain import Chain
 
 # For joints that state no limit, so that every move takes some time; rad or m, and s.

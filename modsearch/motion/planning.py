@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
-from modsearch.motion.bounds import ends
+from modsearch.arrays import Array
+from modsearch.collision.scene import Scene
 from modsearch.motion.legs import Legs, rest
 from modsearch.motion.routing import Route, Router
+from modsearch.motion.time_bounds import ends
 from modsearch.motion.timing import LONGEST
 from modsearch.robot.assembly import Assembly
-from modsearch.robot.collision import Scene
 from modsearch.tasks.task import Task
 
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
-from modsearch.motion.bounds import ends, least_stay, times_to_go
+from modsearch.arrays import Array
 from modsearch.motion.legs import Leg, Legs, duration
 from modsearch.motion.limits import TURN, JointLimits
+from modsearch.motion.time_bounds import ends, least_stay, times_to_go
 from modsearch.tasks.task import Task
 
 # Rounds of RRT-Connect for a blocked move: (at a time, in all that may fail). The second level is tried
@@ -28,7 +28,7 @@ _MOST_COPIES = 16
 _DETOUR_GUESS = 1.1
 
 
-class Choice(NamedTuple):
+class Alternative(NamedTuple):
     """One of a goal's alternatives, with `shift` (n,) added to its postures: whole turns, in rad."""
 
     option: int
@@ -40,7 +40,7 @@ class Route:
     """The first `len(moves)` stops: the move to each, and the choice for each goal among them."""
 
     moves: tuple[Leg, ...] = ()
-    choices: dict[int, Choice] = field(default_factory=dict)
+    choices: dict[int, Alternative] = field(default_factory=dict)
     time: float = 0.0
 
 
@@ -105,20 +105,20 @@ class Router:
             shifts = known.shift[None] if known else _shifts(self._limits, path, entry, here)
             if here is None:
                 for shift in shifts:
-                    self._push(route, option, 0.0, partial(self._arrive, route, Choice(option, shift), []))
+                    self._push(route, option, 0.0, partial(self._arrive, route, Alternative(option, shift), []))
                 continue
             times = self._limits.least_time(entry + shifts - here)
             # Of equally quick moves, the shortest comes first.
             times += 1e-6 * np.abs(entry + shifts - here).sum(axis=1)
             for shift, time in zip(shifts, times, strict=True):
-                self._push(route, option, time, partial(self._go_straight, route, Choice(option, shift)))
+                self._push(route, option, time, partial(self._go_straight, route, Alternative(option, shift)))
             self._push(route, option, _DETOUR_GUESS * times.min(), partial(self._go_round, route, option, shifts, 0))
 
-    def _go_straight(self, route: Route, choice: Choice) -> None:
+    def _go_straight(self, route: Route, choice: Alternative) -> None:
         if self._is_open(route, choice) and (leg := self._straight(route, choice)) is not None:
             self._arrive(route, choice, leg)
 
-    def _straight(self, route: Route, choice: Choice) -> Leg | None:
+    def _straight(self, route: Route, choice: Alternative) -> Leg | None:
         goals, start, end = self._move(route, choice)
         if (key := (goals, start.tobytes(), end.tobytes())) not in self._straights:
             self._straights[key] = self._legs.straight(goals, start, end)
@@ -126,7 +126,7 @@ class Router:
         return self._straights[key]
 
     def _go_round(self, route: Route, option: int, shifts: Array, level: int) -> None:
-        nearest = Choice(option, shifts[0])
+        nearest = Alternative(option, shifts[0])
         if not self._is_open(route, nearest):
             return
         goals, start, end = self._move(route, nearest)
@@ -135,7 +135,7 @@ class Router:
             return
         if not (self._legs.can_hold(goals, start) and self._legs.can_hold(goals, end)):
             return
-        targets = np.array([self._move(route, Choice(option, shift))[2] for shift in shifts])
+        targets = np.array([self._move(route, Alternative(option, shift))[2] for shift in shifts])
         rounds = _ROUNDS[level][0]
         if (key := (goals, start.tobytes(), targets.tobytes(), level)) not in self._detours:
             if self._rounds_left[level] < rounds or isinstance(self._path(goals[1], option), str):
@@ -144,12 +144,12 @@ class Router:
             self._rounds_left[level] -= rounds * (self._detours[key] is None)
             self._work += _DETOUR_WORK
         if (found := self._detours[key]) is not None:
-            self._arrive(route, Choice(option, shifts[found[1]]), found[0])
+            self._arrive(route, Alternative(option, shifts[found[1]]), found[0])
         elif level == 0 and straight is None:
             time = float(self._limits.least_time(end - start))
             self._push(route, option, time, partial(self._go_round, route, option, shifts, 1), last_resort=True)
 
-    def _arrive(self, route: Route, choice: Choice, move: Leg) -> None:
+    def _arrive(self, route: Route, choice: Alternative, move: Leg) -> None:
         number = len(route.moves)
         stop = self._stops[number]
         path = self._path(stop.goal, choice.option)
@@ -167,13 +167,13 @@ class Router:
             self._expand(route)
         return None
 
-    def _is_open(self, route: Route, choice: Choice) -> bool:
+    def _is_open(self, route: Route, choice: Alternative) -> bool:
         number = len(route.moves)
         goal = self._stops[number].goal
         failed = isinstance(self.paths.get((goal, choice.option)), str)
         return not failed and self._state(number, route.choices | {goal: choice}) not in self._settled
 
-    def _state(self, number: int, choices: dict[int, Choice]) -> Any:
+    def _state(self, number: int, choices: dict[int, Alternative]) -> Any:
         """All that the stops after this one depend on."""
         pending = {goal: choice for goal, choice in choices.items() if self._last_visit[goal] >= number}
         if len(pending) == 1 and self._last_visit[self._stops[number].goal] == number:
@@ -190,7 +190,7 @@ class Router:
         option, shift = route.choices[stop.goal]
         return self._postures[stop.goal][option, ends(stop)[1]] + shift
 
-    def _move(self, route: Route, choice: Choice) -> tuple[tuple[int, int], Array, Array]:
+    def _move(self, route: Route, choice: Alternative) -> tuple[tuple[int, int], Array, Array]:
         before, stop = self._stops[len(route.moves) - 1 : len(route.moves) + 1]
         end = self._postures[stop.goal][choice.option, ends(stop)[0]] + choice.shift
         return (before.goal, stop.goal), self._posture(route), end

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
+from modsearch.kernels.motion.reachability import fastest_profile
 from modsearch.motion.curves import Curve
 from modsearch.motion.dynamics import Dynamics
-from modsearch.motion.reachability import fastest_profile
 
 # s. Just under 10 ms, so that rounding in a sum of times never makes a step longer than that.
 STEP = 0.01 * (1 - 1e-7)

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from modsearch.analysis.posture import analyze_posture, direction_text
-from modsearch.engine.result import Result, SearchResult
-from modsearch.engine.tables import heading
 from modsearch.errors import ModsearchError
-from modsearch.export.parts import parts_list
+from modsearch.formats.parts_list import parts_list
 from modsearch.geometry.mesh import Piece
 from modsearch.geometry.shapes import Shape
-from modsearch.metrics.catalog import format_number
-from modsearch.modules.module import Module
+from modsearch.metrics.custom import format_number
 from modsearch.report.listing import base_number
 from modsearch.report.meshes import mesh_data, rod, simplified, surface
 from modsearch.report.packing import SENTENCE_LENGTH, clipped, packed, script_json, spread
 from modsearch.report.postures import posture_data
+from modsearch.results.result import Result, SearchResult
+from modsearch.results.tables import heading
+from modsearch.robot.module import Module
 
 MOST_GOALS, MOST_TRIANGLES = 20, 1_500
 MOST_PATH_POSTURES, MOST_MOTION_SAMPLES = 100, 500

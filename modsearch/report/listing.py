@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from modsearch.engine.result import Result, SearchResult
-from modsearch.engine.tables import heading, shown_metrics
-from modsearch.geometry.poses import Array
-from modsearch.metrics.catalog import format_number
+from modsearch.arrays import Array
+from modsearch.metrics.custom import format_number
 from modsearch.report.packing import clipped, script_json, spread
+from modsearch.results.result import Result, SearchResult
+from modsearch.results.tables import heading, shown_metrics
 
 MOST_ROWS, MOST_BYTES, MOST_METRICS = 3_000, 2_000_000, 24
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.geometry.mesh import Piece
-from modsearch.geometry.poses import Array, make_pose, rotation_with_z
+from modsearch.geometry.poses import make_pose, rotation_with_z
 from modsearch.geometry.shapes import Shape
 from modsearch.geometry.triangles import triangles
 from modsearch.report.packing import packed

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from modsearch.files.output import plain
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
+from modsearch.files.output import jsonable
 
 NAME_LENGTH, SENTENCE_LENGTH = 120, 1500
 
 
 def script_json(value: Any) -> str:
     """ASCII JSON in which nothing can end a script element, or open a comment."""
-    return json.dumps(plain(value), allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    return json.dumps(jsonable(value), allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def packed(values: Array, kind: str = "<f4") -> str:

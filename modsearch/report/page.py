@@ -5,7 +5,6 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from modsearch.engine.result import Result, SearchResult
 from modsearch.errors import expect
 from modsearch.files.output import check_overwrite, write_file
 from modsearch.report import sections
@@ -13,6 +12,7 @@ from modsearch.report.arms import Gallery
 from modsearch.report.cell import cell_data
 from modsearch.report.listing import Listing
 from modsearch.report.packing import script_json
+from modsearch.results.result import Result, SearchResult
 
 FORMAT = 1
 MOST_BYTES = 15_000_000

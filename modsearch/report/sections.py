@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from modsearch.engine.result import SearchResult
-from modsearch.engine.tables import rejection_text, summary_lines
-from modsearch.metrics.catalog import format_figure
+from modsearch.metrics.custom import format_figure
 from modsearch.report.arms import some_of
 from modsearch.report.packing import SENTENCE_LENGTH, clipped
+from modsearch.results.result import SearchResult
+from modsearch.results.tables import rejection_text, summary_lines
 
 _MOST_REASONS, _MOST_SENTENCES = 12, 20
 

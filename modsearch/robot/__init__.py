@@ -1,1 +1,1 @@
-"""Assemblies, their chains, Pinocchio models and collision scenes."""
+"""Modules, databases and assemblies, with their chains and Pinocchio models."""

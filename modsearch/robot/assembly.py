@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from modsearch.errors import ModsearchError
-from modsearch.modules.module import Module
 from modsearch.robot.chain import Chain, build_chain
+from modsearch.robot.module import Module
 
 if TYPE_CHECKING:
     import pinocchio as pin

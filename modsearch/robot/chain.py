@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modsearch.geometry.poses import Array, make_pose, rotation_from_rpy
-from modsearch.modules.module import Module
-from modsearch.modules.parts import Beam, Body, Joint
+from modsearch.arrays import Array
+from modsearch.geometry.poses import make_pose, rotation_from_rpy
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Beam, Body, Joint
 
 
 class Part(NamedTuple):

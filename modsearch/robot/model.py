@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pinocchio as pin
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 from modsearch.robot.chain import Chain, Link
 
 TCP = "tcp"

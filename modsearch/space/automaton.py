@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from modsearch.errors import ModsearchError
-from modsearch.modules.module import Module
+from modsearch.robot.module import Module
 from modsearch.space.options import Rules
 
 MAX_STATES = 100_000

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from modsearch.modules.module import Module
+from modsearch.robot.module import Module
 from modsearch.space.automaton import Automaton, explore
 
 # The last decision of every assembly.

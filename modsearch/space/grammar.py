@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
-from modsearch.modules.module import Module
-from modsearch.modules.parts import Fit
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Fit
 from modsearch.space.automaton import Automaton
 from modsearch.space.options import Rules
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 
-from modsearch.databases.database import Database
 from modsearch.errors import ModsearchError, warn
-from modsearch.modules.module import Module
 from modsearch.robot.assembly import Assembly
+from modsearch.robot.database import Database
+from modsearch.robot.module import Module
 from modsearch.space.grammar import Layout, RulesGrammar
 from modsearch.space.options import Rules
 from modsearch.space.space import Space

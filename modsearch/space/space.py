@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from modsearch.databases.database import Database
 from modsearch.errors import ModsearchError, expect
-from modsearch.modules.module import Module
 from modsearch.robot.assembly import Assembly
+from modsearch.robot.database import Database
+from modsearch.robot.module import Module
 from modsearch.space.automaton import Automaton, rules_automaton, slots_automaton
 from modsearch.space.grammar import AutomatonGrammar, Grammar, RulesGrammar
+from modsearch.space.indexing import Sentences
 from modsearch.space.options import MAX_SLOTS, Rules, SpaceOptions
-from modsearch.space.ranking import Sentences
 from modsearch.space.stock import Stock
 
 Pieces = Mapping[Any, int] | None

@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import comb, prod
 
 from modsearch.errors import ModsearchError
-from modsearch.modules.module import Module
+from modsearch.robot.module import Module
 
 _BITS = 10
 _MASK = (1 << _BITS) - 1

@@ -1,1 +1,1 @@
-"""Tasks and their file formats."""
+"""What an arm must do: goals, tolerances, paths and obstacles."""

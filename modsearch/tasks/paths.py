@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from modsearch.geometry.poses import Array, make_pose, rotation_with_z
+from modsearch.arrays import Array
+from modsearch.geometry.poses import make_pose, rotation_with_z
 from modsearch.tasks.targets import rotation_vectors
 
 STEP_LENGTH = 0.005  # m

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 
 Projection = Literal[
     "x", "y", "z", "r_cyl", "r_sph", "phi", "theta", "N_x", "N_y", "N_z", "Theta_R", "tilt"
@@ -20,7 +20,7 @@ SLACK = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Bound:
+class Tolerance:
     """One projection of the tool's offset from `nominal` (4, 4) must lie from `low` to `high` (m or rad).
 
     The projections are CoBRA's, taken in the frame whose world orientation is `axes` (3, 3), and `tilt`:
@@ -60,16 +60,16 @@ class Bound:
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A nominal world `pose` (4, 4), and the bounds that the tool must meet. What none bounds is free."""
+    """A nominal world `pose` (4, 4), and the tolerances that the tool must meet. What none of them limits is free."""
 
     pose: Array
-    bounds: tuple[Bound, ...]
+    tolerances: tuple[Tolerance, ...]
 
     def met_by(self, poses: Array) -> Array:
-        """Whether world poses (..., 4, 4) meet every bound."""
+        """Whether world poses (..., 4, 4) meet every tolerance."""
         met = np.ones(poses.shape[:-2], bool)
-        for bound in self.bounds:
-            met &= bound.excess(poses) == 0
+        for tolerance in self.tolerances:
+            met &= tolerance.excess(poses) == 0
         return met
 
 
@@ -80,11 +80,11 @@ def make_target(
     orientation_tolerance: float = DEFAULT_ORIENTATION_TOLERANCE,
 ) -> Target:
     """A pose to be met within a distance (m) and an angle (rad) of its whole orientation or its z axis."""
-    bounds = [Bound("r_sph", 0.0, position_tolerance, pose, pose[:3, :3])]
+    tolerances = [Tolerance("r_sph", 0.0, position_tolerance, pose, pose[:3, :3])]
     if orientation != "free" and orientation_tolerance < math.pi:
         projection: Projection = "Theta_R" if orientation == "full" else "tilt"
-        bounds.append(Bound(projection, 0.0, orientation_tolerance, pose, pose[:3, :3]))
-    return Target(pose, tuple(bounds))
+        tolerances.append(Tolerance(projection, 0.0, orientation_tolerance, pose, pose[:3, :3]))
+    return Target(pose, tuple(tolerances))
 
 
 def rotation_vectors(rotations: Array) -> Array:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from modsearch.databases.database import Database
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 from modsearch.geometry.shapes import Shape
-from modsearch.modules.module import Module
-from modsearch.modules.parts import Joint
 from modsearch.robot.assembly import Assembly
+from modsearch.robot.database import Database
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Joint
 from modsearch.space.options import SpaceOptions
 from modsearch.tasks.targets import Target
 

@@ -8,9 +8,9 @@ import pytest
 import modsearch as ms
 from modsearch.analysis.posture import analyze_posture
 from modsearch.geometry.poses import FLIP, make_pose, rotation_from_rpy
-from modsearch.modules.module import Module
-from modsearch.modules.parts import Beam, Body, Connector
 from modsearch.robot.assembly import Assembly
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Beam, Body, Connector
 from modsearch.tasks.task import Goal, Payload, Task
 
 pytestmark = pytest.mark.filterwarnings("error")

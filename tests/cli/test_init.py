@@ -6,8 +6,8 @@ import yaml
 
 import modsearch as ms
 from modsearch.files.text import builtin_folder
-from modsearch.tasks.load import example_tasks
-from tests.tasks.test_load import EVERY_KEY
+from modsearch.formats.load_task import example_tasks
+from tests.formats.native.test_task_reader import EVERY_KEY
 
 
 def validator(cli, kind):

@@ -6,7 +6,7 @@ import pytest
 
 import modsearch as ms
 from modsearch.cli.options import assembly_from_option, space_from_arguments, task_from_options
-from modsearch.tasks.starter import write_starter
+from modsearch.formats.native.starter import write_starter
 from tests.shared_data import shared
 
 

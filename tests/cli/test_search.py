@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.engine.problems import FOUR_AXES, KIT, POINTS
+from tests.problems import FOUR_AXES, KIT, POINTS
 
 
 @pytest.fixture

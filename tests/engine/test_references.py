@@ -8,9 +8,9 @@ import pytest
 
 import modsearch as ms
 from modsearch.geometry.poses import make_pose
-from tests.engine.problems import ids_of, shared_task
-from tests.engine.rechecking import recheck_result
 from tests.motion.recheck import recheck
+from tests.problems import ids_of, shared_task
+from tests.rechecking import recheck_result
 from tests.shared_data import SHARED, reference, shared
 
 pytestmark = pytest.mark.filterwarnings("ignore::modsearch.errors.ModsearchWarning")

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import modsearch as ms
-from tests.engine.problems import FOUR_AXES, KIT, POINTS, TUBES, ids_of, small_task
-from tests.engine.rechecking import recheck_result
 from tests.motion.recheck import recheck
+from tests.problems import FOUR_AXES, KIT, POINTS, TUBES, ids_of, small_task
+from tests.rechecking import recheck_result
 
 
 def test_shelf_is_ranked_and_holds():

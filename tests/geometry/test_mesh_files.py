@@ -7,13 +7,13 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from modsearch import ModsearchError
+from modsearch.formats.native.shape_records import PoseRecord
 from modsearch.geometry import mesh_files
 from modsearch.geometry.mesh import Mesh
 from modsearch.geometry.mesh_files import read_mesh
-from modsearch.geometry.records import PoseRecord
 from modsearch.geometry.shapes import Shape
 from modsearch.geometry.triangles import triangles
-from tests.databases.samples import TETRAHEDRON_VRML
+from tests.formats.samples import TETRAHEDRON_VRML
 from tests.shared_data import shared
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pinocchio as pin
 
-from tests.robot.plain_collisions import PlainScene
+from tests.collision.brute_force import BruteForceScene
 
 SLACK = 1 + 1e-6
 
@@ -23,7 +23,7 @@ def recheck(assembly, task, base, t, q, *, step=0.01):
     assert (q >= chain.figures("lower") - 1e-9).all() and (q <= chain.figures("upper") + 1e-9).all(), "range"
     tool = np.array([chain.frames(row, base)[-1] for row in q])
     if task.collisions:
-        scene = PlainScene(assembly, [shape for one in task.obstacles for shape in one.shapes], base)
+        scene = BruteForceScene(assembly, [shape for one in task.obstacles for shape in one.shapes], base)
         for a, b in pairwise([q[0], *q]):
             for share in np.linspace(1, 0, int(np.abs(b - a).max(initial=0) / step) + 1, endpoint=False):
                 assert not scene.collides(a + share * (b - a), task.margin), f"collision near {b}"

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from modsearch.collision.scene import Cell, Scene
 from modsearch.geometry.shapes import Shape
 from modsearch.motion.clearance import Clearance
-from modsearch.robot.collision import Cell, Scene
+from tests.collision.brute_force import BruteForceScene
 from tests.motion.trials import flat_arm
-from tests.robot.plain_collisions import PlainScene
 from tests.robot.toy_arms import KINDS, box, carrier, meshed, pose, random_arm, random_shape
 
 
@@ -15,7 +15,7 @@ def test_distances_are_lower_bounds_close_to_coals(first, second):
     rng = np.random.default_rng(0)
     for _ in range(15):
         arm, obstacle = carrier(random_shape(rng, first)), random_shape(rng, second)
-        distance = max(PlainScene(arm, [obstacle]).distances([0.1])[1], 0)
+        distance = max(BruteForceScene(arm, [obstacle]).distances([0.1])[1], 0)
         (bound,) = Clearance(Scene(arm, Cell([("it", [obstacle])]))).spare(np.array([[0.1]]), 10.0)
         assert 0.4 * distance - 1e-5 <= bound <= distance + 1e-6
 

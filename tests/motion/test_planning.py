@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import modsearch as ms
+from modsearch.collision.scene import Cell, Scene
 from modsearch.motion import Motion, NoMotion, least_cycle_time
 from modsearch.robot.assembly import Assembly
-from modsearch.robot.collision import Cell, Scene
 from modsearch.tasks.task import Payload, Stop, Task
 from tests.motion.recheck import recheck
 from tests.motion.trials import checked, elbow_arm, flat_arm, goal_at, plan, task_through

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from modsearch.collision.scene import Cell, Scene
 from modsearch.motion import Motion, least_cycle_time, plan_motion
-from modsearch.robot.collision import Cell, Scene
 from modsearch.tasks.targets import make_target
 from modsearch.tasks.task import Goal, Obstacle, Task
 from tests.motion.recheck import recheck

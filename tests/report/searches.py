@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 import modsearch as ms
-from modsearch.engine.ranking import make_ranking
-from modsearch.engine.result import GoalResult, Rejection, Result, SearchResult, Summary, Trajectory
+from modsearch.metrics.ranking import make_ranking
+from modsearch.results.result import GoalResult, Rejection, Result, SearchResult, Summary, Trajectory
 
 MARKUP = ("<script>", "</script><img src=x onerror=alert(1)>", "=1+1", "<b>bold</b> &amp; %{x} $y$ <!--")
 PLAIN = ("base", "turn", "bend", "gripper")

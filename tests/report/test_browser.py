@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import modsearch as ms
-from modsearch.engine.result import GoalResult, Summary
+from modsearch.results.result import GoalResult, Summary
 from tests.report.searches import MARKUP, POSTURES, search_of
 
 FLAGS = [

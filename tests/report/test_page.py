@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from plotly.offline import get_plotlyjs
 
 import modsearch as ms
-from modsearch.engine.result import GoalResult, Rejection, Summary, Trajectory
 from modsearch.geometry.mesh import Mesh, Piece
 from modsearch.geometry.shapes import Shape
 from modsearch.geometry.triangles import triangles
@@ -21,6 +20,7 @@ from modsearch.report.listing import front
 from modsearch.report.meshes import simplified
 from modsearch.report.packing import script_json
 from modsearch.report.page import report_html
+from modsearch.results.result import GoalResult, Rejection, Summary, Trajectory
 from modsearch.tasks.task import Obstacle
 from tests.report.searches import POSTURES, search_of
 

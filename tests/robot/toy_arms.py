@@ -8,9 +8,9 @@ from scipy.spatial import ConvexHull
 from modsearch.geometry.mesh import Mesh, Piece
 from modsearch.geometry.poses import FLIP, make_pose, rotation_from_rpy
 from modsearch.geometry.shapes import Shape
-from modsearch.modules.module import Module
-from modsearch.modules.parts import Body, Connector, Joint
 from modsearch.robot.assembly import Assembly
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Body, Connector, Joint
 
 CORNERS = np.array([[x, y, z] for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import modsearch as ms
-from modsearch.modules.module import Module
-from modsearch.modules.parts import Connector, Joint
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Connector, Joint
 
 EYE = np.eye(4)
 flanges = st.sampled_from([("a", 1, False)] * 4 + [("a", 2, False), ("b", 1, True)])

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.instant import Instant
 from modsearch.biomech.muscle_arm.stiffness import Form
-from modsearch.geometry.poses import Array
 from modsearch.mechanics import Ellipsoid, ellipsoid
 
 UNSTABLE = "#d1242f"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.model import Joints, MuscleArm, Plant
-from modsearch.geometry.poses import Array
 
 # Friction reaches its full size over about this speed (rad/s), so that the equations stay smooth.
 _SLIP_SPEED = 0.01

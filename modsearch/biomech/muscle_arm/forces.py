@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.programs import minimisers
 from modsearch.biomech.muscle_arm.sampling import sample_slice
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 from modsearch.mechanics import Polytope
 from modsearch.mechanics.vertices import candidate_count
 

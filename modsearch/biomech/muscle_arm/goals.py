@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.dynamics import Dynamics
 from modsearch.biomech.muscle_arm.model import MuscleArm, Reaching
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 
 # Time (s) to the hand's wanted position, velocity and acceleration, each (d,) in the task's axes.
 Path = Callable[[float], tuple[Array, Array, Array]]

@@ -4,9 +4,9 @@ from math import comb
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.forces import FeasibleForces
 from modsearch.biomech.muscle_arm.programs import minimisers
-from modsearch.geometry.poses import Array
 from modsearch.mechanics import actuator_force_polytope
 
 _MOST_FACES = 3000

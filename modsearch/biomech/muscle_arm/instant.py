@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.forces import FeasibleForces
 from modsearch.biomech.muscle_arm.hand_forces import hand_force_vertices
 from modsearch.biomech.muscle_arm.kinematics import Geometry, geometry_at
 from modsearch.biomech.muscle_arm.movement import Command, Controller
 from modsearch.biomech.muscle_arm.stiffness import Stiffness, joint_stiffness_terms
 from modsearch.errors import ModsearchError
-from modsearch.files.output import plain
-from modsearch.geometry.poses import Array
+from modsearch.files.output import jsonable
 
 DEFAULT_SAMPLES = 1000
 
@@ -133,7 +133,7 @@ class Instant:
             if points:
                 data["vertices"] = self.forces.vertices
                 data["samples"] = self.cases.forces if self.sampled else None
-        return plain(data)
+        return jsonable(data)
 
     def _feasible_set(self) -> dict[str, Any]:
         vertices, cases, typical = self.forces.vertices, self.cases, self.typical

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.model import MuscleArm, Muscles
-from modsearch.geometry.poses import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from modsearch.biomech.muscle_arm.model import Joints, MuscleArm, Muscles, Passi
 from modsearch.biomech.muscle_arm.records import MAX_JOINTS, ArmRecord, JointRecord, SegmentRecord
 from modsearch.errors import suggest
 from modsearch.files.document import Document, load_document
-from modsearch.files.fields import Problem
+from modsearch.files.fields import BadValue
 from modsearch.files.values import Location
 from modsearch.geometry.poses import rotation_from_rpy
 
@@ -59,7 +59,7 @@ def _read(document: Document) -> MuscleArm:
         _check_inertia(arm, list(joints))
         arm = replace(arm, axes=_task_axes(arm, record.hand.axes))
         if record.movement.goal is not None and len(record.movement.goal) != len(arm.axes):
-            raise Problem(f"needs {len(arm.axes)} coordinates, one for each task axis", "movement", "goal")
+            raise BadValue(f"needs {len(arm.axes)} coordinates, one for each task axis", "movement", "goal")
         reference = [j.start if j.reference is None else j.reference for j in joints.values()]
         arm = _with_optimal_lengths(arm, np.array(reference))
     for number, muscle in enumerate(record.muscles):
@@ -76,15 +76,15 @@ def _skeleton(record: ArmRecord) -> tuple[Any, Frames, dict[Location, JointRecor
     joints: dict[Location, JointRecord] = {}
     for number, segment in enumerate(record.segments):
         if segment.name in frames:
-            raise Problem(f"the name '{segment.name}' is taken", "segments", number, "name")
+            raise BadValue(f"the name '{segment.name}' is taken", "segments", number, "name")
         pose = pose * pin.SE3(rotation_from_rpy(segment.rpy), np.array(segment.position or (length, 0.0, 0.0)))
         for index, joint in enumerate(segment.joints):
             place = ("segments", number, "joints", index)
             name = joint.name or (segment.name if len(segment.joints) == 1 else f"{segment.name} {index + 1}")
             if len(joints) == MAX_JOINTS:
-                raise Problem(f"an arm has at most {MAX_JOINTS} joints", *place)
+                raise BadValue(f"an arm has at most {MAX_JOINTS} joints", *place)
             if name in list(skeleton.names)[1:]:
-                raise Problem(f"the joint name '{name}' is taken", *place, "name")
+                raise BadValue(f"the joint name '{name}' is taken", *place, "name")
             sliding = joint.type == "prismatic"
             kind = pin.JointModelPrismaticUnaligned if sliding else pin.JointModelRevoluteUnaligned
             carrier, pose = skeleton.addJoint(carrier, kind(*joint.axis), pose, name), pin.SE3.Identity()
@@ -92,7 +92,7 @@ def _skeleton(record: ArmRecord) -> tuple[Any, Frames, dict[Location, JointRecor
         skeleton.appendBodyToJoint(carrier, _body(segment), pose)
         frames[segment.name], length = (carrier, pose), segment.length
     if not joints:
-        raise Problem("an arm needs at least one joint", "segments")
+        raise BadValue("an arm needs at least one joint", "segments")
     hand = pose * pin.SE3(np.eye(3), np.array(record.hand.position or (length, 0.0, 0.0)))
     skeleton.addFrame(pin.Frame("hand", carrier, 0, hand, pin.FrameType.OP_FRAME))
     return skeleton, frames, joints
@@ -135,12 +135,12 @@ def _muscles(record: ArmRecord, frames: Frames) -> Muscles:
     points, carriers, owners = [], [], []
     for number, muscle in enumerate(record.muscles):
         if (name := muscle.name or str(number + 1)) in names:
-            raise Problem(f"the name '{name}' is taken", "muscles", number, "name")
+            raise BadValue(f"the name '{name}' is taken", "muscles", number, "name")
         names.append(name)
         for index, (segment, position) in enumerate(muscle.path):
             if segment not in frames:
                 cause = f"there is no segment '{segment}'; {suggest(segment, frames)}"
-                raise Problem(cause, "muscles", number, "path", index)
+                raise BadValue(cause, "muscles", number, "path", index)
             carrier, pose = frames[segment]
             points.append(pose.act(np.array(position)))
             carriers.append(carrier)
@@ -163,7 +163,7 @@ def _with_optimal_lengths(arm: MuscleArm, reference: Any) -> MuscleArm:
     lengths = np.where(np.isnan(given), geometry_at(arm, reference).lengths, given)
     if lengths.min() < 1e-9:
         cause = "the path has no length at the reference pose; move its points apart or give optimal_length"
-        raise Problem(cause, "muscles", int(lengths.argmin()), "path")
+        raise BadValue(cause, "muscles", int(lengths.argmin()), "path")
     return replace(arm, muscles=replace(arm.muscles, optimal_length=lengths))
 
 
@@ -171,7 +171,7 @@ def _check_inertia(arm: MuscleArm, places: list[Location]) -> None:
     sizes, motions = np.linalg.eigh(Dynamics(arm).terms(arm.start, np.zeros(arm.dof)).inertia)
     if not sizes[0] > 1e-12 * sizes[-1]:
         joint = int(np.abs(motions[:, 0]).argmax())
-        raise Problem(
+        raise BadValue(
             f"at the start, joint '{arm.joints.names[joint]}' can move without moving any mass; give the "
             "segments beyond it mass and inertia, and see that no two joints of a segment share an axis",
             *places[joint],
@@ -188,8 +188,8 @@ def _task_axes(arm: MuscleArm, given: str | None) -> tuple[int, ...]:
         motion = np.abs([dynamics.hand(q)[1] for q in postures]).max(axis=(0, 2))
         axes = tuple(np.flatnonzero(motion > 1e-9).tolist())
     if not axes:
-        raise Problem("no joint moves the hand; give the last segment a length, or `hand` a position", "hand")
+        raise BadValue("no joint moves the hand; give the last segment a length, or `hand` a position", "hand")
     if len(axes) > arm.dof:
         cause = f"{len(axes)} task axes are too many for {arm.dof} joint(s); name fewer in `hand.axes`"
-        raise Problem(cause, "hand", "axes")
+        raise BadValue(cause, "hand", "axes")
     return axes

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 
 Plant = Literal["physical", "published"]
 NullSpace = Literal["free", "hold"]

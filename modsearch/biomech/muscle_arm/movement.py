@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.dynamics import Dynamics, Terms
 from modsearch.biomech.muscle_arm.goals import Path
 from modsearch.biomech.muscle_arm.model import MuscleArm, Plant, Reaching
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 from modsearch.mechanics import condition_number, null_space_projector, weighted_pseudoinverse
 
 # Past these, the controller is fighting a singular posture or a joint limit, and has lost.

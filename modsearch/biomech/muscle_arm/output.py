@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.instant import DEFAULT_SAMPLES, Instant
 from modsearch.biomech.muscle_arm.stiffness import FORM_NAMES, Form
 from modsearch.biomech.muscle_arm.study import Study
 from modsearch.files.output import csv_text, table_text, write_file
-from modsearch.geometry.poses import Array
 
 _FRAMES = 41
 # Each frame of a model without listed vertices takes linear programs and a random walk.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 
 _BATCH = 24
 

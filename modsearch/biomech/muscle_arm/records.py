@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter, model_validator
 
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
+    BadValue,
     Flag,
     FormatVersion,
     Limit,
@@ -16,7 +17,6 @@ from modsearch.files.fields import (
     Number,
     Numbers,
     Positive,
-    Problem,
     Read,
     Record,
     Text,
@@ -28,7 +28,7 @@ from modsearch.files.fields import (
     vector,
 )
 from modsearch.files.values import describe
-from modsearch.geometry.records import MATRIX_SCHEMA, to_rows
+from modsearch.formats.native.shape_records import MATRIX_SCHEMA, to_rows
 
 MAX_JOINTS = 30
 MAX_MUSCLES = 300
@@ -50,17 +50,17 @@ def _place(value: Any, names: Any) -> tuple[float, ...]:
 def _path_point(value: Any, names: Any) -> PathPoint:
     if isinstance(value, list) and len(value) in (2, 4):
         return PathPoint(to_text(value[0]), _place(value[1] if len(value) == 2 else value[1:], names))
-    raise Problem(f"must be [segment, distance along it] or [segment, x, y, z], not {describe(value)}")
+    raise BadValue(f"must be [segment, distance along it] or [segment, x, y, z], not {describe(value)}")
 
 
 def _axis(value: Any, names: Any) -> tuple[float, ...]:
     if isinstance(value, str) and (word := value.strip().lower()) in ("x", "y", "z", "-x", "-y", "-z"):
         return tuple(np.eye(3)["xyz".index(word[-1])] * (-1 if word[0] == "-" else 1))
     if not isinstance(value, list):
-        raise Problem(f"must be x, y, z or a list of 3 numbers, not {describe(value)}")
+        raise BadValue(f"must be x, y, z or a list of 3 numbers, not {describe(value)}")
     axis = np.array(to_numbers(value, 3, names))
     if not np.linalg.norm(axis):
-        raise Problem("an axis must not be zero")
+        raise BadValue("an axis must not be zero")
     return tuple(axis / np.linalg.norm(axis))
 
 
@@ -73,7 +73,7 @@ def _inertia(value: Any, names: Any) -> Any:
         matrix = np.diag(to_numbers(value, 3, names))
     noise = 1e-9 * np.abs(matrix).max()
     if np.abs(matrix - matrix.T).max() > noise or np.linalg.eigvalsh(matrix)[0] < -noise:
-        raise Problem("an inertia must be symmetric, and negative about no axis")
+        raise BadValue("an inertia must be symmetric, and negative about no axis")
     return (matrix + matrix.T) / 2
 
 
@@ -81,7 +81,7 @@ def _gravity(value: Any, names: Any) -> Any:
     try:
         return to_numbers(value, 3, names) if isinstance(value, list) else TypeAdapter(Flag).validate_python(value)
     except ValueError:
-        raise Problem(f"must be true, false or a list of 3 numbers, not {describe(value)}") from None
+        raise BadValue(f"must be true, false or a list of 3 numbers, not {describe(value)}") from None
 
 
 _VECTOR = vector(3).schema
@@ -105,9 +105,9 @@ class PassiveRecord(Record):
     def _check(self) -> Self:
         for row, (before, after) in enumerate(pairwise(self.table), 1):
             if after[0] <= before[0]:
-                raise Problem("the angles of a table must rise from row to row", "table", row)
+                raise BadValue("the angles of a table must rise from row to row", "table", row)
         if len(self.polynomial) > 10:
-            raise Problem("a polynomial has at most 10 coefficients", "polynomial")
+            raise BadValue("a polynomial has at most 10 coefficients", "polynomial")
         return self
 
 
@@ -130,9 +130,9 @@ class JointRecord(Record):
     def _check(self) -> Self:
         lower, upper = self.limits
         if not lower < upper:
-            raise Problem(f"the lower limit {lower:g} must be below the upper limit {upper:g}", "limits")
+            raise BadValue(f"the lower limit {lower:g} must be below the upper limit {upper:g}", "limits")
         if not lower <= self.start <= upper:
-            raise Problem(
+            raise BadValue(
                 f"the start {self.start:g} is outside the limits {lower:g} to {upper:g} "
                 "(a bare angle is in radians; write degrees as `45 deg`)",
                 "start",
@@ -166,7 +166,7 @@ class MuscleRecord(Record):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.min_force > self.max_force:
-            raise Problem(f"min_force {self.min_force:g} is above max_force {self.max_force:g}", "min_force")
+            raise BadValue(f"min_force {self.min_force:g} is above max_force {self.max_force:g}", "min_force")
         return self
 
 
@@ -191,9 +191,9 @@ class MovementRecord(Record):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.goal is not None and (self.gamma is not None or self.distance is not None):
-            raise Problem("give either a goal, or gamma and distance, but not both", "goal")
+            raise BadValue("give either a goal, or gamma and distance, but not both", "goal")
         if self.duration is not None and not 0.01 <= self.duration <= MAX_SECONDS:
-            raise Problem(f"must be from 0.01 to {MAX_SECONDS:g} s, not {self.duration:g}", "duration")
+            raise BadValue(f"must be from 0.01 to {MAX_SECONDS:g} s, not {self.duration:g}", "duration")
         return self
 
     def changes(self) -> dict[str, Any]:

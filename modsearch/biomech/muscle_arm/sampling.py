@@ -7,7 +7,7 @@ uniform distribution.
 
 import numpy as np
 
-from modsearch.geometry.poses import Array
+from modsearch.arrays import Array
 
 # On arms of up to 20 joints and 120 muscles, 10 sweeps could not be told from 400 in 3,000 samples.
 _SWEEPS = 40

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.muscle_arm.kinematics import Geometry
 from modsearch.biomech.muscle_arm.model import Muscles
-from modsearch.geometry.poses import Array
 from modsearch.mechanics import ellipsoid, weighted_pseudoinverse
 
 Form = Literal["compliance", "published"]

@@ -16,8 +16,8 @@ from modsearch.biomech.muscle_arm.records import MAX_SECONDS, MovementRecord
 from modsearch.biomech.muscle_arm.stiffness import Form
 from modsearch.errors import ModsearchError, warn
 from modsearch.files.document import Document
-from modsearch.files.fields import FORMAT, Count, Flag, Many, NonNegative, Problem, choice
-from modsearch.files.output import plain
+from modsearch.files.fields import FORMAT, BadValue, Count, Flag, Many, NonNegative, choice
+from modsearch.files.output import jsonable
 
 SOURCE = (
     'D. Stanev and K. Moustakas, "Stiffness modulation of redundant musculoskeletal systems", '
@@ -39,9 +39,9 @@ class _Options(MovementRecord):
     @model_validator(mode="after")
     def _check_times(self) -> Self:
         if self.times is not None and not 1 <= len(self.times) <= MAX_TIMES:
-            raise Problem(f"needs from 1 to {MAX_TIMES} times, not {len(self.times)}", "times")
+            raise BadValue(f"needs from 1 to {MAX_TIMES} times, not {len(self.times)}", "times")
         if self.times and max(self.times) > MAX_SECONDS:
-            raise Problem(f"must be at most {MAX_SECONDS:g} s, not {max(self.times):g}", "times")
+            raise BadValue(f"must be at most {MAX_SECONDS:g} s, not {max(self.times):g}", "times")
         return self
 
 
@@ -89,7 +89,7 @@ class Study:
             "optimal_length": arm.muscles.optimal_length,
             "breakdown": breakdown if self.movement.breakdown else None,
         }
-        return plain(header) | {"instants": [instant.to_dict(points=points) for instant in self.instants]}
+        return jsonable(header) | {"instants": [instant.to_dict(points=points) for instant in self.instants]}
 
 
 def study_muscle_arm(

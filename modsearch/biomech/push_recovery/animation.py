@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
 from PIL import Image
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.push import push_point
 from modsearch.biomech.push_recovery.step import Step
-from modsearch.geometry.poses import Array
 
 MOST_PANELS = 5
 _FRAMES, _SLOWER = 32, 4

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery import elements
 from modsearch.biomech.push_recovery.guess import AT_EASE, guess_motion
 from modsearch.biomech.push_recovery.phases import STAGES
@@ -20,7 +21,6 @@ from modsearch.biomech.push_recovery.stride import Stride, choose_stride, on_oth
 from modsearch.biomech.push_recovery.transcription import Transcription
 from modsearch.biomech.push_recovery.walker import COORDINATES, LEFT_HEEL, REFERENCE, RIGHT_HALLUX, RIGHT_HEEL, Walker
 from modsearch.errors import ModsearchError, warn
-from modsearch.geometry.poses import Array
 
 # The recording is a straight line in time around each instant, so the phases may change only so much (in s)
 # in one round. The lines are drawn again for the next.

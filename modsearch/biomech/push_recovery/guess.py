@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.program import Setting
 from modsearch.biomech.push_recovery.transcription import WEIGHT, Transcription
 from modsearch.biomech.push_recovery.walker import COORDINATES, REFERENCE
-from modsearch.geometry.poses import Array
 
 DURATIONS = np.array([0.2, 0.17, 0.06, 0.04, 0.13])
 LENGTH = 0.6

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.walker import LEFT_HALLUX, LEFT_HEEL, RIGHT_HALLUX, RIGHT_HEEL
-from modsearch.geometry.poses import Array
 
 CLEARANCE = 0.015
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.symbolic import Symbolic, casadi
-from modsearch.geometry.poses import Array
 
 # Places in a program's entries (variables and parameters alike), or in its rows.
 Index: TypeAlias = NDArray[np.int64]

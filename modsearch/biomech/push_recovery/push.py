@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.walker import Point, Walker
 from modsearch.errors import ModsearchError, suggest
-from modsearch.geometry.poses import Array
 
 PLACES = ("pelvis", "middle_trunk", "upper_trunk")
 SHORTEST = 0.03

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.phases import STAGES
 from modsearch.biomech.push_recovery.push import PLACES, pulse
 from modsearch.biomech.push_recovery.solver import Solution
 from modsearch.biomech.push_recovery.step import Outcome, Step
 from modsearch.biomech.push_recovery.transcription import Transcription
 from modsearch.biomech.push_recovery.walker import Walker
-from modsearch.geometry.poses import Array
 
 TOLERANCE = 1e-5
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.table import Column, Table, read_table
 from modsearch.biomech.push_recovery.walker import COORDINATES, JOINTS
 from modsearch.errors import ModsearchError, suggest, warn
-from modsearch.geometry.poses import Array
 
 LEG_JOINTS = JOINTS[:6]
 LONGEST_GAP = 0.1

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from modsearch.biomech.push_recovery.step import Step
-from modsearch.databases.database import Database
 from modsearch.errors import ModsearchError
-from modsearch.modules.module import Module
-from modsearch.modules.parts import Joint
+from modsearch.robot.database import Database
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Joint
 
 
 @dataclass(frozen=True)

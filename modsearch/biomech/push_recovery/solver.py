@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.program import COST, Element, Index, Program, Setting, Use
 from modsearch.biomech.push_recovery.symbolic import Symbolic, casadi
-from modsearch.geometry.poses import Array
 
 CONVERGED = "Solve_Succeeded"
 _OPTIONS = {

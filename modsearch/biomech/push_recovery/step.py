@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.walker import CONTACTS, COORDINATES, JOINTS, MIRROR, Walker
 from modsearch.files.output import csv_text
-from modsearch.geometry.poses import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

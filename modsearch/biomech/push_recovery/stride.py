@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.recording import LEG_JOINTS, Recording
 from modsearch.biomech.push_recovery.walker import (
     COORDINATES,
@@ -15,7 +16,6 @@ from modsearch.biomech.push_recovery.walker import (
     other_side,
 )
 from modsearch.errors import ModsearchError, warn
-from modsearch.geometry.poses import Array
 
 SHORTEST_STEP, LONGEST_STEP = 0.3, 1.5
 FEWEST_SAMPLES = 8

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
 from modsearch.files.text import read_text
-from modsearch.geometry.poses import Array
 
 MOST_PREAMBLE_LINES = 200
 _TIME_NAMES = ("time", "t", "times")

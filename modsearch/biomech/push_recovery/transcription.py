@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.biomech.push_recovery import elements
 from modsearch.biomech.push_recovery.phases import STAGES, least_heights
 from modsearch.biomech.push_recovery.program import Index, Program
 from modsearch.biomech.push_recovery.shooting import shot
 from modsearch.biomech.push_recovery.walker import GRAVITY, LEFT_HEEL, REFERENCE
-from modsearch.geometry.poses import Array
 
 WEIGHT = REFERENCE.mass * GRAVITY
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.geometry.poses import Array
 
 GRAVITY = 9.81
 FRICTION = 0.8

@@ -5,8 +5,8 @@ import pytest
 
 from modsearch import Database, ModsearchError
 from modsearch.biomech import size_joints
-from modsearch.modules.module import Module
-from modsearch.modules.parts import Body, Connector, Joint
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Body, Connector, Joint
 
 FLANGE = Connector("flange", "hermaphroditic", np.eye(4))
 

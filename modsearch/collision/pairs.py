@@ -1,0 +1,30 @@
+"""Which pairs of shapes are tested, and how closely. Screens share these rules with the exact test."""
+
+from typing import Any
+
+from modsearch.robot.assembly import PairRule
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Body
+
+# m. How deep a shape that is fixed to the world may lie in an obstacle, so that an arm can stand on a table.
+SINK = 1e-3
+
+
+def pair_is_tested(rule: PairRule, joints_between: Any, joined: Any) -> Any:
+    """Whether two shapes of an arm are tested against each other; for numbers or arrays of them.
+
+    `joined` says that the nearer shape's body holds the joint after it, and the farther one's the joint
+    before it (see `holds_joints`). It matters only where one joint lies between them.
+    """
+    if rule == "via_joint":
+        return joints_between > joined
+    return joints_between > (rule == "rigid_via_joint")
+
+
+def holds_joints(module: Module, body: Body) -> tuple[bool, bool]:
+    """Whether a module's body is one of the two bodies of the joint before it, and of the joint after it."""
+    before, after = (
+        0 <= number < module.dof and body.name in (module.joints[number].parent, module.joints[number].child)
+        for number in (body.segment - 1, body.segment)
+    )
+    return before, after

@@ -1,1 +1,0 @@
-"""Module databases and their file formats."""

@@ -1,0 +1,1 @@
+"""Judging arms: `batch` screens many, `exact_checks` decides the close calls, `confirmation` checks those listed."""

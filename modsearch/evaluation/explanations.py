@@ -1,0 +1,99 @@
+"""Sentences that say why a posture, or an arm, fails and by how much."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.kernels.model.records import MAX_PATH_STEP
+from modsearch.metrics.custom import BUILT_IN, format_figure
+from modsearch.reference.ik import PlainSolver
+from modsearch.reference.statics import Measured, at_worst
+from modsearch.robot.chain import Chain
+from modsearch.tasks.targets import ORIENTATION_PROJECTIONS, Target
+from modsearch.tasks.task import Task
+
+_STARTS = 24
+
+
+def follow(chain: Chain, base: Array, targets: Sequence[Target], q: Array) -> Array:
+    """Postures (k, n) from `q`, at the first target, for as many targets as follow without a jump."""
+    solver, path = PlainSolver(chain, base), [q]
+    for target in targets[1:]:
+        q, _ = solver.descend(target, path[-1])
+        if not target.met_by(solver.pose(q)) or np.abs(q - path[-1]).max(initial=0) > MAX_PATH_STEP:
+            break
+        path.append(q)
+    return np.array(path)
+
+
+def out_of_reach(chain: Chain, base: Array, targets: Sequence[Target]) -> str:
+    """How far the nearest posture found is from a goal's target, or from a point of its path, that none meets."""
+    solver = PlainSolver(chain, base)
+    for number in sorted({(len(targets) - 1) * quarter // 4 for quarter in range(5)}):
+        if miss := _miss(solver, targets[number]):
+            return miss if len(targets) == 1 else f"point {number + 1} of {len(targets)}: {miss}"
+    return "no posture was found inside the tolerance"
+
+
+def _miss(solver: PlainSolver, target: Target) -> str | None:
+    def nearest(turned: bool) -> tuple[float, float]:
+        tries = (solver.descend(target, start, turned=turned) for start in solver.starts(_STARTS, 0))
+        pose = solver.pose(min(tries, key=lambda found: found[1])[0])
+        misses = [0.0, 0.0]
+        for tolerance in target.tolerances:
+            if tolerance.projection not in ("phi", "theta"):
+                turns = tolerance.projection in ORIENTATION_PROJECTIONS
+                misses[turns] = max(misses[turns], float(tolerance.excess(pose)))
+        return misses[0], misses[1]
+
+    if distance := nearest(False)[0]:
+        return f"{_length(distance)} out of reach"
+    distance, angle = nearest(True)
+    misses = [*([_length(distance)] if distance else []), *([f"{math.degrees(angle):.2g}°"] if angle else [])]
+    if not misses:
+        return None
+    return f"the position is in reach, but not with this orientation: the nearest posture is {' and '.join(misses)} off"
+
+
+def overload(chain: Chain, task: Task, measured: Measured) -> str | None:
+    """The joint that is overloaded most, for one arm at one goal; None if none is."""
+    if measured.held.all():
+        return None
+    limits = task.torque_limits(chain.joints)
+    needs = np.maximum(abs(measured.holding[0]), abs(measured.working[0])).max(axis=0)
+    joint = int(np.argmax(needs / np.maximum(limits, 1e-300)))
+    unit = "N·m" if chain.joints[joint].type == "revolute" else "N"
+    need, limit = needs[joint], limits[joint]
+    digits = next(
+        d for d in range(3, 18) if (f"{need:.{d}g}" != f"{limit:.{d}g}" and "e+" not in f"{need:.{d}g}") or d == 17
+    )
+    return f"joint {joint + 1} needs {need:.{digits}g} {unit} and has {limit:.{digits}g}"
+
+
+def unmet_at_goal(task: Task, measured: Measured) -> str | None:
+    """A requirement that one arm's posture at one goal is too poor for, if any."""
+    figures = {name: float(at_worst(name, values[0])) for name, values in measured.metrics.items()}
+    for requirement in task.require:
+        value = figures.get(requirement.metric, math.nan)
+        if value < requirement.low if BUILT_IN[requirement.metric].higher_is_better else value > requirement.high:
+            return unmet(task, {requirement.metric: value})
+    return None
+
+
+def unmet(task: Task, figures: Mapping[str, float]) -> str | None:
+    """The first requirement that these figures break, if any. Figures that are absent break none."""
+    for requirement in task.require:
+        name, value = requirement.metric, figures.get(requirement.metric, math.nan)
+        if value < requirement.low:
+            return f"{name} is {format_figure(name, value)} and must be at least {format_figure(name, requirement.low)}"
+        if value > requirement.high:
+            return f"{name} is {format_figure(name, value)} and must be at most {format_figure(name, requirement.high)}"
+    return None
+
+
+def _length(metres: float) -> str:
+    return (
+        f"{metres:.3g} m" if metres >= 1 else f"{metres * 100:.2g} cm" if metres >= 0.01 else f"{metres * 1000:.2g} mm"
+    )

@@ -1,0 +1,107 @@
+"""One arm in one task, and why it fails."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.errors import expect
+from modsearch.evaluation import explanations as explaining
+from modsearch.evaluation.batch import Examiner, Job
+from modsearch.evaluation.confirmation import confirmed_results, goal_results, metric_columns
+from modsearch.evaluation.exact_checks import Fault, free_choices
+from modsearch.evaluation.outcome import NO_GOAL, Finds
+from modsearch.evaluation.problem import Problem, beam_count, check_arm_size, check_task, fit_task
+from modsearch.kernels.model.records import NO_POSTURE, PATH
+from modsearch.metrics.ranking import make_ranking
+from modsearch.reference.statics import Measured, measure_task
+from modsearch.results.result import GoalResult, Result
+from modsearch.robot.assembly import Assembly
+from modsearch.tasks.task import Goal, Task
+
+
+def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 0) -> Result:
+    """Judge one arm as a search would. If it fails, the result says at which goals, and by how much.
+
+    Its postures are the best for `rank_by`, which defaults to the task's.
+    """
+    expect(assembly, Assembly, "the first argument", "an Assembly, such as db.assemble(ids)")
+    check_task(task)
+    ranking = make_ranking(task.rank_by if rank_by is None else rank_by, None)
+    check_arm_size(assembly.dof, beam_count(assembly.modules))
+    distinct = list(dict.fromkeys(assembly.modules))
+    modules = tuple(map(task.adjust_module, distinct))
+    problem = Problem(
+        fit_task(task, ranking),
+        modules,
+        ranking,
+        assembly.ignore_collisions,
+        assembly.database_name,
+        assembly.dof,
+        seed=seed,
+    )
+    return evaluate_row(Examiner(problem), np.array([*map(distinct.index, assembly.modules), -1], np.int16))
+
+
+def evaluate_row(examiner: Examiner, row: Array) -> Result:
+    """The result for one row of a problem, feasible or not."""
+    problem, no_bar = examiner.problem, np.zeros((0, len(examiner.problem.ranking.key_names)))
+    finds: Finds | Fault = examiner.examine(Job(row[None], no_bar)).finds
+    if not len(finds[0]):  # type: ignore[arg-type]
+        # A second look, with every start, gives the cause and now and then a posture that the screen missed.
+        targets = sum(len(goal.targets) for goal in problem.task.goals)
+        figures = problem.blank_figures(row[None])
+        blank = Finds(row[None], np.array([-1]), np.zeros((1, targets, problem.joints)), figures, np.full(1, None))
+        finds = examiner.finisher.finish(blank, figures[0], no_bar, None)
+    if isinstance(finds, Finds) and (results := confirmed_results(problem, finds)):
+        return replace(results[0], rank=None)
+    fault = finds if isinstance(finds, Fault) else Fault(NO_POSTURE, NO_GOAL)
+    failures = [_failure(examiner, row, base, fault) for base in range(len(problem.task.bases))]
+    return min(failures, key=lambda result: sum((g.problem is not None) + (g.q is None) for g in result.goals))
+
+
+def _failure(examiner: Examiner, row: Array, base: int, fault: Fault) -> Result:
+    problem, task = examiner.problem, examiner.problem.task
+    assembly = problem.assembly(row)
+    scene = examiner.finisher.scene(assembly, base)
+    tried = [
+        _try_goal(examiner.kernel.postures(row, base, number), assembly, task, base, goal, scene)
+        for number, goal in enumerate(task.goals)
+    ]
+    goals, measured = [goal for goal, _ in tried], [figures for _, figures in tried if figures is not None]
+    columns = metric_columns(problem, problem.blank_figures(row[None]), measured if len(measured) == len(goals) else [])
+    metrics = {name: values[0] for name, values in columns.items()}
+    problems = [f"{goal.name}: {goal.problem}" for goal in goals if goal.problem]
+    sums = {name: metrics[name] for name in ("mass", "cost", "dof")}
+    if unmet := explaining.unmet(task, sums if problems else metrics):
+        problems.append(unmet)
+    if not problems and fault.goal != NO_GOAL:
+        goals[fault.goal] = goals[fault.goal]._replace(problem=fault.detail or None)
+        problems.append(f"{goals[fault.goal].name}: {fault.detail}" if fault.detail else "")
+    reason = "; ".join(problems) or fault.detail or "no postures were found that meet all limits together"
+    return Result(assembly, task.bases[base], metrics, tuple(goals), reason)
+
+
+def _try_goal(
+    found: Any, assembly: Assembly, task: Task, base: int, goal: Goal, scene: Any
+) -> tuple[GoalResult, Measured | None]:
+    """The arm's best posture at a goal, with what is wrong with it."""
+    chain, pose = assembly.chain, task.bases[base]
+    if found.closest is None:
+        return GoalResult(goal.name, problem=explaining.out_of_reach(chain, pose, goal.targets)), None
+    choice = next(free_choices(found, chain.dof, scene), None)
+    q = choice.q if choice else explaining.follow(chain, pose, goal.targets, found.closest[: chain.dof])
+    followed = replace(goal, targets=goal.targets[: len(q)])
+    (measured,) = measure_task([chain], pose, replace(task, goals=(followed,)), q[None])
+    problem = None
+    if choice is None:
+        contact = next(filter(None, map(scene.collision, q)), None) if scene else None
+        problem = explaining.overload(chain, task, measured) or explaining.unmet_at_goal(task, measured)
+        problem = problem or (contact and f"every posture found collides; in the best one, {contact}")
+        if found.fault == PATH or not problem:
+            where = f" beyond point {len(q)} of {len(goal.targets)}" if len(q) < len(goal.targets) else ""
+            stuck = f"no posture was found that follows the path{where} without a jump"
+            problem = stuck if len(goal.targets) > 1 else "no posture was found that meets all limits together"
+    result = goal_results(goal.name, measured, q[None])[0]._replace(problem=problem)
+    return result, measured if len(q) == len(goal.targets) else None

@@ -1,1 +1,0 @@
-"""Files that describe one assembly to other programs, and to whoever orders its parts."""

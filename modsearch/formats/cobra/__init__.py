@@ -1,0 +1,1 @@
+"""CoBRA's module sets, tasks and assemblies, as Timor uses them."""

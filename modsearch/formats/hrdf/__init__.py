@@ -1,0 +1,1 @@
+"""HRDF, HEBI's robot description."""

@@ -1,0 +1,104 @@
+"""Getting a database: by name, from a file, or from Python."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from modsearch.errors import ModsearchError, suggest
+from modsearch.files.document import Document, Doubt, load_document
+from modsearch.files.text import builtin_folder, resolve_path
+from modsearch.files.values import describe
+from modsearch.formats.load_arm import load_fixed_arm_db
+from modsearch.formats.native.database_reader import read_modules
+from modsearch.formats.native.database_records import OutlineRecord
+from modsearch.robot.database import Database
+
+MAX_EXTENDED = 32
+
+
+def load_db(source: str | os.PathLike[str] | Database, *, folder: str | Path = "") -> Database:
+    """A built-in database by name, a native file, or a CoBRA `modules.json` or its folder.
+
+    A relative path starts from `folder`, or from the working directory.
+    """
+    return source if isinstance(source, Database) else read_db(find_db(source, folder=folder))
+
+
+def make_db(**keys: Any) -> Database:
+    """A database from the keys of the native file. `extends` may also hold `Database` objects."""
+    return _native(Document.from_data(keys, "make_db"), "custom", {})
+
+
+def builtin_names() -> list[str]:
+    """The names of the databases that ship with the package."""
+    return sorted(path.stem for path in builtin_folder().glob("*.yaml"))
+
+
+def find_db(source: str | os.PathLike[str], *, folder: str | Path = "") -> Path:
+    """The file that `source` means. `hebi` is the built-in database, and `./hebi` a folder."""
+    if not isinstance(source, str | os.PathLike) or source == "":
+        raise ModsearchError(f"a database is a built-in name or a path, not {describe(source)}")
+    if isinstance(source, str) and source.lower() in builtin_names():
+        return builtin_folder() / f"{source.lower()}.yaml"
+    path = Path(folder, source)
+    if not os.path.exists(path):
+        path = resolve_path(folder, os.fspath(source))
+    if os.path.isdir(path):
+        return resolve_path(path, "modules.json")
+    if not os.path.exists(path):
+        hint = "" if path.suffix else f", nor a built-in database; {suggest(path.name, builtin_names())}"
+        raise ModsearchError(f"{path}: no such file{hint}")
+    return path
+
+
+def read_db(path: Path, doubts: list[Doubt] | None = None) -> Database:
+    """The database in a file. Given `doubts`, warnings and missing collision meshes are collected there."""
+    return _load(path, {}, doubts)
+
+
+def _load(path: Path, seen: dict[str, Database | None], doubts: list[Doubt] | None) -> Database:
+    """`seen` holds the files of this load by their real paths, with None for those still being read."""
+    real = os.path.realpath(path)
+    if real in seen:
+        if (known := seen[real]) is None:
+            raise ModsearchError(f"{path} extends itself")
+        return known
+    if len(seen) > MAX_EXTENDED:
+        raise ModsearchError(f"more databases are extended than the limit of {MAX_EXTENDED}")
+    seen[real] = None
+    document = None if path.suffix.lower() == ".urdf" else replace(load_document(path), doubts=doubts)
+    if document is None or (isinstance(document.data, dict) and "convention" in document.data):
+        seen[real] = arm = load_fixed_arm_db(path)
+        return arm
+    data = document.data if isinstance(document.data, dict) else {}
+    entries = data.get("modules")
+    if "goals" in data or "obstacles" in data:
+        raise document.error((), "is a task, not a database")
+    if isinstance(entries, list) and any(isinstance(entry, dict) and "header" in entry for entry in entries):
+        from modsearch.formats.cobra.database_reader import read_cobra
+
+        named_by_folder = path.stem.lower() == "modules"
+        database = read_cobra(document, Path(os.path.abspath(path)).parent.name if named_by_folder else path.stem)
+    else:
+        database = _native(document, path.stem, seen)
+    seen[real] = database
+    return database
+
+
+def _native(document: Document, name: str, seen: dict[str, Database | None]) -> Database:
+    record = document.parse(OutlineRecord)
+    if "modules" not in document.data and not record.extends:
+        raise document.error((), "the key 'modules' is missing")
+    parents = []
+    for index, source in enumerate(record.extends):
+        try:
+            if not isinstance(source, Database):
+                source = _load(find_db(source, folder=document.folder), seen, document.doubts)
+            parents.append(source)
+        except ModsearchError as error:
+            raise document.error(("extends", index), str(error)) from None
+    modules = {module.id: module for parent in parents for module in parent}
+    modules |= {module.id: module for module in read_modules(document, record.modules)}
+    rule = record.ignore_collisions or (parents[0].ignore_collisions if parents else "via_joint")
+    return Database(tuple(modules.values()), record.name or name, rule, record.description)

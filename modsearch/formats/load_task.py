@@ -1,0 +1,83 @@
+"""Getting a task: from a native file, a CoBRA task, a built-in example, or Python values."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from modsearch.arrays import Array
+from modsearch.errors import ModsearchError, suggest
+from modsearch.files.document import Document, load_document
+from modsearch.files.text import builtin_folder, resolve_path
+from modsearch.robot.database import Database
+from modsearch.tasks.task import Task
+
+DatabaseSource = str | Path | Database | None
+
+
+def load_task(source: str | Path, *, db: DatabaseSource = None) -> Task:
+    """Read a task file, native or CoBRA's, or the built-in example of that name.
+
+    `db`, a database or its name or path, replaces the file's `modules`, which is then not loaded.
+    """
+    return read_task(load_document(task_path(source)), db=db)
+
+
+def make_task(**keys: Any) -> Task:
+    """A task from the keys of a task file. `modules` may be a `Database`; arrays stand for lists."""
+    from modsearch.formats.native.task_reader import read_native_task
+
+    task = read_native_task(Document.from_data(keys, "make_task"))
+    return task if keys.get("name") else replace(task, name="task")
+
+
+def read_task(
+    document: Document, *, db: DatabaseSource = None, bases: Sequence[Array] = (), replaced: Collection[str] = ()
+) -> Task:
+    """The task in `document`, mounted at one of `bases` (4, 4) if there are any.
+
+    The caller sets the keys of `space` that it names in `replaced`, so the file's are not checked.
+    """
+    if is_database(document):
+        raise document.error((), "this is a module database, not a task; `modsearch init` writes a task")
+    if db is not None and not isinstance(db, Database):
+        from modsearch.formats.load_database import load_db
+
+        db = load_db(db)
+    if isinstance(document.data, dict) and "header" in document.data:
+        from modsearch.formats.cobra.task_reader import read_cobra_task
+
+        return read_cobra_task(document, db, bases)
+    from modsearch.formats.native.task_reader import read_native_task
+
+    task = read_native_task(document, db, replaced=replaced)
+    return replace(task, bases=tuple(bases)) if len(bases) else task
+
+
+def is_database(document: Document) -> bool:
+    """Whether a document defines modules, in either format, where a task would only name them."""
+    data = document.data
+    if not isinstance(data, dict) or "goals" in data:
+        return False
+    return "extends" in data or isinstance(data.get("modules"), list | dict)
+
+
+def example_tasks() -> dict[str, Path]:
+    """The built-in example tasks, by name."""
+    return {path.stem: path for path in sorted((builtin_folder() / "examples").glob("*.yaml"))}
+
+
+def task_path(source: str | Path) -> Path:
+    """The file that `source` names: a file of that name if there is one, else a built-in example."""
+    if not isinstance(source, str | os.PathLike):
+        raise ModsearchError(f"a task is a path or an example's name, not {type(source).__name__}; see make_task")
+    text = os.fspath(source)
+    path = resolve_path("", text)
+    if not os.path.exists(path) or os.path.isdir(path):
+        examples = example_tasks()
+        if text.lower() in examples:
+            return examples[text.lower()]
+        if not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
+            raise ModsearchError(f"{text}: no such file or built-in example; {suggest(text, examples)}")
+    return path

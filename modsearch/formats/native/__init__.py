@@ -1,0 +1,1 @@
+"""modsearch's own databases and tasks, in YAML or JSON."""

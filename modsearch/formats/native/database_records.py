@@ -1,0 +1,216 @@
+"""The records of a native database file. Every pose is in the module's frame, with its joints at zero."""
+
+import math
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from modsearch.arrays import Array
+from modsearch.files.fields import (
+    NUMBER_SCHEMA,
+    BadValue,
+    Count,
+    FormatVersion,
+    Many,
+    NonNegative,
+    NonNegativeLimit,
+    Number,
+    Positive,
+    PositiveLimit,
+    Read,
+    Record,
+    Shorthand,
+    Text,
+    Vector3,
+    choice,
+    to_limit,
+    to_numbers,
+    vector,
+)
+from modsearch.files.values import describe
+from modsearch.formats.native.shape_records import MATRIX_SCHEMA, PoseRecord, ShapeRecord, to_rows
+from modsearch.geometry.poses import rotation_with_z
+
+# Young's and shear modulus in Pa: handbook values.
+MATERIALS = {"aluminium": (69e9, 26e9), "steel": (210e9, 81e9)}
+
+GENDERS = choice("male", "female", "hermaphroditic", m="male", f="female", h="hermaphroditic")
+PAIR_RULES = choice("rigid", "via_joint", "rigid_via_joint")
+_FIGURES = choice(
+    "mass", "com", "inertia", "shapes", "beams", "cost", "range", "peak_torque", "continuous_torque",
+    "max_speed", "max_acceleration", "stiffness", "gear_ratio", "motor_inertia", "coulomb_friction",
+    "viscous_friction", "max_force", "max_moment",
+)  # fmt: skip
+
+
+def check_range(lower: float, upper: float, *location: str) -> tuple[float, float]:
+    """Refuse position limits that leave no value."""
+    if lower > upper:
+        raise BadValue(f"the limits are reversed: the lower, {lower:g}, is above the upper, {upper:g}", *location)
+    if lower == math.inf or upper == -math.inf:
+        raise BadValue("the limits leave no finite position", *location)
+    return lower, upper
+
+
+def _range(value: Any, names: Any) -> tuple[float, float]:
+    if not isinstance(value, list) or len(value) != 2:
+        to_numbers(value, 2)
+    lower, upper = value
+    return check_range(
+        -math.inf if lower is None else to_limit(lower, names), math.inf if upper is None else to_limit(upper, names)
+    )
+
+
+def _inertia(value: Any, names: Any) -> Array:
+    if isinstance(value, list) and value and isinstance(value[0], list):
+        return np.array(to_rows(value, 3, names))
+    if not isinstance(value, list) or len(value) not in (3, 6):
+        raise BadValue(f"must be [xx, yy, zz], [xx, yy, zz, xy, xz, yz] or three rows, not {describe(value)}")
+    xx, yy, zz, xy, xz, yz, *_ = *to_numbers(value, None, names), 0.0, 0.0, 0.0
+    return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+
+
+def _size(value: Any, names: Any) -> tuple[float, ...]:
+    return to_numbers(value if isinstance(value, list) else [value], None, names)
+
+
+Inertia = Annotated[Any, Read(_inertia, {"anyOf": [vector(3).schema, vector(6).schema, MATRIX_SCHEMA]})]
+Size = Annotated[tuple[float, ...], Read(_size, {"anyOf": [NUMBER_SCHEMA, vector(None).schema]})]
+Range = Annotated[tuple[float, float], Read(_range, vector(2).schema)]
+
+
+class FrameRecord(PoseRecord):
+    """A pose, whose orientation may be given by its z axis alone."""
+
+    axis: Vector3 | None = Field(None, description="Where z points, in place of rpy.")
+
+    @model_validator(mode="after")
+    def _check_axis(self) -> Self:
+        if self.axis and (self.rpy or self.quaternion or self.rotation):
+            raise BadValue("give either 'axis' or a full orientation, not both", "axis")
+        if self.axis and math.hypot(*self.axis) < 1e-12:
+            raise BadValue("an axis must not be zero", "axis")
+        return self
+
+    def to_rotation(self) -> Array | None:
+        """The 3×3 rotation, or None if the record gives none."""
+        return rotation_with_z(self.axis) if self.axis else super().to_rotation()
+
+
+class ConnectorRecord(FrameRecord):
+    """A flange, whose z axis points out of the module. Mated flanges share origin and x axis."""
+
+    type: Text | None = Field(None, description="Only equal types mate. `base` marks a base's inlet.")
+    size: Size | None = Field(None, description="One number or several; only equal sizes mate.")
+    gender: Annotated[Any, GENDERS] = Field(None, description="An inlet is female and an outlet male if absent.")
+    name: Text = Field("", description="Free text.")
+    max_force: PositiveLimit = Field(math.inf, description="The rated force, in N.")
+    max_moment: PositiveLimit = Field(math.inf, description="The rated moment, in N·m.")
+
+
+class BeamRecord(Record):
+    """A round tube that bends."""
+
+    start: Vector3 | None = Field(None, description="Its end nearer the base; the inlet or joint if absent.")
+    end: Vector3 | None = Field(None, description="Its other end; the next joint or the outlet if absent.")
+    diameter: Positive = Field(description="The outer diameter, in m.")
+    wall: Positive = Field(description="The wall's thickness, in m; half the diameter for a solid rod.")
+    material: Annotated[str, choice(*MATERIALS, aluminum="aluminium")] = Field("", description="Sets the moduli.")
+    youngs_modulus: Positive | None = Field(None, description="Pa.")
+    shear_modulus: Positive | None = Field(None, description="Pa.")
+
+    @model_validator(mode="after")
+    def _check_section(self) -> Self:
+        if self.wall > self.diameter / 2:
+            raise BadValue(f"the wall, {self.wall:g}, is thicker than half the diameter", "wall")
+        if not self.material and not (self.youngs_modulus and self.shear_modulus):
+            raise BadValue("a beam needs a 'material', or both 'youngs_modulus' and 'shear_modulus'")
+        return self
+
+
+class BodyKeys(Record):
+    """What a rigid body is made of."""
+
+    mass: NonNegative = Field(0.0, description="kg.")
+    com: Vector3 | None = Field(None, description="The centre of mass, in m; that of the shapes if absent.")
+    inertia: Inertia = Field(
+        None, description="kg·m² about the centre of mass: [xx, yy, zz, xy, xz, yz]; from the shapes if absent."
+    )
+    shapes: Many[ShapeRecord] = Field([], description="What collides.")
+    visuals: Many[ShapeRecord] = Field([], description="What is drawn in place of the shapes.")
+    beams: Many[BeamRecord] = Field([], description="What bends; without them the body is rigid.")
+
+
+class BodyRecord(BodyKeys):
+    """A further body of a module."""
+
+    name: Text = Field(description="Distinct within the module.")
+    segment: Count = Field(0, description="How many of the module's joints lie between the inlet and it.")
+
+
+class JointRecord(BodyKeys, FrameRecord):
+    """A joint about or along its z axis, and the body that it moves. Prismatic joints use m and N."""
+
+    name: Text | None = Field(None, description="joint1, joint2, … if absent.")
+    type: Annotated[Any, choice("revolute", "prismatic")] = Field("revolute", description="Turns or slides.")
+    range: Range = Field((-math.inf, math.inf), description="[lower, upper] in rad; unlimited if absent.")
+    peak_torque: NonNegativeLimit = Field(math.inf, description="N·m at the output; unlimited if absent.")
+    continuous_torque: NonNegative | None = Field(None, description="N·m at the output.")
+    max_speed: NonNegativeLimit = Field(math.inf, description="rad/s.")
+    max_acceleration: NonNegativeLimit = Field(math.inf, description="rad/s².")
+    stiffness: Positive | None = Field(None, description="N·m/rad.")
+    gear_ratio: Number = Field(1.0, description="Only scales the motor's inertia.")
+    motor_inertia: NonNegative = Field(0.0, description="kg·m², on the motor's side.")
+    coulomb_friction: NonNegative = Field(0.0, description="N·m at the output.")
+    viscous_friction: NonNegative = Field(0.0, description="N·m·s/rad at the output.")
+    parent: Text | None = Field(None, description="The body that holds the joint, if there are several.")
+    child: Text | None = Field(None, description="The body that the joint holds, if there are several.")
+
+
+_Connector = Annotated[
+    ConnectorRecord, Shorthand(lambda value: value if isinstance(value, dict) else {"type": value}, {"type": "string"})
+]
+
+
+class ModuleRecord(BodyKeys):
+    """One orderable part, or a family of them. Its body keys describe what is fixed to the inlet."""
+
+    id: Text = Field(description="Distinct in the database. In a family, a template such as `tube-{length:mm}`.")
+    name: Text = Field("", description="Free text.")
+    family: dict[str, Any] = Field({}, description="Names with lists of values: a module for each combination.")
+    inlet: _Connector = Field(description="The flange towards the base, or just its type; `base` for a base.")
+    outlet: _Connector | None = Field(None, description="The flange towards the tool; of the inlet's type if not said.")
+    tcp: FrameRecord | None = Field(None, description="An end effector's tool frame, in place of an outlet.")
+    joints: Many[JointRecord] = Field([], description="From the inlet to the outlet.")
+    bodies: Many[BodyRecord] = Field([], description="Further bodies.")
+    cost: NonNegative = Field(0.0, description="In any one currency.")
+    source: Text = Field("", description="Where the figures come from.")
+    estimated: Many[Annotated[str, _FIGURES]] = Field([], description="The keys whose figures are estimates.")
+    hrdf: dict[str, Text] = Field({}, description="For HEBI's parts: the HRDF `element` and its attributes.")
+
+
+class HeadKeys(Record):
+    """The keys of a database other than its modules."""
+
+    format: FormatVersion = Field(1, description="The version of this format.")
+    schema_: Text = Field("", alias="$schema", description="For editors.")
+    name: Text = Field("", description="The file's name if absent.")
+    description: Text = Field("", description="Free text.")
+    extends: Many[Any] = Field([], description="Databases whose modules are included: built-in names or paths.")
+    ignore_collisions: Annotated[Any, PAIR_RULES] = Field(
+        None, description="Which neighbouring shapes may overlap; `via_joint` if absent and not inherited."
+    )
+    templates: Any = Field(None, description="Not read: a place for YAML anchors.")
+
+
+class OutlineRecord(HeadKeys):
+    """A database whose modules are not yet read, since a family's formulas need its names."""
+
+    modules: Many[dict[str, Any]] = Field([])
+
+
+class DatabaseRecord(HeadKeys):
+    """A modsearch module database."""
+
+    modules: Many[ModuleRecord] = Field([], description="The modules. One with an inherited id replaces it.")

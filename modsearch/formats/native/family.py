@@ -1,0 +1,119 @@
+"""Families: one entry of a database that stands for a module per combination of values."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from modsearch.errors import ModsearchError
+from modsearch.files.fields import BadValue, to_number, to_numbers
+from modsearch.files.formula import RESERVED_NAMES, evaluate
+from modsearch.files.values import CommaList, Location, describe
+
+MAX_MODULES = 10_000
+MAX_EXPANDED_VALUES = 1_000_000
+MAX_TEXT_LENGTH = 10_000
+
+_PLACEHOLDER = re.compile(r"\{([^{}:]+)(?::([^{}]*))?\}")
+_UNITS = {"mm": 1000.0, "cm": 100.0, "deg": 180 / math.pi}
+
+Values = dict[str, float | str]
+
+
+class Family:
+    """The members of an entry. Raises `BadValue` with locations that start in the entry."""
+
+    def __init__(self, entry: dict[str, Any]) -> None:
+        self._entry = entry
+        self._columns: list[list[Values]] = []
+        self._templates: list[tuple[Location, str]] = []
+        self.value_count = 0
+        family = entry.get("family")
+        if family is not None and not isinstance(family, dict):
+            raise BadValue(f"must map names to lists of values, not be {describe(family)}", "family")
+        if family:
+            self._columns = [_column(name, values) for name, values in family.items()]
+            names = [name for column in self._columns for name in column[0]]
+            if len(set(names)) < len(names):
+                raise BadValue(f"the name '{max(names, key=names.count)}' is repeated", "family")
+            self._scan({key: value for key, value in entry.items() if key != "family"}, ())
+        self.size = math.prod(map(len, self._columns))
+
+    def members(self) -> Iterator[tuple[dict[str, Any], dict[str, float]]]:
+        """Each member's entry, with its templates filled in, and the names that its formulas may use."""
+        for rows in itertools.product(*self._columns):
+            values = {name: value for row in rows for name, value in row.items()}
+            names = {name: value for name, value in values.items() if isinstance(value, float)}
+            entry = self._entry
+            for location, template in self._templates:
+                try:
+                    entry = _replaced(entry, location, _filled(template, values, names))
+                except ModsearchError as error:
+                    raise BadValue(str(error), *location) from None
+            yield entry, names
+
+    def _scan(self, value: Any, location: Location) -> None:
+        self.value_count += 1
+        if isinstance(value, str) and "{" in value:
+            self._templates.append((location, value))
+        elif isinstance(value, dict | list):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self._scan(item, (*location, key))
+
+
+def _column(name: str, values: Any) -> list[Values]:
+    """The choices under one key of `family`: values of that name, or rows of values that go together."""
+    try:
+        if isinstance(values, CommaList):
+            to_numbers(values)
+        items = values if isinstance(values, list) else [values]
+        if not items:
+            raise BadValue("needs at least one value")
+        rows = [item if isinstance(item, dict) else {name: item} for item in items]
+        for index, row in enumerate(rows):
+            if differing := sorted(row.keys() ^ rows[0].keys()):
+                raise BadValue(f"every row needs the same names, and not all have '{differing[0]}'", index)
+        return [{key: _value(key, row[key], index) for key in row} for index, row in enumerate(rows)]
+    except BadValue as problem:
+        raise BadValue(str(problem), "family", name, *problem.location) from None
+
+
+def _value(name: str, value: Any, index: int) -> float | str:
+    if not name.isidentifier() or name.lower() in RESERVED_NAMES:
+        raise BadValue(f"'{name}' cannot be a name in formulas", index, name)
+    if isinstance(value, str) and value[:1].isalpha() and not re.match(r"(pi|π|sqrt|sin|cos)\b", value):
+        return value
+    try:
+        return to_number(value)
+    except BadValue as problem:
+        raise BadValue(str(problem), index, name) from None
+
+
+def _filled(template: str, values: Values, names: dict[str, float]) -> str:
+    length = len(template)
+
+    def fill(match: re.Match[str]) -> str:
+        nonlocal length
+        formula, unit = match[1].strip(), match[2]
+        if unit is not None and unit not in _UNITS:
+            raise BadValue(f"'{match[0]}' has an unknown unit; choose from {', '.join(_UNITS)}")
+        if unit is None and formula in values:
+            value = values[formula]
+            text = value if isinstance(value, str) else repr(value + 0.0).removesuffix(".0")
+        else:
+            text = f"{evaluate(formula, names) * _UNITS.get(unit or '', 1.0) + 0.0:.10g}"
+        if (length := length + len(text)) > MAX_TEXT_LENGTH:
+            raise BadValue(f"the text grows past the limit of {MAX_TEXT_LENGTH:,} characters")
+        return text
+
+    return _PLACEHOLDER.sub(fill, template)
+
+
+def _replaced(data: Any, location: Location, value: Any) -> Any:
+    """A copy of `data` with `value` at `location`, which shares all the rest."""
+    if not location:
+        return value
+    copy = data.copy()
+    copy[location[0]] = _replaced(data[location[0]], location[1:], value)
+    return copy

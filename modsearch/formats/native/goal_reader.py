@@ -1,0 +1,89 @@
+"""From the goals of a task file to `Goal`s."""
+
+import math
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.files.document import Document
+from modsearch.files.fields import BadValue
+from modsearch.formats.native.goal_records import GoalRecord, Orientation
+from modsearch.formats.native.task_records import TaskRecord
+from modsearch.geometry.poses import make_pose
+from modsearch.tasks.paths import MAX_TARGETS, BadPath, densify, squared_up, without_roll
+from modsearch.tasks.targets import DEFAULT_ORIENTATION_TOLERANCE, DEFAULT_POSITION_TOLERANCE, make_target
+from modsearch.tasks.task import Goal, Payload
+
+_GIVES = {"full": "a full orientation", "axis": "only an axis", "free": "no orientation"}
+
+
+def read_goals(document: Document, task: TaskRecord) -> tuple[Goal, ...]:
+    """The goals, each with its own name and with the task's defaults filled in."""
+    goals = []
+    room = MAX_TARGETS
+    names = item_names(document, "goals", [goal.name for goal in task.goals])
+    for number, (name, record) in enumerate(zip(names, task.goals, strict=True)):
+        with document.at("goals", number):
+            goals.append(_goal(name, record, task, room))
+        room -= len(goals[-1].targets)
+    return tuple(goals)
+
+
+def item_names(document: Document, key: str, given: list[str], *, repeats: bool = False) -> list[str]:
+    """The names of the items of the list `key`, with `goal 3` and the like for those that have none."""
+    taken: set[str] = set()
+    for number, name in enumerate(given):
+        if name and name in taken and not repeats:
+            raise document.error((key, number, "name"), f"two {key} are named '{name}'")
+        taken.add(name)
+    names = []
+    for number, name in enumerate(given, 1):
+        default = f"{key[:-1]} {number}"
+        while default in taken:
+            default += "'"
+        names.append(name or default)
+    return names
+
+
+def _goal(name: str, goal: GoalRecord, task: TaskRecord, room: int) -> Goal:
+    if room < 1:
+        raise BadValue(f"a task may have at most {MAX_TARGETS:,} poses")
+    orientation, poses = _poses(goal, room)
+    tolerances = [record for record in (goal.tolerance, task.tolerance) if record]
+    distance = next((t.position for t in tolerances if t.position), DEFAULT_POSITION_TOLERANCE)
+    angle = next((t.orientation for t in tolerances if t.orientation), DEFAULT_ORIENTATION_TOLERANCE)
+    payload = goal.payload or task.payload
+    wanted = goal.wanted_stiffness or task.wanted_stiffness
+    return Goal(
+        name,
+        tuple(make_target(pose, orientation, distance, angle) for pose in poses),
+        payload.to_payload() if payload else Payload(),
+        np.array([*goal.force, *goal.moment]),
+        goal.frame,
+        unit_or_none(goal.direction or task.direction or goal.force),
+        np.array(wanted) if wanted else None,
+        max_tool_speed=goal.max_tool_speed or math.inf,
+    )
+
+
+def unit_or_none(vector: tuple[float, ...]) -> Array | None:
+    """The direction (3,) of a vector, if it has one."""
+    length = math.hypot(*vector)
+    return np.array(vector) / length if length else None
+
+
+def _poses(goal: GoalRecord, room: int) -> tuple[Orientation, list[Array]]:
+    inherited = goal.orientation()
+    if goal.path is None:
+        return inherited[0], [squared_up(make_pose(goal.position, inherited[1]))]
+    own = [waypoint.orientation() for waypoint in goal.path]
+    kinds, rotations = zip(*(inherited if kind == "free" else (kind, r) for kind, r in own), strict=True)
+    for number, kind in enumerate(kinds):
+        if kind != kinds[0]:
+            cause = f"this pose gives {_GIVES[kind]} and the first {_GIVES[kinds[0]]}; they must be alike"
+            raise BadValue(cause, "path", number)
+    poses = [squared_up(make_pose(w.position, r)) for w, r in zip(goal.path, rotations, strict=True)]
+    try:
+        return kinds[0], list(densify(without_roll(poses) if kinds[0] == "axis" else poses, room=room)[0])
+    except BadPath as bad:
+        raise BadValue(str(bad), "path", bad.pose) from None

@@ -1,0 +1,127 @@
+"""Reading modsearch's own task format."""
+
+import math
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from modsearch.errors import ModsearchError, suggest
+from modsearch.files.document import Document
+from modsearch.files.values import Location
+from modsearch.formats.native.goal_reader import item_names, read_goals
+from modsearch.formats.native.shape_records import MeshFiles
+from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskRecord
+from modsearch.metrics.registry import METRIC_NAMES
+from modsearch.robot.database import Database
+from modsearch.space.options import Rules, SpaceOptions
+from modsearch.tasks.paths import squared_up
+from modsearch.tasks.task import Obstacle, Override, Requirement, Stop, Task
+
+
+def read_native_task(document: Document, database: Database | None = None, *, replaced: Collection[str] = ()) -> Task:
+    """The task. `database` replaces the file's, and the keys of `space` in `replaced` are left out."""
+    record = document.parse(TaskRecord)
+    if database is None and record.modules is not None:
+        database = _database(document, record.modules)
+    space = (record.space or SpaceRecord.model_validate({})).model_copy(update=dict.fromkeys(replaced))
+    stops = tuple(Stop(number, goal.dwell) for number, goal in enumerate(record.goals))
+    return Task(
+        goals=read_goals(document, record),
+        name=record.name or Path(document.label).stem,
+        database=database,
+        space_options=_space_options(document, space, database),
+        overrides=_overrides(document, record, database),
+        bases=tuple(squared_up(base.to_pose()) for base in record.base or ()) or (np.eye(4),),
+        gravity=np.array(record.gravity),
+        joint_stiffness=record.joint_stiffness,
+        torque=record.torque,
+        safety_factor=record.safety_factor,
+        obstacles=_obstacles(document, record),
+        collisions=record.collisions,
+        margin=record.margin,
+        motion=record.motion,
+        stops=stops if any(stop.dwell for stop in stops) else (),
+        max_tool_speed=record.max_tool_speed or math.inf,
+        require=_requirements(document, record),
+        rank_by=tuple(dict.fromkeys(record.rank_by)),
+    )
+
+
+def _database(document: Document, source: str | Database) -> Database:
+    from modsearch.formats.load_database import load_db
+
+    try:
+        return load_db(source, folder=document.folder)
+    except ModsearchError as error:
+        raise document.error(("modules",), str(error)) from None
+
+
+def _check_id(document: Document, location: Location, id_: str | None, database: Database | None) -> None:
+    try:
+        if database is not None and id_ is not None:
+            database[id_]
+    except ModsearchError as error:
+        raise document.error(location, str(error)) from None
+
+
+def _space_options(document: Document, space: SpaceRecord, database: Database | None) -> SpaceOptions:
+    for number, used in enumerate(space.use or ()):
+        _check_id(document, ("space", "use", number), used, database)
+    for place, slot in enumerate(space.slots or ()):
+        for number, id_ in enumerate(slot):
+            _check_id(document, ("space", "slots", place, number), id_, database)
+    stock = space.stock or {}
+    for id_ in stock:
+        _check_id(document, ("space", "stock", id_), id_, database)
+    try:
+        rules = Rules(**{name: getattr(space, name) for name in RULE_NAMES})
+    except ModsearchError as error:
+        raise document.error(("space", str(error).split()[0]), str(error)) from None
+    return SpaceOptions(
+        rules,
+        use=None if space.use is None else tuple(dict.fromkeys(space.use)),
+        slots=None if space.slots is None else tuple(tuple(dict.fromkeys(slot)) for slot in space.slots),
+        stock=tuple(sorted(stock.items())),
+    )
+
+
+def _overrides(document: Document, record: TaskRecord, database: Database | None) -> tuple[Override, ...]:
+    overrides = []
+    for id_, given in record.overrides.items():
+        _check_id(document, ("overrides", id_), id_, database)
+        figures = {}
+        for key in ("stiffness", "peak_torque"):
+            if (values := getattr(given, key)) is None:
+                continue
+            joints = max(len(values), 1) if database is None else database[id_].dof
+            if not joints:
+                raise document.error(("overrides", id_, key), f"module '{id_}' has no joint")
+            if len(values) not in (1, joints):
+                cause = f"needs one value, or one for each of the module's {joints} joint(s), not {len(values)}"
+                raise document.error(("overrides", id_, key), cause)
+            figures[key] = tuple(values)
+        overrides.append(Override(id_, given.cost, **figures))
+    return tuple(overrides)
+
+
+def _obstacles(document: Document, record: TaskRecord) -> tuple[Obstacle, ...]:
+    meshes = MeshFiles(document.folder)
+    names = item_names(document, "obstacles", [o.name for o in record.obstacles], repeats=True)
+    obstacles = []
+    for number, (name, obstacle) in enumerate(zip(names, record.obstacles, strict=True)):
+        with document.at("obstacles", number):
+            obstacles.append(Obstacle(name, (obstacle.to_shape(meshes),)))
+    return tuple(obstacles)
+
+
+def _requirements(document: Document, record: TaskRecord) -> tuple[Requirement, ...]:
+    requirements: dict[str, Requirement] = {}
+    for key, limits in record.require.items():
+        metric = key.strip().lower()
+        if metric not in METRIC_NAMES:
+            raise document.error(("require", key), f"unknown metric '{key}'; {suggest(key, METRIC_NAMES)}")
+        if metric in requirements:
+            raise document.error(("require", key), f"the metric '{metric}' is repeated")
+        requirements[metric] = Requirement(metric, limits.min, limits.max)
+    return tuple(requirements.values())

@@ -1,0 +1,152 @@
+"""A task as its file writes it. The JSON Schema of task files comes from these records."""
+
+import math
+from dataclasses import fields
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from modsearch.files.fields import (
+    BadValue,
+    Count,
+    Flag,
+    FormatVersion,
+    Limit,
+    Many,
+    NonNegative,
+    Positive,
+    PositiveLimit,
+    Read,
+    Record,
+    Text,
+    Vector3,
+    choice,
+    to_text,
+)
+from modsearch.formats.native.goal_records import Direction, GoalRecord, PayloadField, Stiffness, ToleranceRecord
+from modsearch.formats.native.shape_records import PoseRecord, ShapeRecord
+from modsearch.metrics.registry import METRIC_NAMES
+from modsearch.space.options import MAX_SLOTS, Rules
+
+RULE_NAMES = tuple(field.name for field in fields(Rules))
+
+Metric = Annotated[str, choice(*METRIC_NAMES)]
+
+
+def _database(value: Any, _: Any) -> Any:
+    from modsearch.robot.database import Database
+
+    return value if isinstance(value, Database) else to_text(value)
+
+
+class SpaceRecord(Record):
+    """Which assemblies to consider: six rules over the modules in `use`, or `slots`."""
+
+    min_dof: Count = Field(Rules.min_dof, description="The fewest joints.")
+    max_dof: Count = Field(Rules.max_dof, description="The most joints.")
+    min_links_between_joints: Count = Field(
+        Rules.min_links_between_joints, description="The fewest links between two joint modules."
+    )
+    max_links_between_joints: Count = Field(
+        Rules.max_links_between_joints, description="The most links between two joint modules."
+    )
+    max_links_before_first_joint: Count = Field(
+        Rules.max_links_before_first_joint, description="The most links after the base."
+    )
+    max_links_after_last_joint: Count = Field(
+        Rules.max_links_after_last_joint, description="The most links before the end effector."
+    )
+    use: list[Text] | None = Field(None, description="The ids to build from; all if absent.")
+    slots: list[Many[Text | None]] | None = Field(
+        None, description="One list of ids per place, base first; null leaves the place empty."
+    )
+    stock: dict[str, Count] = Field({}, description="Id → pieces owned. Other modules may repeat freely.")
+
+    @model_validator(mode="after")
+    def _check_slots(self) -> Self:
+        if self.use == []:
+            raise BadValue("names no module; leave 'use' out to use them all", "use")
+        if self.slots is None:
+            return self
+        if clash := [key for key in (*RULE_NAMES, "use") if key in self.model_fields_set]:
+            raise BadValue(f"a space has either 'slots' or rules such as '{clash[0]}', not both", clash[0])
+        if not 0 < len(self.slots) <= MAX_SLOTS:
+            raise BadValue(f"a space has 1 to {MAX_SLOTS} slots, not {len(self.slots)}", "slots")
+        if [] in self.slots:
+            raise BadValue("a slot needs an id, or null to stay empty", "slots", self.slots.index([]))
+        return self
+
+
+class OverrideRecord(Record):
+    """Figures that replace a module's."""
+
+    cost: NonNegative | None = Field(None, description="In the database's currency.")
+    stiffness: Many[Positive] | None = Field(None, description="N·m/rad or N/m; one value, or one per joint.")
+    peak_torque: Many[PositiveLimit] | None = Field(None, description="N·m or N; one value, or one per joint.")
+
+
+class ObstacleRecord(ShapeRecord):
+    """A box, cylinder, sphere or mesh in the world."""
+
+    name: Text = Field("", description="Names the obstacle in results.")
+
+
+class RequirementRecord(Record):
+    """Limits on a metric."""
+
+    min: Limit = Field(default_factory=lambda: -math.inf, description="The least that is allowed.")
+    max: Limit = Field(default_factory=lambda: math.inf, description="The most that is allowed.")
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if not self.model_fields_set:
+            raise BadValue("needs 'min' or 'max'")
+        if self.min > self.max:
+            raise BadValue(f"min ({self.min:g}) is above max ({self.max:g})", "min")
+        return self
+
+
+class TaskRecord(Record):
+    """A job for a modular arm. Units are SI."""
+
+    format: FormatVersion = Field(1, description="The version of this format.")
+    schema_: Text = Field("", alias="$schema", description="For editors.")
+    name: Text = Field("", description="Free text; the file's name if absent.")
+    modules: Annotated[Any, Read(_database, {"type": "string"})] = Field(
+        None, description="A built-in database, such as hebi, or a path relative to this file."
+    )
+    overrides: dict[str, OverrideRecord] = Field({}, description="Module id → figures that replace its own.")
+    space: SpaceRecord | None = Field(None, description="Which assemblies to consider.")
+    base: Many[PoseRecord] | None = Field(
+        None, description="Where the arm is mounted, or a list of poses to choose among."
+    )
+    gravity: Vector3 = Field((0.0, 0.0, -9.81), description="m/s², in world axes.")
+    payload: PayloadField | None = Field(None, description="kg at the TCP, or {mass, com, inertia}.")
+    joint_stiffness: Positive | None = Field(None, description="N·m/rad, for joints that state none.")
+    torque: Annotated[Literal["peak", "continuous"], choice("peak", "continuous")] = Field(
+        "peak", description="Which torque rating limits the joints."
+    )
+    safety_factor: Positive = Field(1.0, description="Divides every torque limit.")
+    tolerance: ToleranceRecord | None = Field(None, description="How near the tool must come to a goal.")
+    direction: Direction | None = Field(None, description="For force_along and stiffness_along.")
+    wanted_stiffness: Stiffness | None = Field(
+        None, description="For stiffness_mismatch, in N/m and world axes: three rows, or the diagonal."
+    )
+    goals: list[GoalRecord] = Field([], description="The poses to reach and the paths to follow, in order.")
+    obstacles: list[ObstacleRecord] = Field([], description="What the arm must not touch.")
+    collisions: Flag = Field(True, description="Check the arm against itself and the obstacles.")
+    margin: NonNegative = Field(0.0, description="The clearance from obstacles, in m.")
+    motion: Flag = Field(False, description="Also require a timed, collision-free motion through the goals.")
+    max_tool_speed: PositiveLimit | None = Field(None, description="m/s, throughout the motion.")
+    require: dict[str, RequirementRecord] = Field(
+        {}, description="Metric → {min, max}.", json_schema_extra={"propertyNames": {"enum": list(METRIC_NAMES)}}
+    )
+    rank_by: Many[Metric] = Field(["mass"], description="A metric, or a list whose later entries break ties.")
+
+    @model_validator(mode="after")
+    def _check_lists(self) -> Self:
+        if self.base == []:
+            raise BadValue("needs a pose; leave 'base' out for the world's origin", "base")
+        if not self.rank_by:
+            raise BadValue("needs a metric", "rank_by")
+        return self

@@ -1,0 +1,1 @@
+"""What a posture must pass: torques, metrics and the capsule screen."""

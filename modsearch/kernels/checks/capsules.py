@@ -1,0 +1,116 @@
+"""The conservative collision screen, one posture a lane.
+
+Every shape has a capsule around it and one inside it. Where `outer_gap` is positive nothing touches; where
+`inner_gap` is negative something does. Between the two, coal decides. Shapes fixed to the world are not tested
+against obstacles, as that does not depend on the posture.
+"""
+
+import math
+from typing import Any
+
+from modsearch.kernels.compiling import inlined, inner
+from modsearch.kernels.model.kinematics import in_world
+from modsearch.kernels.model.records import BOX, CYLINDER, MAX_CAPSULES, Record
+from modsearch.kernels.scalar_poses import length, plus, point_at
+from modsearch.kernels.simd.algebra import Number, Vector, clamped, dot, norm, spread
+from modsearch.kernels.simd.lanes import components, filled_like, larger, load, load3, smaller, sqrt, store, vector
+
+# Covers float32 and the last correction of a posture, as a share of the arm's `scale`.
+_PAD = 1e-3
+_MOST_SAMPLES = 24
+
+
+@inner
+def measure_gaps(obstacles: Any, base: int, arm: Record, settings: Record, state: Record) -> None:
+    """Both gaps (m) at the frames that `weigh` left. Above zero they are only lower bounds."""
+    outer = within = filled_like(load(state.q, 0), arm.scale)
+    count, pad = min(arm.capsule_count, MAX_CAPSULES), _PAD * arm.scale
+    if arm.capsule_count > MAX_CAPSULES:
+        outer = -outer
+    for i in range(count):
+        capsule = arm.capsules[i]
+        for k in range(4):
+            end = in_world(state, capsule.link, capsule.ends, 3 * k) + load3(state.origin, capsule.link)
+            store(state.ends, 4 * i + k, end)
+        middle = (load3(state.ends, 4 * i) + load3(state.ends, 4 * i + 1)) * 0.5
+        extent = capsule.half_length + capsule.outer + 2 * pad
+        for j in range(i):
+            other = arm.capsules[j]
+            if _exempt(settings, other, capsule):
+                continue
+            apart = (load3(state.ends, 4 * j) + load3(state.ends, 4 * j + 1)) * 0.5 - middle
+            if not dot(apart, apart) < (extent + other.half_length + other.outer) ** 2:
+                continue
+            gap = _segment_distance(state, 4 * i, 4 * j) - (capsule.outer + other.outer)
+            outer = smaller(outer, gap)
+            if gap < 0 and capsule.inner >= 0 and other.inner >= 0:
+                within = smaller(within, _segment_distance(state, 4 * i + 2, 4 * j + 2) - (capsule.inner + other.inner))
+        for k in range(obstacles.shape[1] if capsule.link else 0):
+            obstacle = obstacles[base, k]
+            if not _depth(obstacle, _seen_by(obstacle, middle)) < extent + settings.margin:
+                continue
+            nearest, spacing = _sampled_distance(obstacle, capsule, state, 4 * i, 0)
+            # Between two samples a surface can come closer, but only as far as their free balls allow.
+            gap = sqrt(larger(larger(nearest, 0.0) * nearest - spacing**2 / 4, 0.0)) + smaller(nearest, 0.0)
+            gap = gap - (capsule.outer + settings.margin)
+            outer = smaller(outer, gap)
+            if gap < 0 and capsule.inner >= 0 and obstacle.solid:
+                nearest, _ = _sampled_distance(obstacle, capsule, state, 4 * i + 2, 6)
+                within = smaller(within, nearest - (capsule.inner + settings.margin))
+    store(state.outer_gap, 0, outer - pad)
+    store(state.inner_gap, 0, within + pad)
+
+
+@inlined
+def _exempt(settings: Record, first: Record, second: Record) -> bool:
+    apart = second.link - first.link
+    jointed = settings.skip_jointed and first.parent and second.child
+    return apart == 0 or (apart == 1 and bool(settings.skip_adjacent or jointed))
+
+
+@inlined
+def _segment_distance(state: Record, i: int, j: int) -> Number:
+    u, v = load3(state.ends, i + 1) - load3(state.ends, i), load3(state.ends, j + 1) - load3(state.ends, j)
+    offset = load3(state.ends, i) - load3(state.ends, j)
+    uu, uv, vv, uo, vo = dot(u, u) + 1e-14, dot(u, v), dot(v, v) + 1e-14, dot(u, offset), dot(v, offset)
+    # Taking v out of u first keeps nearly parallel segments accurate.
+    across = u - v * (uv / vv)
+    s = clamped(-dot(across, offset) / (dot(across, across) + 1e-20), 0.0, 1.0)
+    t = clamped((uv * s + vo) / vv, 0.0, 1.0)
+    s = clamped((uv * t - uo) / uu, 0.0, 1.0)
+    return norm(offset + u * s - v * t)
+
+
+@inlined
+def _seen_by(obstacle: Record, point: Vector) -> Vector:
+    like = components(point)[0]
+    offset = point - spread(like, obstacle.pose, 9)
+    x, y, z = spread(like, obstacle.pose, 0), spread(like, obstacle.pose, 3), spread(like, obstacle.pose, 6)
+    return vector(dot(offset, x), dot(offset, y), dot(offset, z))
+
+
+@inlined
+def _depth(obstacle: Record, point: Vector) -> Number:
+    """The signed distance of a point in the obstacle's frame; negative inside."""
+    x, y, z = components(abs(point))
+    if obstacle.kind == BOX:
+        x, y = x - obstacle.size[0], y - obstacle.size[1]
+    elif obstacle.kind == CYLINDER:
+        x, y = sqrt(x * x + y * y) - obstacle.size[0], filled_like(y, -1e9)
+    else:
+        return norm(point) - obstacle.size[0]
+    z = z - obstacle.size[2]
+    return norm(larger(vector(x, y, z), 0.0)) + smaller(larger(larger(x, y), z), 0.0)
+
+
+@inlined
+def _sampled_distance(obstacle: Record, capsule: Record, state: Record, i: int, first: int) -> tuple[Number, float]:
+    """The least signed distance of evenly spaced points on a capsule's axis, and their spacing."""
+    span = length(plus(point_at(capsule.ends, first), point_at(capsule.ends, first + 3), -1.0))
+    pieces = max(min(math.ceil(span / (capsule.outer + 1e-6)), _MOST_SAMPLES), 1)
+    point = _seen_by(obstacle, load3(state.ends, i))
+    stride = (_seen_by(obstacle, load3(state.ends, i + 1)) - point) * (1 / pieces)
+    nearest = filled_like(components(point)[0], 1e9)
+    for k in range(pieces + 1):
+        nearest = smaller(nearest, _depth(obstacle, point + stride * k))
+    return nearest, span / pieces

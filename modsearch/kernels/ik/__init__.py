@@ -1,0 +1,1 @@
+"""Inverse kinematics: the pose error, damped least squares, and multistart."""

@@ -1,0 +1,1 @@
+"""Arms and tasks as records that compiled code reads, and forward kinematics."""

@@ -1,0 +1,156 @@
+"""Packing toleranced poses for compiled code."""
+
+import math
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.geometry.poses import inverse, make_pose, moved_points
+from modsearch.kernels.model import records as layout
+from modsearch.kernels.model.packing import check_size
+from modsearch.kernels.model.records import flat_pose
+from modsearch.tasks.targets import SLACK, Target, Tolerance, rotation_vectors
+from modsearch.tasks.task import Task
+
+# A projection's kind where its interval starts at zero, its kind otherwise, and its whole range.
+_KINDS = {
+    "r_sph": (layout.BALL, layout.SHELL, (0, math.inf)),
+    "r_cyl": (layout.DISC, layout.TUBE, (0, math.inf)),
+    "theta": (layout.POLAR, layout.POLAR, (0, math.pi)),
+    "phi": (layout.AZIMUTH, layout.AZIMUTH, (-math.pi, math.pi)),
+    "Theta_R": (layout.TURN_BALL, layout.TURN_SHELL, (0, math.pi)),
+    "tilt": (layout.TILT, layout.TILT, (0, math.pi)),
+    **dict.fromkeys("xyz", (layout.SLAB, layout.SLAB, (-math.inf, math.inf))),
+    **dict.fromkeys(("N_x", "N_y", "N_z"), (layout.TURN_SLAB, layout.TURN_SLAB, (-math.pi, math.pi))),
+}
+_DIRECTIONS_HELD = {layout.BALL: 3, layout.TURN_BALL: 3, layout.DISC: 2, layout.TILT: 2}
+# m to a rad, where no arm is at hand to give its own scale.
+_LEVER = 0.3
+# A path is screened at targets about this far apart (rad, or m over _LEVER), and checked at all of them.
+_KEY_SPACING = 0.016
+# m. The middle of a wider interval is no place to aim for.
+_WIDE = 0.2
+# An open-ended interval is searched this far (m) from its one end.
+_OPEN_WIDTH = 100.0
+
+
+def pack_targets(task: Task) -> tuple[Array, Array]:
+    """Targets (bases, all goals' targets) and their tolerances (bases, ·), as each base pose sees them."""
+    targets: list[tuple[object, ...]] = []
+    tolerances: list[tuple[object, ...]] = []
+    for base in task.bases:
+        into, offset = inverse(base), len(tolerances)
+        for goal in task.goals:
+            for target, key in zip(goal.targets, _keys(goal.targets), strict=True):
+                active = sorted(filter(_restricts, target.tolerances), key=_kind)
+                check_size(f"tolerances of goal '{goal.name}'", len(active), layout.MAX_TOLERANCES)
+                kinds = [_kind(tolerance) for tolerance in active]
+                plain = kinds in ([layout.BALL], [layout.BALL, layout.TURN_BALL])
+                fences = [not np.array_equal(tolerance.nominal, target.pose) for tolerance in active]
+                plain &= not any(fences)
+                inside = _inner_point(target) if {layout.POLAR, layout.AZIMUTH} & {*kinds} else None
+                first = len(tolerances) - offset
+                tolerances += (
+                    _pack_tolerance(b, active, f, into, plain, inside) for b, f in zip(active, fences, strict=True)
+                )
+                span = (first, len(tolerances) - offset)
+                targets.append((flat_pose(into @ target.pose), span, plain, *_room(active), key, *enclosure(target)))
+    rows = len(task.bases)
+    return np.array(targets, layout.TARGET).reshape(rows, -1), np.array(tolerances, layout.TOLERANCE).reshape(rows, -1)
+
+
+def enclosure(target: Target) -> tuple[float, float, float]:
+    """How far a pose that meets `target` can be from its nominal: in m, in angle, and in tilt (rad)."""
+    own = [b for b in target.tolerances if np.array_equal(b.nominal, target.pose)]
+    limits = [math.inf, math.inf, math.inf]
+    for frame in own:
+        most: dict[str, float] = dict.fromkeys(_KINDS, math.inf)
+        for tolerance in own:
+            if np.array_equal(tolerance.axes, frame.axes):
+                most[tolerance.projection] = min(
+                    most[tolerance.projection], max(-tolerance.low, tolerance.high) + SLACK
+                )
+        across = min(most["r_cyl"], math.hypot(most["x"], most["y"]))
+        angle = min(most["Theta_R"], math.hypot(most["N_x"], most["N_y"], most["N_z"]))
+        found = min(most["r_sph"], math.hypot(across, most["z"])), angle, min(angle, most["tilt"])
+        limits = [min(pair) for pair in zip(limits, found, strict=True)]
+    return limits[0], limits[1], limits[2]
+
+
+def _kind(tolerance: Tolerance) -> int:
+    return _KINDS[tolerance.projection][0 if tolerance.low <= 0 else 1]  # type: ignore[return-value]
+
+
+def _unit(tolerance: Tolerance) -> str:
+    return (
+        "turn" if _kind(tolerance) >= layout.TURN_BALL else "bearing" if _kind(tolerance) >= layout.POLAR else "length"
+    )
+
+
+def _restricts(tolerance: Tolerance) -> bool:
+    low, high = _KINDS[tolerance.projection][2]
+    return tolerance.low > low or tolerance.high < high
+
+
+def _interval(tolerance: Tolerance) -> tuple[float, float]:
+    """The middle and the half-width."""
+    least, most = _KINDS[tolerance.projection][2]
+    low, high = max(tolerance.low, least), min(tolerance.high, most)
+    if _kind(tolerance) in _DIRECTIONS_HELD:
+        return 0.0, high + SLACK / 2
+    low, high = max(low, min(high, 0) - _OPEN_WIDTH), min(high, max(low, 0) + _OPEN_WIDTH)
+    return (low + high) / 2, (high - low + SLACK) / 2
+
+
+def _pack_tolerance(
+    tolerance: Tolerance, others: list[Tolerance], fence: bool, into: Array, plain: bool, inside: Array | None
+) -> tuple[object, ...]:
+    kind, (middle, half) = _kind(tolerance), _interval(tolerance)
+    if plain and kind == layout.TURN_BALL:
+        half = 2 * math.sin(half / 2)  # that path measures chords
+    edge = min(
+        _interval(other)[1] for other in others if other is tolerance or _unit(other) == _unit(tolerance) != "bearing"
+    )
+    if not plain:
+        wide = _WIDE if _unit(tolerance) == "length" else _WIDE / _LEVER
+        edge, fence = min(edge, wide / 10), fence or (half > wide and kind not in _DIRECTIONS_HELD)
+    axes = tolerance.axes
+    if kind in (layout.SLAB, layout.TURN_SLAB):
+        axes = np.roll(axes, 2 - "xyz".index(tolerance.projection[-1]), axis=1)
+    centre = moved_points(into, tolerance.nominal[:3, 3] if inside is None else inside)
+    return kind, middle, half, edge, fence, flat_pose(into @ tolerance.nominal), (into[:3, :3] @ axes).T.ravel(), centre
+
+
+def _room(tolerances: list[Tolerance]) -> tuple[int, float]:
+    """The number of directions that are left free, and the widest tolerance as an angle."""
+    freedom, slack = 0, 0.0
+    for unit, lever in (("length", _LEVER), ("turn", 1.0)):
+        halves = [(_DIRECTIONS_HELD.get(_kind(b), 1), _interval(b)[1] / lever) for b in tolerances if _unit(b) == unit]
+        freedom += max(3 - sum(held for held, _ in halves), 0)
+        widest = max((half for _, half in halves), default=0.0)
+        slack = max(slack, min([widest, *(half for held, half in halves if held == 3)]))
+    return freedom, slack
+
+
+def _inner_point(target: Target) -> Array:
+    """A point well inside a region that is a wedge or a cone, whose nominal lies on its edge."""
+    tolerances = [
+        tolerance for tolerance in target.tolerances if _restricts(tolerance) and _kind(tolerance) < layout.TURN_BALL
+    ]
+    random, poses = np.random.default_rng(0), np.tile(make_pose(), (400, 1, 1))
+    best, radius = target.pose[:3, 3], min(enclosure(target)[0], 0.5)
+    for _ in range(12):
+        poses[:, :3, 3] = best + random.normal(0, radius, (len(poses), 3)) * (np.arange(len(poses)) > 0)[:, None]
+        misses = [np.abs(b.value(poses) - middle) / half for b in tolerances for middle, half in [_interval(b)]]
+        best, radius = poses[np.max(misses, axis=0).argmin(), :3, 3].copy(), radius * 0.65
+    return best
+
+
+def _keys(targets: tuple[Target, ...]) -> Array:
+    if len(targets) == 1:
+        return np.ones(1, bool)
+    poses = np.array([target.pose for target in targets])
+    moves = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1) / _LEVER
+    turns = np.linalg.norm(rotation_vectors(poses[1:, :3, :3] @ poses[:-1, :3, :3].transpose(0, 2, 1)), axis=1)
+    marks = np.cumsum([0, *np.maximum(moves, turns)]) // _KEY_SPACING
+    return np.append(np.diff(marks, prepend=-1)[:-1] > 0, True)

@@ -1,0 +1,1 @@
+"""The compiled parts of motion planning: clearance along a path, and timing."""

@@ -1,0 +1,1 @@
+"""The search for postures: at one goal, and for whole arms."""

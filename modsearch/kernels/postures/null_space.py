@@ -1,0 +1,94 @@
+"""Improving postures where the arm or the goal leaves room: in the null space, and inside the tolerance.
+
+Each lane tries a random move, returns to the target, and keeps the move if the merit rose. That needs no
+gradient, so it serves every metric, limit and collision gap, with their corners.
+"""
+
+from modsearch.kernels.checks.merit import judge
+from modsearch.kernels.compiling import inlined, inner
+from modsearch.kernels.ik.damped_least_squares import FLOAT32_FLOOR, reset_weights, return_to_target, within_limits
+from modsearch.kernels.ik.multistart import random_lanes
+from modsearch.kernels.model.records import Record, Tables
+from modsearch.kernels.postures.pool import fetch, keep
+from modsearch.kernels.simd.lanes import ALL, WIDTH, filled_like, least, load, select, smaller, store
+
+_TRIES_PER_STAGE = 6
+
+
+@inner
+def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, cautious: bool, batch: int) -> None:
+    """Climb from the pool's best postures with moves of about `stride` (rad), and add the results to the pool.
+
+    Each `batch` starts further down the pool, with other moves.
+    It goes on for `stages` once a posture passes, and gives up when none will at the present rate.
+    """
+    arm, aim, state = work.arm, work.aim, work.fast
+    _take_best(work, 2 * WIDTH * batch)
+    judge(tables.obstacles, work, base, cautious)
+    merit = load(state.merit, 0)
+    step = filled_like(merit, stride)
+    for j in range(arm.n):
+        store(state.held, j, load(state.q, j))
+    earlier = latest = -1e9
+    for stage in range(stages + 12):
+        for attempt in range(_TRIES_PER_STAGE):
+            for j in range(arm.n):
+                move = random_lanes(tables.starts, 700 + 131 * batch + stage * _TRIES_PER_STAGE + attempt, j) * step
+                move = move * (2 * arm.scale if arm.prismatic[j] else 2.0)
+                store(state.q, j, within_limits(arm, state, j, load(state.held, j) + move, False))
+            reset_weights(aim, state, ALL)
+            arrived = return_to_target(arm, aim, state, FLOAT32_FLOOR, ALL, 5, False)
+            judge(tables.obstacles, work, base, cautious)
+            better = arrived & (load(state.merit, 0) > merit)
+            merit = select(better, load(state.merit, 0), merit)
+            step = smaller(step * select(better, 1.5, filled_like(step, 0.8)), stride)
+            for j in range(arm.n):
+                store(state.held, j, select(better, load(state.q, j), load(state.held, j)))
+            if not stages and merit >= 0:
+                break
+        best = -least(-merit)
+        if best >= 0:
+            stages -= 1
+            if stages <= 0:
+                break
+        elif best + 2 * (best - earlier) < 0:
+            break
+        earlier, latest = latest, best
+        if stage:
+            store(state.standing, 0, merit)
+            store(state.standing, 1, step)
+            _replace_worst(arm, state)
+            merit, step = load(state.standing, 0), load(state.standing, 1)
+    for j in range(arm.n):
+        store(state.q, j, load(state.held, j))
+    judge(tables.obstacles, work, base, False)
+    keep(work, WIDTH)
+
+
+@inlined
+def _take_best(work: Record, skipped: int) -> None:
+    """Fill the lanes with the pool's best postures after those `skipped`, going round again if there are too few."""
+    pool = work.pool
+    for entry in range(pool.count):
+        place = 0
+        for other in range(pool.count):
+            place += pool.merit[other] > pool.merit[entry] or (pool.merit[other] == pool.merit[entry] and other < entry)
+        for lane in range((place - skipped) % pool.count, WIDTH, pool.count):
+            fetch(pool, entry, work.arm.n, work.fast, lane)
+
+
+@inlined
+def _replace_worst(arm: Record, state: Record) -> None:
+    """Restart the three worst lanes from the best one."""
+    best = 0
+    for lane in range(WIDTH):
+        if state.standing[0, lane] > state.standing[0, best]:
+            best = lane
+    for _ in range(3):
+        worst = 0
+        for lane in range(WIDTH):
+            if state.standing[0, lane] < state.standing[0, worst]:
+                worst = lane
+        state.standing[0, worst], state.standing[1, worst] = state.standing[0, best], state.standing[1, best]
+        for j in range(arm.n):
+            state.held[j, worst] = state.held[j, best]

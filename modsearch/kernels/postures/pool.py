@@ -1,0 +1,46 @@
+"""The postures found so far for one goal."""
+
+from modsearch.kernels.compiling import inlined, inner
+from modsearch.kernels.model.records import FEASIBLE, HUGE, POOL_SIZE, Record
+from modsearch.space.options import MAX_DOF
+
+_SAME = 0.01
+SPENT = -4 * HUGE
+
+
+@inner
+def keep(work: Record, lanes: int) -> None:
+    """Add the first `lanes` judged postures. Of two that are alike and have one verdict, the better stays."""
+    pool, state, n = work.pool, work.fast, work.arm.n
+    for lane in range(lanes):
+        merit, reason, entry = state.merit[0, lane], int(state.reason[0, lane]), 0
+        while entry < pool.count:
+            j = 0
+            while j < n and abs(pool.q[entry * MAX_DOF + j] - state.q[j, lane]) < _SAME:
+                j += 1
+            if j == n and pool.reason[entry] == reason:
+                break
+            entry += 1
+        if entry == POOL_SIZE or (entry < pool.count and pool.merit[entry] >= merit):
+            continue
+        pool.count = max(pool.count, entry + 1)
+        pool.merit[entry], pool.reason[entry] = merit, reason
+        for j in range(n):
+            pool.q[entry * MAX_DOF + j] = state.q[j, lane]
+
+
+@inlined
+def best_entry(pool: Record, clear_only: bool) -> int:
+    """The entry of highest merit that is not spent, or -1."""
+    best, merit = -1, -2 * HUGE
+    for entry in range(pool.count):
+        if pool.merit[entry] > merit and (not clear_only or pool.reason[entry] == FEASIBLE):
+            best, merit = entry, pool.merit[entry]
+    return best
+
+
+@inlined
+def fetch(pool: Record, entry: int, n: int, state: Record, lane: int) -> None:
+    """Put an entry's posture in a lane."""
+    for j in range(n):
+        state.q[j, lane] = pool.q[entry * MAX_DOF + j]

@@ -1,0 +1,1 @@
+"""The SIMD vector type, and algebra on it."""

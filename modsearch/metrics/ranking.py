@@ -1,0 +1,144 @@
+"""How arms are compared: metrics in order, or a Pareto front."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.errors import ModsearchError, suggest
+from modsearch.kernels.model.records import POSTURE_METRICS
+from modsearch.metrics.custom import BUILT_IN, MOTION_METRICS, Metric
+
+SUMS = ("mass", "cost", "dof")
+# A table of figures has these columns, and then one for each of the user's metrics. `score` is the ranked
+# posture metric as the kernel compares it.
+COLUMNS = (*SUMS, *POSTURE_METRICS, "score", *MOTION_METRICS)
+KERNEL_COLUMNS = slice(len(SUMS), COLUMNS.index("score") + 1)
+
+MetricSpec = str | Metric | Callable[..., float]
+_RESERVED = {*COLUMNS, "rank", "modules", "feasible", "reason", "goals", "trajectory", "base", "estimated"}
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Metrics by name, whose later entries break ties; or, with `pareto`, that span a front.
+
+    `top` arms are kept, or all if None. `own` are the user's metrics among `names`.
+    """
+
+    names: tuple[str, ...]
+    top: int | None = None
+    pareto: bool = False
+    own: tuple[Metric, ...] = ()
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns of figures."""
+        return (*COLUMNS, *(metric.name for metric in self.own))
+
+    @cached_property
+    def key_names(self) -> tuple[str, ...]:
+        """The metrics that `keys` compares. Mass breaks the ties that are left, and module ids the last ones."""
+        return self.names if self.pareto else tuple(dict.fromkeys((*self.names, "mass")))
+
+    @cached_property
+    def best(self) -> str | None:
+        """The metric for which each posture is made best."""
+        return next((name for name in self.names if name in POSTURE_METRICS), None)
+
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        """A front's other metrics of posture. An arm is also tried in its best postures for each."""
+        return tuple(name for name in self.names if self.pareto and name in POSTURE_METRICS and name != self.best)
+
+    def higher_is_better(self, name: str) -> bool:
+        """The sense of a metric."""
+        return next((m for m in self.own if m.name == name), BUILT_IN.get(name)).higher_is_better  # type: ignore[union-attr]
+
+    def keys(self, figures: Array) -> Array:
+        """Sort keys (arms, key_names), lower first. NaN, for a figure still to come, is the best possible."""
+        keys = np.empty((len(figures), len(self.key_names)))
+        for place, name in enumerate(self.key_names):
+            directional = name == self.best and name.endswith("_along")
+            values = figures[:, self.columns.index("score" if directional else name)]
+            key = -values if self.higher_is_better(name) else values
+            if name in BUILT_IN:  # what nothing limits does not win by that alone
+                key = np.where(values > BUILT_IN[name].unlimited, np.inf, key)
+            keys[:, place] = np.where(np.isnan(values), -np.inf, key)
+        return keys
+
+    def order(self, figures: Array, rows: Array) -> Array:
+        """The indices that sort arms, best first."""
+        return np.lexsort((*rows.T[::-1], *self.keys(figures).T[::-1]))
+
+    def leaders(self, figures: Array, rows: Array, spare: int = 0) -> Array:
+        """The indices of the arms to list, best first, with `spare` more beyond `top`."""
+        order = self.order(figures, rows)
+        if not self.pareto:
+            return order if self.top is None else order[: self.top + spare]
+        keys, front = self.keys(figures)[order], []
+        while len(order):
+            # In this order an arm can be dominated only by an earlier one.
+            equal = (keys == keys[0]).all(axis=1)
+            front.append(order[equal])
+            rest = (keys < keys[0]).any(axis=1)
+            order, keys = order[rest], keys[rest]
+        return np.concatenate([order, *front])
+
+    def bar(self, leaders: Array) -> Array:
+        """The keys (·, key_names) that a newcomer must not fall behind, from the leaders' sorted figures."""
+        if self.pareto:
+            return np.unique(self.keys(leaders), axis=0)
+        return self.keys(leaders[:0] if self.top is None else leaders[self.top - 1 : self.top])
+
+    def may_enter(self, figures: Array, bar: Array) -> Array:
+        """Whether arms whose figures are at best these could still be listed."""
+        keys, enters = self.keys(figures), np.ones(len(figures), bool)
+        for held in bar:
+            if self.pareto:
+                enters &= (keys < held).any(axis=1) | (keys == held).all(axis=1)
+            else:
+                first = (keys != held).argmax(axis=1)
+                enters &= keys[np.arange(len(keys)), first] <= held[first]
+        return enters
+
+
+def rounded(figures: Array) -> Array:
+    """Figures to 28 bits, about eight digits, so that rounding error breaks no tie."""
+    fractions, exponents = np.frexp(figures)
+    return np.asarray(np.ldexp(np.round(np.ldexp(fractions, 28)), exponents - 28))
+
+
+def chosen_metrics(rank_by: Any, pareto: Any, default: Any) -> Any:
+    """The metrics that the caller asked for."""
+    if rank_by is not None and pareto is not None:
+        raise ModsearchError("ask for a ranking or for a Pareto front, not both")
+    return next(metrics for metrics in (pareto, rank_by, default) if metrics is not None)
+
+
+def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: bool = False) -> Ranking:
+    """Check the user's choice of metrics."""
+    top = None if top == "all" else top
+    if top is not None and (isinstance(top, bool) or not hasattr(top, "__index__") or top < 1):
+        raise ModsearchError(f"top must be a whole number from 1 up, or all, not {top!r}")
+    if isinstance(metrics, str):
+        metrics = metrics.split(",")
+    names: list[str] = []
+    own: list[Metric] = []
+    for spec in metrics if isinstance(metrics, Iterable) else [metrics]:
+        if isinstance(spec, str):
+            if (name := spec.strip().lower()) not in BUILT_IN:
+                raise ModsearchError(f"there is no metric '{spec}'; {suggest(spec, BUILT_IN)}")
+        else:
+            metric = spec if isinstance(spec, Metric) else Metric(spec)
+            name = metric.name
+            while name in _RESERVED or name in names:
+                name = f"own_{name}"
+            own.append(replace(metric, name=name))
+        names += [] if name in names else [name]
+    if len(names) < 1 + pareto:
+        raise ModsearchError("a Pareto front needs two metrics or more" if pareto else "name a metric to rank by")
+    return Ranking(tuple(names), None if pareto or top is None else int(top), pareto, tuple(own))

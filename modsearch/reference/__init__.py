@@ -1,0 +1,1 @@
+"""The slow twin of the compiled screen, on Pinocchio in float64."""

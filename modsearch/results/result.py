@@ -1,0 +1,170 @@
+"""One arm's result, and a search's."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from modsearch.arrays import Array
+from modsearch.files.output import jsonable
+from modsearch.geometry.poses import rpy_from_rotation
+from modsearch.metrics.ranking import Ranking
+from modsearch.robot.assembly import Assembly
+from modsearch.tasks.task import Task
+
+FORMAT = 1
+_ALWAYS = ("dof", "mass", "cost", "force", "stiffness", "cycle_time")
+
+
+class GoalResult(NamedTuple):
+    """An arm at a goal: its posture `q` (n,) and `torque` (n,), with the payload and the goal's force.
+
+    Both are None where no posture was found. For a path they belong to the point of least feasible force, and
+    `path` (targets, n) has every point. `problem` says what fails here.
+    """
+
+    name: str
+    q: Array | None = None
+    torque: Array | None = None
+    problem: str | None = None
+    path: Array | None = None
+
+
+class Trajectory(NamedTuple):
+    """Postures `q` (samples, n) at the times `t` (s)."""
+
+    t: Array
+    q: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One arm in one task. `assembly` has the task's overrides, and stands at the world pose `base` (4, 4).
+
+    `metrics` belong to the postures in `goals`; one that is not known is absent, and one that nothing limits is
+    infinite. `reason` says why the arm is not feasible.
+    """
+
+    assembly: Assembly
+    base: Array
+    metrics: dict[str, float]
+    goals: tuple[GoalResult, ...]
+    reason: str | None = None
+    rank: int | None = None
+    trajectory: Trajectory | None = None
+
+    @property
+    def feasible(self) -> bool:
+        """Whether the arm does the task."""
+        return self.reason is None
+
+    @property
+    def estimated(self) -> list[str]:
+        """The kinds of figure, such as `stiffness`, that are estimates in some module of this arm."""
+        return sorted({key for module in self.assembly.modules for key in module.estimated})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON data."""
+        goals = [{k: v for k, v in goal._asdict().items() if k != "path" or v is not None} for goal in self.goals]
+        data = {
+            "format": FORMAT,
+            "rank": self.rank,
+            "modules": self.assembly.module_ids,
+            "feasible": self.feasible,
+            "reason": self.reason,
+            **dict.fromkeys(_ALWAYS, math.nan),
+            **self.metrics,
+            "estimated": self.estimated,
+            "base": {"position": self.base[:3, 3], "rpy": rpy_from_rotation(self.base[:3, :3])},
+            "goals": goals,
+        }
+        return dict(jsonable(data | ({"trajectory": self.trajectory._asdict()} if self.trajectory else {})))
+
+    def __str__(self) -> str:
+        from modsearch.results.tables import result_text
+
+        return result_text(self)
+
+
+class Rejection(NamedTuple):
+    """`assemblies` dropped out for `reason`, at `goal` if it was one goal's doing; `proven` if by a bound."""
+
+    reason: str
+    goal: str | None
+    assemblies: int
+    proven: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What became of a space: `checked`, `ruled_out` and `not_visited` add up to `space_size`.
+
+    `evaluated` counts verdicts: the assemblies checked and, where no bound on the ranking is in use, those that a
+    bound proved infeasible. `resumed` of them came from a stored run.
+    """
+
+    space_size: int
+    checked: int = 0
+    ruled_out: int = 0
+    evaluated: int = 0
+    feasible: int = 0
+    resumed: int = 0
+    rejections: tuple[Rejection, ...] = ()
+
+    @property
+    def not_visited(self) -> int:
+        """The assemblies of which nothing is known."""
+        return self.space_size - self.checked - self.ruled_out
+
+
+@dataclass(frozen=True, eq=False)
+class SearchResult:
+    """The best arms, first to last. If there is none, `closest` has those that came nearest.
+
+    `notes` are sentences on what the ranking rests on.
+    """
+
+    task: Task
+    ranking: Ranking
+    summary: Summary
+    results: tuple[Result, ...]
+    closest: tuple[Result, ...] = ()
+    notes: tuple[str, ...] = field(default=())
+
+    @property
+    def complete(self) -> bool:
+        """Whether every assembly was checked or ruled out by a bound."""
+        return not self.summary.not_visited
+
+    def to_dict(self) -> dict[str, Any]:
+        """The search as strict JSON data."""
+        counts = ("space_size", "evaluated", "feasible", "resumed", "checked", "ruled_out", "not_visited")
+        return {
+            "format": FORMAT,
+            "task": self.task.name,
+            "pareto" if self.ranking.pareto else "rank_by": list(self.ranking.names),
+            **{name: getattr(self.summary, name) for name in counts},
+            "complete": self.complete,
+            "rejections": [rejection._asdict() for rejection in self.summary.rejections],
+            "notes": list(self.notes),
+            "results": [result.to_dict() for result in self.results],
+            "closest": [result.to_dict() for result in self.closest],
+        }
+
+    def to_csv(self) -> str:
+        """The results as CSV, one arm a row."""
+        from modsearch.results.tables import search_csv
+
+        return search_csv(self)
+
+    def _repr_html_(self) -> str:
+        from modsearch.results.tables import search_html
+
+        return search_html(self)
+
+    def __str__(self) -> str:
+        from modsearch.results.tables import search_text
+
+        return search_text(self)
+
+    def __repr__(self) -> str:
+        return f"SearchResult({self.task.name!r}, {len(self.results)} results, complete={self.complete})"

@@ -1,0 +1,164 @@
+"""Results as text, CSV and HTML tables."""
+
+import html
+import math
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from modsearch.arrays import Array
+from modsearch.files.output import csv_text, table_text
+from modsearch.geometry.poses import rpy_from_rotation
+from modsearch.metrics.custom import BUILT_IN, format_figure, format_number
+
+if TYPE_CHECKING:
+    from modsearch.results.result import Rejection, Result, SearchResult
+
+_CHECKED = {
+    "no_posture": "no posture found",
+    "torque": "torque too low",
+    "require": "a requirement not met",
+    "collision": "collision",
+    "path": "the path cannot be followed",
+    "motion": "no motion found",
+}
+_PROVEN = {
+    "reach": "out of reach",
+    "torque": "last joint too weak",
+    "require": "a requirement not met",
+    "collision": "in an obstacle where it is mounted",
+    "ranking": "cannot enter the ranking",
+    "bounds": "out of reach, too weak, or cannot enter the ranking",
+}
+_STAGES = ("ranking", "bounds", "reach", "no_posture", "path", "torque", "require", "collision", "motion")
+
+
+def rejection_text(rejection: "Rejection") -> str:
+    """A reason for dropping out, in words."""
+    words = f"{_PROVEN[rejection.reason]} (bound)" if rejection.proven else _CHECKED[rejection.reason]
+    return words if rejection.goal is None else f"{rejection.goal}: {words}"
+
+
+def shown_metrics(search: "SearchResult") -> list[str]:
+    """The metrics worth a column: the usual ones that have figures, and those that the task asks about."""
+    usual = ["dof", "mass", "cost", "force", "stiffness", "cycle_time"]
+    usual = [name for name in usual if any(result.metrics.get(name) for result in search.results)]
+    return list(dict.fromkeys([*usual, *search.ranking.names, *(r.metric for r in search.task.require)]))
+
+
+def heading(metric: str) -> str:
+    """A metric's name with its unit."""
+    unit = BUILT_IN[metric].unit if metric in BUILT_IN else ""
+    return f"{metric} ({unit})" if unit else metric
+
+
+def summary_lines(search: "SearchResult") -> list[str]:
+    """What became of the space, in a sentence or two."""
+    summary = search.summary
+    parts = [
+        f"{summary.checked:,} checked ({summary.feasible:,} feasible)",
+        f"{summary.ruled_out:,} ruled out by a bound",
+    ]
+    parts += [] if search.complete else [f"{summary.not_visited:,} not visited"]
+    verdict = "The search is complete." if search.complete else "The search is NOT complete: better arms may exist."
+    lines = [f"{summary.space_size:,} assemblies: {', '.join(parts)}. {verdict}"]
+    if not summary.space_size:
+        return ["The space is empty: no modules mate into an arm under these options and this stock."]
+    if not search.results:
+        by_goal: Counter[str] = Counter()
+        for rejection in summary.rejections:
+            by_goal.update({rejection.goal: rejection.assemblies} if rejection.goal is not None else {})
+        lines.append("None is feasible." if search.complete else "None was found feasible so far.")
+        for goal, count in by_goal.most_common(1):
+            lines[-1] += f" The goal '{goal}' rejected the most ({count:,})."
+        if furthest := max(summary.rejections, key=lambda r: (_STAGES.index(r.reason), r.assemblies), default=None):
+            lines[-1] += f" The arms that got furthest ({furthest.assemblies:,}) ended at: {rejection_text(furthest)}."
+    return lines
+
+
+def search_text(search: "SearchResult") -> str:
+    """The ranking, where the rest dropped out, and the notes."""
+    names = ", ".join(search.ranking.names)
+    title = f"{search.task.name}: " + (
+        f"the Pareto front of {names}" if search.ranking.pareto else f"ranked by {names}"
+    )
+    blocks = ["\n".join([title, *summary_lines(search)])]
+    if search.results:
+        header, rows = _cells(search)
+        blocks.append(table_text(header, rows, ">" * (len(header) - 1) + "<"))
+    if search.closest:
+        lines = [f"  {','.join(r.assembly.module_ids)}\n    {r.reason or 'feasible'}" for r in search.closest]
+        blocks.append("\n".join(["Closest:", *lines]))
+    if search.summary.rejections:
+        rows = [[f"{r.assemblies:,}", rejection_text(r)] for r in search.summary.rejections]
+        more = [["…", f"and {len(rows) - 12} rarer reasons; see --json"]] if len(rows) > 13 else rows[12:]
+        blocks.append(table_text(["dropped", "why"], rows[:12] + more, "><"))
+    return "\n\n".join(blocks + (["\n".join(search.notes)] if search.notes else []))
+
+
+def search_html(search: "SearchResult") -> str:
+    """The ranking as an HTML table, for notebooks."""
+    if not search.results:
+        return f"<pre>{html.escape(search_text(search))}</pre>"
+    header, rows = _cells(search)
+    lines = [("th", header), *(("td", row) for row in rows)]
+    table = "".join("<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in row) + "</tr>" for tag, row in lines)
+    return f"<table>{table}</table>" + "".join(
+        f"<p>{html.escape(p)}</p>" for p in [*summary_lines(search), *search.notes]
+    )
+
+
+def search_csv(search: "SearchResult") -> str:
+    """Every metric of every result at full precision; what is unknown or unlimited stays empty."""
+    names = list(dict.fromkeys(name for result in search.results for name in result.metrics))
+    rows = [
+        [
+            r.rank,
+            ",".join(r.assembly.module_ids),
+            *map(r.metrics.get, names),
+            *_base_numbers(r.base),
+            search.complete,
+            1,
+        ]
+        for r in search.results
+    ]
+    base = [f"base_{name}" for name in ("x", "y", "z", "roll", "pitch", "yaw")]
+    return csv_text(["rank", "modules", *names, *base, "complete", "format"], rows)
+
+
+def result_text(result: "Result") -> str:
+    """One arm: its verdict, figures and postures."""
+    lines = [
+        ",".join(result.assembly.module_ids),
+        "Feasible." if result.feasible else f"Not feasible. {result.reason}",
+        "",
+    ]
+    figures = [[name, format_figure(name, value)] for name, value in result.metrics.items()]
+    lines += [table_text(["base", _numbers(_base_numbers(result.base))], figures, "<<"), ""]
+    for goal in result.goals:
+        lines.append(f"{goal.name}: {goal.problem or 'met'}")
+        if goal.q is not None and goal.torque is not None:
+            lines += [f"  q       {_numbers(goal.q)}", f"  torque  {_numbers(goal.torque)}"]
+    return "\n".join(lines + ([f"\nEstimated in this arm: {', '.join(result.estimated)}."] if result.estimated else []))
+
+
+def _cells(search: "SearchResult") -> tuple[list[str], list[list[str]]]:
+    names, several = shown_metrics(search), len(search.task.bases) > 1
+    rows = [
+        [
+            str(result.rank),
+            *(format_number(result.metrics.get(name, math.nan)) for name in names),
+            *([_numbers(_base_numbers(result.base))] if several else []),
+            ",".join(result.assembly.module_ids),
+        ]
+        for result in search.results
+    ]
+    return ["rank", *map(heading, names), *(["base"] if several else []), "modules"], rows
+
+
+def _base_numbers(base: Array) -> list[float]:
+    return [*base[:3, 3].tolist(), *rpy_from_rotation(base[:3, :3])]
+
+
+def _numbers(values: Iterable[float]) -> str:
+    return ", ".join(f"{round(value, 3) + 0:g}" for value in values)

@@ -1,0 +1,60 @@
+"""A set of modules."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from modsearch.errors import ModsearchError, suggest
+from modsearch.robot.assembly import Assembly, PairRule, check_mating
+from modsearch.robot.module import Kind, Module
+
+
+@dataclass(frozen=True, eq=False)
+class Database:
+    """Modules with distinct ids. Get one from `load_db` or `make_db`."""
+
+    modules: tuple[Module, ...]
+    name: str = ""
+    ignore_collisions: PairRule = "via_joint"
+    description: str = ""
+
+    @cached_property
+    def by_id(self) -> dict[str, Module]:
+        """The modules, with their ids sorted as strings."""
+        return {module.id: module for module in sorted(self.modules, key=lambda module: module.id)}
+
+    def of_kind(self, kind: Kind) -> tuple[Module, ...]:
+        """The bases, joints, links or end effectors, sorted by id."""
+        return tuple(module for module in self.by_id.values() if module.kind == kind)
+
+    def subset(self, ids: Iterable[str | int]) -> "Database":
+        """The database with only these modules."""
+        return replace(self, modules=tuple(dict.fromkeys(self._modules(ids))))
+
+    def assemble(self, ids: Iterable[str | int]) -> Assembly:
+        """The arm made of these modules, base first."""
+        modules = self._modules(ids)
+        check_mating(modules)
+        return Assembly(modules, self.ignore_collisions, self.name)
+
+    def _modules(self, ids: Iterable[str | int]) -> tuple[Module, ...]:
+        return tuple(self[id_] for id_ in (map(str.strip, ids.split(",")) if isinstance(ids, str) else ids))
+
+    def __getitem__(self, id_: str | int) -> Module:
+        try:
+            return self.by_id[str(id_)]
+        except KeyError:
+            hint = suggest(str(id_), self.by_id)
+            raise ModsearchError(f"the database '{self.name}' has no module '{id_}'; {hint}") from None
+
+    def __contains__(self, id_: object) -> bool:
+        return str(id_) in self.by_id
+
+    def __iter__(self) -> Iterator[Module]:
+        return iter(self.modules)
+
+    def __len__(self) -> int:
+        return len(self.modules)
+
+    def __repr__(self) -> str:
+        return f"Database({self.name!r}, {len(self)} modules)"

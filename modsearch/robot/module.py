@@ -1,0 +1,81 @@
+"""A module: an unbranched run of bodies and joints between two connectors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from modsearch.arrays import Array
+from modsearch.geometry.poses import FLIP, inverse
+from modsearch.robot.parts import Body, Connector, Joint
+
+Kind = Literal["base", "joint", "link", "end_effector"]
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """What is rigid in a module: from the inlet or a joint, to the next joint or the outlet.
+
+    Its frame is the outlet of the module before, or the moved frame of the joint before. `bodies` and
+    `end`, the pose of the next joint or the outlet, are in that frame.
+    """
+
+    bodies: tuple[Body, ...]
+    end: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    """One orderable part. A base's inlet has the type `base`; an end effector's outlet, `eef`, is the TCP.
+
+    `joints` run from inlet to outlet. `estimated` names the figures that are not the maker's, by their key in
+    the database format. `hrdf` is the HRDF element and its attributes, for a module that HEBI sells.
+    """
+
+    id: str
+    inlet: Connector
+    outlet: Connector
+    bodies: tuple[Body, ...] = ()
+    joints: tuple[Joint, ...] = ()
+    cost: float = 0.0
+    name: str = ""
+    source: str = ""
+    estimated: tuple[str, ...] = ()
+    hrdf: tuple[tuple[str, str], ...] = ()
+
+    @cached_property
+    def kind(self) -> Kind:
+        """The module's class, by CoBRA's rule."""
+        if self.inlet.type == "base":
+            return "base"
+        if self.outlet.type == "eef":
+            return "end_effector"
+        return "joint" if self.joints else "link"
+
+    @cached_property
+    def mass(self) -> float:
+        """kg."""
+        return float(sum(body.mass for body in self.bodies))
+
+    @property
+    def dof(self) -> int:
+        """The number of joints."""
+        return len(self.joints)
+
+    @cached_property
+    def segments(self) -> tuple[Segment, ...]:
+        """The `dof + 1` rigid stretches, inlet first."""
+        starts = [self.inlet.pose @ FLIP, *(joint.pose for joint in self.joints)]
+        ends = [*starts[1:], self.outlet.pose]
+        segments = []
+        for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
+            into = inverse(start)
+            bodies = tuple(body.moved(into) for body in self.bodies if body.segment == index)
+            segments.append(Segment(bodies, into @ end))
+        return tuple(segments)
+
+    def mates(self, following: "Module") -> bool:
+        """Whether `following` can be mounted on this module's outlet."""
+        return self.outlet.type not in ("base", "eef") and self.outlet.socket == following.inlet.plug
+
+    def __repr__(self) -> str:
+        return f"Module({self.id!r}, {self.kind})"

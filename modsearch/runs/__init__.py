@@ -1,0 +1,1 @@
+"""Stored runs; see docs/runs.md."""

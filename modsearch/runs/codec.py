@@ -1,0 +1,108 @@
+"""The stored form of tasks, modules and outcomes: JSON and raw arrays, never code.
+
+A dataclass is stored under its name, with its fields by name. So a field that a later release adds needs a
+default, and one that it renames needs an entry in `_RENAMED_FIELDS`.
+"""
+
+import base64
+import dataclasses
+import io
+import json
+import zlib
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modsearch.evaluation.outcome import Finds, Outcome
+from modsearch.geometry.mesh import Mesh, Piece
+from modsearch.geometry.shapes import Shape
+from modsearch.results.result import GoalResult, Rejection, Summary
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Beam, Body, Connector, Joint
+from modsearch.space.options import Rules, SpaceOptions
+from modsearch.tasks.targets import Target, Tolerance
+from modsearch.tasks.task import Goal, Obstacle, Override, Payload, Requirement, Stop, Task
+
+_CLASSES: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        Beam, Body, Connector, Goal, GoalResult, Joint, Module, Obstacle, Override, Payload, Piece, Rejection,
+        Requirement, Rules, Shape, SpaceOptions, Stop, Summary, Target, Task, Tolerance,
+    )
+}  # fmt: skip
+# The present names of classes, and of their fields, that earlier releases stored under others.
+_RENAMED_CLASSES = {"Bound": "Tolerance"}
+_RENAMED_FIELDS = {("Target", "bounds"): "tolerances"}
+
+
+def encode(value: Any) -> Any:
+    """JSON data for a value. A mesh is stored as its triangles, under its file's name alone."""
+    if isinstance(value, np.ndarray):
+        if value.size <= 16:
+            return {"$": "array", "values": value.tolist()}
+        little = value.astype("<i8" if value.dtype.kind in "iu" else "<f8")
+        data = base64.b64encode(little.tobytes()).decode()
+        return {"$": "array", "type": little.dtype.str, "shape": value.shape, "data": data}
+    if isinstance(value, Mesh):
+        return {"$": "Mesh", "name": value.path.name, "pieces": encode(value.pieces)}
+    if type(value).__name__ in _CLASSES:
+        names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
+        return {"$": type(value).__name__, **{name: encode(getattr(value, name)) for name in names}}
+    if isinstance(value, dict):
+        return {key: encode(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [encode(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def decode(data: Any) -> Any:
+    """The inverse of `encode`; every list becomes a tuple."""
+    if isinstance(data, list):
+        return tuple(map(decode, data))
+    if not isinstance(data, dict):
+        return data
+    if data.get("$") == "array":
+        if "values" in data:
+            return np.array(data["values"])
+        return np.frombuffer(base64.b64decode(data["data"]), data["type"]).reshape(data["shape"]).copy()
+    kind: str = data.get("$", "")
+    kind = _RENAMED_CLASSES.get(kind, kind)
+    fields = {_RENAMED_FIELDS.get((kind, key), key): decode(item) for key, item in data.items() if key != "$"}
+    if kind == "Mesh":
+        return Mesh(Path(fields["name"]), pieces=fields["pieces"])
+    return _CLASSES[kind](**fields) if kind else fields
+
+
+def dumps(value: Any) -> bytes:
+    """A value as compressed JSON."""
+    return zlib.compress(json.dumps(encode(value)).encode(), 1)
+
+
+def loads(blob: bytes) -> Any:
+    """The inverse of `dumps`."""
+    return decode(json.loads(zlib.decompress(blob)))
+
+
+def outcome_bytes(outcome: Outcome) -> bytes:
+    """An outcome as a NumPy archive, whose checksums reveal damage."""
+    arrays = outcome.finds._asdict()
+    motions = {f"motion{arm}": motion for arm, motion in enumerate(arrays.pop("motions")) if motion is not None}
+    counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
+    archive = io.BytesIO()
+    arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest", "feasible")}
+    np.savez(archive, **arrays, **motions, rejections=counts)
+    return archive.getvalue()
+
+
+def outcome_from_bytes(blob: bytes) -> Outcome:
+    """The inverse of `outcome_bytes`."""
+    arrays = dict(np.load(io.BytesIO(blob), allow_pickle=False))
+    motions = np.full(len(arrays["rows"]), None)
+    for name in arrays:
+        if name.startswith("motion"):
+            motions[int(name.removeprefix("motion"))] = arrays[name]
+    finds = Finds(arrays["rows"], arrays["bases"], arrays["postures"], arrays["figures"], motions)
+    counts = Counter({(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())})
+    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts)

@@ -1,0 +1,83 @@
+"""The tables of bounds that the walk reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.evaluation.problem import Problem
+from modsearch.geometry.poses import inverse
+from modsearch.kernels.bounds import walk
+from modsearch.kernels.bounds.partial_arm import PROBE
+from modsearch.kernels.model.packing import pack_goals, pack_modules
+from modsearch.kernels.model.records import flat_pose
+from modsearch.kernels.model.target_packing import enclosure
+from modsearch.metrics.ranking import SUMS
+from modsearch.robot.module import Module
+from modsearch.space.decisions import FINISH, Decisions
+from modsearch.strategy.link_lengths import Measured
+from modsearch.tasks.task import Task
+
+_PROBES_PER_PATH = 12
+# The prices of length that are tried, as multiples of the lowest that a module offers.
+_PRICE_LEVELS = np.array([0, 1, 1.4, 2, 3, 5, 9, 20])
+
+
+def leading_sums(problem: Problem, decisions: Decisions, numbers: Mapping[Module, int]) -> dict[int, float]:
+    """The sums that the ranking compares first, by their place in `SUMS`, with how far each can vary."""
+    ranking = problem.ranking
+    spreads: dict[int, float] = {}
+    for name in ranking.key_names:
+        if name not in SUMS:
+            return {} if ranking.pareto else spreads
+        values = problem.module_sums[:, SUMS.index(name)].tolist()
+        least, most = (decisions.totals(end, lambda m, v=values: v[numbers[m]])[0] for end in (min, max))
+        spreads |= {SUMS.index(name): most - least} if most - least > 1e-9 else {}
+    return spreads
+
+
+def rank_weights(problem: Problem, leading: dict[int, float]) -> Array:
+    """The weights on mass, cost and joints of one sum that never contradicts the ranking."""
+    weights = np.zeros(len(SUMS))
+    first, second = (*leading, None, None)[:2]
+    if first is not None:
+        weights[first] = 1.0
+    if second is not None and not problem.ranking.pareto:
+        # If the first metric moves in steps, the second can break its ties inside half a step.
+        steps = problem.module_sums[:, first] * 1e4
+        if np.abs(steps - steps.round()).max() < 1e-7:
+            weights[second] = np.gcd.reduce(steps.round().astype(np.int64)) * 0.5e-4 / leading[second]
+    return weights
+
+
+def pack_graph(
+    problem: Problem, task: Task, measured: Measured, numbers: Mapping[Module, int], shapes: Sequence[Module],
+    weights: Array, stock: Array,
+) -> tuple[walk.Graph, Array]:  # fmt: skip
+    """The graph for `task`'s goals, with modules of these `shapes`, and the prices of length in its bounds."""
+    choices = measured.decisions.edges
+    nodes, edges = np.zeros(len(choices), walk.NODE), np.zeros(len(measured.lengths), walk.EDGE)
+    nodes["last_edge"] = np.cumsum([len(own) for own in choices])
+    nodes["first_edge"][1:] = nodes["last_edge"][:-1]
+    edges["module"] = [-1 if module is FINISH else numbers[module] for own in choices for module in own]
+    edges["to"] = [to for own in choices for to in own.values()]
+    edges["sums"] = problem.module_sums[edges["module"]]
+    edges["rank"] = (problem.module_sums @ weights)[edges["module"]]
+    extents = np.array([sum(np.linalg.norm(s.end[:3, 3]) for s in module.segments) for module in shapes])
+    ranks = problem.module_sums[:-1] @ weights
+    real = (extents > 1e-6) & (ranks > 0)
+    prices = _PRICE_LEVELS * (ranks[real] / extents[real]).min() if real.any() else _PRICE_LEVELS * 0
+    walk.total_up(nodes, edges, np.array(measured.lengths), prices)
+    segments = pack_modules(shapes, replace(task, collisions=False))[:2]
+    return walk.Graph(nodes, edges, *segments, _probes(task), pack_goals(task), stock, np.zeros((0, 3))), prices
+
+
+def _probes(task: Task) -> Array:
+    chosen = [
+        (number, goal.targets[k])
+        for number, goal in enumerate(task.goals)
+        for k in sorted(set(np.linspace(0, len(goal.targets) - 1, _PROBES_PER_PATH).astype(int)))
+    ]
+    probes = [(flat_pose(inverse(base) @ t.pose), *enclosure(t), goal) for base in task.bases for goal, t in chosen]
+    return np.array(probes, PROBE).reshape(len(task.bases), len(chosen))

@@ -1,0 +1,182 @@
+"""Evolutionary search over valid assemblies, for good arms early where the sweep cannot finish."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.evaluation.outcome import Finds, Outcome, closest
+from modsearch.evaluation.problem import Problem
+from modsearch.robot.module import Module
+from modsearch.space.automaton import Automaton
+
+POPULATION = 400
+_ATTEMPTS = 12
+_NEWCOMERS = 0.1
+
+
+class Tried:
+    """A set of rows, kept as sorted 64-bit hashes in a few runs of growing size."""
+
+    def __init__(self, width: int) -> None:
+        self._factors = np.random.default_rng(0).integers(0, 2**64, width, np.uint64) | np.uint64(1)
+        self._runs: list[Array] = []
+
+    def __len__(self) -> int:
+        return sum(map(len, self._runs))
+
+    def lacks(self, rows: Array) -> Array:
+        """Which rows are not in the set."""
+        hashes, new = self._hashes(rows), np.ones(len(rows), bool)
+        for run in self._runs:
+            new &= run[np.searchsorted(run, hashes) % len(run)] != hashes
+        return new
+
+    def take_new(self, rows: Array, most: int) -> Array:
+        """Add the first `most` distinct rows that the set lacks, and return them."""
+        rows = rows[self.lacks(rows)]
+        rows = rows[np.sort(np.unique(self._hashes(rows), return_index=True)[1])[:most]]
+        run = np.sort(self._hashes(rows))
+        while self._runs and len(self._runs[-1]) <= 2 * len(run):
+            run = np.sort(np.concatenate([self._runs.pop(), run]), kind="stable")
+        self._runs += [run] if len(run) else []
+        return rows
+
+    def _hashes(self, rows: Array) -> Array:
+        return np.asarray((rows + 1).astype(np.uint64) @ self._factors)
+
+
+class Evolution:
+    """Proposes rows that it has not proposed before, bred from the best that it has been told of.
+
+    Feasible arms lead by the ranking, and the others follow by their shortfall. `admits` picks out the valid rows.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        automaton: Automaton,
+        numbers: dict[Module, int],
+        width: int,
+        admits: Callable[[Array], Array],
+    ) -> None:
+        self._problem, self._width, self._admits = problem, width, admits
+        self._random = np.random.default_rng(problem.seed % 2**64)
+        self.tried = Tried(width)
+        self._automaton, self._numbers = automaton, numbers
+        self._ways = [0] * len(automaton.edges)
+        for state in reversed(range(len(self._ways))):
+            self._ways[state] = automaton.accepting[state] + sum(
+                self._ways[to] for to in automaton.edges[state].values()
+            )
+        self._substitutes = _substitutes(problem.modules)
+        self._feasible = self._misses = np.zeros((0, width), np.int16)
+        self._figures, self._shortfalls = problem.blank_figures(self._feasible), np.zeros(0, np.float32)
+        self._news: list[Outcome] = []
+
+    @property
+    def has_feasible(self) -> bool:
+        """Whether a feasible arm is among the parents."""
+        return bool(len(self._feasible)) or any(len(outcome.finds.rows) for outcome in self._news)
+
+    def learn(self, outcome: Outcome) -> None:
+        """Take an outcome in; the order in which outcomes come does not matter."""
+        self._news.append(outcome)
+        if len(self._news) >= 64:
+            self._parents()
+
+    def propose(self, count: int) -> Array:
+        """Up to `count` new rows; none when it can find no more."""
+        parents, batches = self._parents(), [self._feasible[:0]]
+        for attempt in range(_ATTEMPTS):
+            wanted = count - sum(map(len, batches))
+            if not wanted:
+                break
+            if not len(parents) or attempt == 0 or attempt > _ATTEMPTS - 3:
+                wanted = wanted if attempt or not len(parents) else int(wanted * _NEWCOMERS)
+                rows = self.draw(wanted * (2 + attempt))
+            else:
+                rows = self._breed(parents, 4 * count, attempt)
+            batches.append(self.tried.take_new(rows[self._admits(rows)], wanted))
+        return np.concatenate(batches)
+
+    def _parents(self) -> Array:
+        """The population, best first."""
+        news, self._news, ranking = self._news, [], self._problem.ranking
+        finds: list[Finds] = [outcome.finds for outcome in news]
+        rows = np.concatenate([self._feasible, *(found.rows for found in finds)])
+        figures = np.concatenate([self._figures, *(found.figures for found in finds)])
+        kept = ranking.order(figures, rows)[:POPULATION]
+        if ranking.pareto:
+            kept, rest = kept[:0], np.arange(len(rows))
+            while len(rest) and len(kept) < POPULATION:
+                front = ranking.leaders(figures[rest], rows[rest])
+                kept, rest = np.append(kept, rest[front]), np.delete(rest, front)
+        self._feasible, self._figures = rows[kept], figures[kept]
+        self._misses, self._shortfalls = closest(
+            np.concatenate([self._misses, *(outcome.misses for outcome in news)]),
+            np.concatenate([self._shortfalls, *(outcome.shortfalls for outcome in news)]),
+            POPULATION,
+        )
+        return np.concatenate([self._feasible, self._misses])[: max(POPULATION, len(kept))]
+
+    def draw(self, count: int) -> Array:
+        """Assemblies drawn uniformly, whatever the stock."""
+        rows, states = np.full((count, self._width), -1, np.int16), np.zeros(count, int)
+        for place in range(self._width - 1):
+            before = states.copy()
+            for state in np.unique(before[before >= 0]):
+                edges, here = self._automaton.edges[state], np.flatnonzero(before == state)
+                options = np.array([(-1, -1), *((self._numbers[module], to) for module, to in edges.items())])
+                ways = [self._automaton.accepting[state], *(self._ways[to] for to in edges.values())]
+                shares = np.cumsum([way / self._ways[state] for way in ways])
+                picks = np.searchsorted(shares, self._random.random(len(here)) * shares[-1], "right")
+                rows[here, place], states[here] = options[picks].T
+        return rows
+
+    def _breed(self, parents: Array, count: int, boldness: int) -> Array:
+        """Children of the best parents above all. As their neighbours run out, bolder changes take over."""
+        random = self._random
+
+        def pick(many: int) -> Array:
+            return parents[(len(parents) * random.random(many) ** (3 if boldness < 4 else 1)).astype(int)]
+
+        children, again = pick(count), np.arange(count)
+        for _ in range(3 + boldness):
+            children[again] = self._changed(children[again], pick(len(again)))
+            again = again[random.random(len(again)) > 1 / (1.2 + 0.25 * boldness)]
+            if len(again) < 8:
+                break
+        return children
+
+    def _changed(self, rows: Array, mates: Array) -> Array:
+        """Each row with one module replaced, added, removed or swapped, or with the end of a mate."""
+        random, count, places = self._random, len(rows), np.arange(self._width)
+        sizes, every = np.maximum((rows >= 0).sum(axis=1), 1), np.arange(len(rows))
+        here, there = (random.integers(sizes)[:, None] for _ in range(2))
+        kind = random.choice(6, (count, 1), p=[0.4, 0.05, 0.15, 0.15, 0.1, 0.15])
+        replaces, any_module, adds, removes, swaps, crosses = (kind == k for k in range(6))
+        source = places - (adds & (places > here)) + (removes & (places >= here))
+        source = np.where(swaps & (places == here), there, np.where(swaps & (places == there), here, source))
+        children = np.take_along_axis(rows, np.minimum(source, self._width - 1), axis=1)
+        shift = (mates >= 0).sum(axis=1, keepdims=True) - sizes[:, None]
+        tails = np.take_along_axis(
+            mates, np.clip(places + shift * random.integers(2, size=(count, 1)), 0, self._width - 1), 1
+        )
+        children = np.where(crosses & (places >= here), tails, children)
+        alike = self._substitutes[rows[every, here[:, 0]], random.integers(self._substitutes.shape[1], size=count)]
+        new = np.where(replaces[:, 0], alike, random.integers(len(self._substitutes), size=count))
+        children = np.where((replaces | any_module | adds) & (places == here), new[:, None], children).astype(np.int16)
+        children[:, -1] = -1
+        children[np.logical_or.accumulate(children < 0, axis=1)] = -1
+        return children
+
+
+def _substitutes(modules: tuple[Module, ...]) -> Array:
+    """For each module, a row that repeats the numbers of those with the same connectors and kind."""
+    groups: dict[object, list[int]] = {}
+    roles = [(module.kind, module.inlet.plug, module.outlet.plug) for module in modules]
+    for number, role in enumerate(roles):
+        groups.setdefault(role, []).append(number)
+    width = max(map(len, groups.values()))
+    return np.array([np.resize(groups[role], 4 * width) for role in roles], np.int16)

@@ -1,0 +1,151 @@
+"""Which rows are examined, and when: the sweep through the space, with evolution before or beside it.
+
+Work goes out in rounds, and the bar changes only between rounds. The plan depends on the outcomes alone, never on
+the clock or the workers, so every way of running a search gives one answer, and a stored run can be replayed.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from modsearch.evaluation.batch import Job
+from modsearch.evaluation.outcome import NO_GOAL, Outcome
+from modsearch.evaluation.problem import Problem
+from modsearch.results.result import Summary
+from modsearch.robot.module import Module
+from modsearch.space.decisions import Decisions
+from modsearch.space.space import Space
+from modsearch.strategy.branch_and_bound import Walker
+from modsearch.strategy.evolution import POPULATION, Evolution
+from modsearch.strategy.tally import Ledger
+
+# A space up to this size is swept at once. In a larger one, evolution goes first for a tenth of it, within the
+# second limit, which bounds the memory of what it has tried.
+_SWEPT_AT_ONCE, _MOST_BRED = 50_000, 16_000_000
+# Best first finds nothing until it is nearly done. After so many rows, evolution gets this share beside it.
+_PATIENCE, _SHARE = 50_000, 0.02
+_MOST_JOBS_A_ROUND = 512
+
+
+class Layout(NamedTuple):
+    """A space, its decisions, and the number of each of its modules in the problem."""
+
+    space: Space
+    decisions: Decisions
+    numbers: dict[Module, int]
+
+    def walker(self, problem: Problem, *, bounded: bool = True) -> Walker:
+        """A fresh walk."""
+        return Walker(problem, self.decisions, self.numbers, dict(self.space.options.stock), bounded)
+
+    def heads(self, state: int = 0) -> Iterator[list[int]]:
+        """The beginnings of the arms up to their first joint: what is fixed to the world."""
+        if self.space.automaton.accepting[state]:
+            yield []
+        for module, following in self.space.automaton.edges[state].items():
+            yield from ([self.numbers[module], *rest] for rest in ([[]] if module.dof else self.heads(following)))
+
+    def evolution(self, problem: Problem, walker: Walker) -> Evolution:
+        """A fresh evolution among the rows that `walker` has yet to come to."""
+        return Evolution(problem, self.space.automaton, self.numbers, walker.width, walker.admits)
+
+
+class Schedule:
+    """Hands out rounds of jobs, and takes their outcomes. At most `budget` rows go out."""
+
+    def __init__(self, problem: Problem, layout: Layout, budget: int | None = None) -> None:
+        self._problem, self._budget = problem, problem.size if budget is None else budget
+        self.walker = layout.walker(problem, bounded=not problem.plain)
+        self.ledger = Ledger(problem, self.walker.width)
+        self.finished = self._unmountable = False
+        self._evolution = layout.evolution(problem, self.walker)
+        self._sent = self._jobs = 0
+        self._largest = _largest_job(problem)
+
+    def add(self, outcome: Outcome) -> None:
+        """Take in the outcome of one of the present round's jobs."""
+        self.ledger.add(outcome)
+        if not self._problem.lists_all or self._budget < self._problem.size:
+            self._evolution.learn(outcome)
+
+    def rule_out_all(self) -> None:
+        """End the search before it starts, since no arm can be mounted."""
+        self.finished = self._unmountable = True
+
+    def summary(self) -> Summary:
+        """The account so far."""
+        cuts = self.walker.cuts() if self.walker.counts_cuts else None
+        if self._unmountable:
+            cuts = Counter({("collision", NO_GOAL): self._problem.size})
+        return self.ledger.summary(cuts, finished=self.finished, banded=self.walker.banded)
+
+    def rounds(self) -> Iterator[Iterator[Job]]:
+        """Each round's jobs, made as they are asked for. All outcomes must be in before the next round."""
+        problem, walker = self._problem, self.walker
+        if self.finished:
+            return
+        if self._budget < problem.size:
+            yield from self._evolve(min(self._budget, _MOST_BRED))
+        elif not (walker.banded or problem.lists_all) and problem.size > _SWEPT_AT_ONCE:
+            yield from self._evolve(min(problem.size // 10, _MOST_BRED))
+        while True:
+            walker.raise_bar(self.ledger.bar())
+            if not walker.in_band:
+                if walker.banded and self._sent > _PATIENCE and not len(self.ledger.bar()):
+                    yield from self._evolve(min(int(self._sent * _SHARE), _MOST_BRED, self._budget), 3)
+                if not walker.next_band():
+                    self.finished = True
+                    return
+            if self._sent >= self._budget and self._budget < problem.size:
+                return
+            yield self._sweep()
+
+    def _job_size(self) -> int:
+        """Small at first, so that a bar exists early."""
+        return max(min(self._sent // 4, self._largest), min(256, self._largest))
+
+    def _room(self) -> int:
+        return self._budget - self._sent if self._budget < self._problem.size else self._largest
+
+    def _sweep(self) -> Iterator[Job]:
+        bar, tried = self.ledger.bar(), self._evolution.tried
+        for _ in range(_MOST_JOBS_A_ROUND if self._problem.lists_all else min(4 + self._jobs // 3, _MOST_JOBS_A_ROUND)):
+            if not (self.walker.in_band and self._room()):
+                return
+            rows = self.walker.rows(min(self._job_size(), self._room()))
+            rows = rows[tried.lacks(rows)] if len(tried) else rows
+            self._sent, self._jobs = self._sent + len(rows), self._jobs + 1
+            yield Job(rows, bar)
+
+    def _evolve(self, until: int, patience: float = math.inf) -> Iterator[Iterator[Job]]:
+        """Generations, until evolution has tried `until` rows in all, finds few new ones, or has not
+        raised the bar for `patience` of them."""
+        evolution, bar, idle = self._evolution, np.zeros(0), 0
+        while len(evolution.tried) < until and self._room():
+            last, bar = bar, self.ledger.bar()
+            idle = idle + 1 if len(bar) and np.array_equal(bar, last) else 0
+            if idle >= patience:
+                return
+            self.walker.raise_bar(bar)
+            count = min(max(len(evolution.tried) // 24, 96), 8 * self._largest, until - len(evolution.tried))
+            rows = evolution.propose(min(count, self._budget - self._sent))
+            if not len(rows):
+                return
+            self._sent += len(rows)
+            blind = not evolution.has_feasible
+            parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
+            yield (Job(part, bar, POPULATION if blind else 32, blind) for part in parts)
+            if len(rows) < count // 4:
+                return
+
+
+def _largest_job(problem: Problem) -> int:
+    """The rows of a job, so that it takes about a tenth of a second whatever the task."""
+    task = problem.task
+    if problem.plain:
+        return 2
+    rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 49152
+    return max(min(rows, 200_000 // (1 + sum(len(goal.targets) for goal in task.goals))), 16)
