@@ -1,31 +1,21 @@
 """Human movement, studied with the mechanics that the robots use."""
 
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Names load on first use, so that one study does not import what only another needs.
-_HOMES = {
-    "MuscleArm": "muscle_arm.model",
-    "load_muscle_arm": "muscle_arm.load",
-    "make_muscle_arm": "muscle_arm.load",
-    "study_muscle_arm": "muscle_arm.study",
-    "Walker": "push_recovery.walker",
-    "Push": "push_recovery.push",
-    "sweep_pushes": "push_recovery.sweep",
-    "Recording": "push_recovery.recording",
-    "load_recording": "push_recovery.recording",
-    "fit_step": "push_recovery.fitting",
-    "size_joints": "push_recovery.sizing",
-}
+# The public names. Each loads on first use, so that one study does not import what only another needs.
+if TYPE_CHECKING:
+    from modsearch.biomech.muscle_arm.load import load_muscle_arm as load_muscle_arm
+    from modsearch.biomech.muscle_arm.load import make_muscle_arm as make_muscle_arm
+    from modsearch.biomech.muscle_arm.model import MuscleArm as MuscleArm
+    from modsearch.biomech.muscle_arm.study import study_muscle_arm as study_muscle_arm
+    from modsearch.biomech.push_recovery.fitting import fit_step as fit_step
+    from modsearch.biomech.push_recovery.push import Push as Push
+    from modsearch.biomech.push_recovery.recording import Recording as Recording
+    from modsearch.biomech.push_recovery.recording import load_recording as load_recording
+    from modsearch.biomech.push_recovery.sizing import size_joints as size_joints
+    from modsearch.biomech.push_recovery.sweep import sweep_pushes as sweep_pushes
+    from modsearch.biomech.push_recovery.walker import Walker as Walker
+else:
+    from modsearch.lazy import lazy_names
 
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'modsearch.biomech' has no attribute {name!r}")
-    return getattr(import_module(f"modsearch.biomech.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted(__all__)
+    __all__, __getattr__, __dir__ = lazy_names(__name__, __file__)

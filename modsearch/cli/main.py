@@ -9,6 +9,7 @@ from typing import Any
 
 import typer
 
+from modsearch import __version__
 from modsearch.errors import ModsearchError, ModsearchWarning
 
 # Each is the function `command` in the file of that name.
@@ -75,9 +76,7 @@ def run() -> None:
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"modsearch {version('modsearch')}")
+        print(f"modsearch {__version__}")
         raise typer.Exit
 
 
