@@ -23,12 +23,12 @@ def main(names: list[str]) -> int:
     for name in names or NAMES:
         print(f"running {name}", file=sys.stderr)
         try:
-            figures = import_module(f"benchmarks.{name}").measure()
+            measurements = import_module(f"benchmarks.{name}").measure()
         except FileNotFoundError as absent:
             print(f"skipped {name}: {absent}", file=sys.stderr)
             continue
         verdicts = {True: "met", False: "MISSED", None: ""}
-        rows += [(name, f.name, f.measured, f.target, verdicts[f.met]) for f in figures]
+        rows += [(name, f.name, f.measured, f.target, verdicts[f.met]) for f in measurements]
     print(table_text(("benchmark", "figure", "measured", "target", ""), rows, "<<<<<"))
     return int(any(row[-1] == "MISSED" for row in rows))
 

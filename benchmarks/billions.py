@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 import modsearch as ms
-from benchmarks.figures import Figure, cpu_seconds
 from benchmarks.inputs import search_command, shared, shared_task
+from benchmarks.measurement import Measurement, cpu_seconds
 from benchmarks.timor import run_timor
 
 _OTHER_TASKS = 12
 
 
-def measure() -> list[Figure]:
+def measure() -> list[Measurement]:
     path, task = shared("tasks/improv-billions.yaml"), shared_task("improv-billions")
     timor = run_timor(task, 1000).wall
     search_command("six-axis")
@@ -22,19 +22,19 @@ def measure() -> list[Figure]:
     times, masses = (sorted(t for t, _ in others), [r.results[0].metrics["mass"] for _, r in others if r.results])
     example, listed = search_command("six-axis")
     return [
-        Figure("lightest, proven", f"{mass} kg", "≤ 8.684 kg", mass <= 8.684 and answer["complete"]),
-        Figure("whole command, two workers", f"{command.wall:.1f} s", limit, command.wall < timor),
+        Measurement("lightest, proven", f"{mass} kg", "≤ 8.684 kg", mass <= 8.684 and answer["complete"]),
+        Measurement("whole command, two workers", f"{command.wall:.1f} s", limit, command.wall < timor),
         # A worker holds less than the main process, which also has the walk.
-        Figure(
+        Measurement(
             "memory, three processes", f"under {3 * command.megabytes:.0f} MB", "< 2 GB", 3 * command.megabytes < 2000
         ),
-        Figure(
+        Measurement(
             f"{_OTHER_TASKS} random tasks ({min(masses):.1f} to {max(masses):.1f} kg), one core",
             f"median {np.median(times):.1f} s, most {times[-1]:.1f} s",
             limit,
             times[-1] < timor and all(result.complete for _, result in others),
         ),
-        Figure(f"six-axis ({listed['space_size']:.1e} arms), whole command", f"{example.wall:.1f} s"),
+        Measurement(f"six-axis ({listed['space_size']:.1e} arms), whole command", f"{example.wall:.1f} s"),
         *_growth(),
     ]
 
@@ -50,7 +50,7 @@ def _moved(task, seed):
     return replace(task, goals=moved.goals)
 
 
-def _growth() -> list[Figure]:
+def _growth() -> list[Measurement]:
     """The example's task on ever more of the X series' spacers, each space about ten times the one before."""
     task = ms.load_task("six-axis")
     example = list(task.space_options.use)
@@ -58,11 +58,11 @@ def _growth() -> list[Figure]:
     spacers = ["X5LightLeft", "X5LightRight", "X5-tube-325-90", "X5-tube-325-270"]
     spacers += [id_ for id_ in example if task.database[id_].kind == "link" and id_ not in spacers] + rest
     others = [id_ for id_ in example if id_ not in spacers]
-    figures = []
+    measurements = []
     for count in (4, 6, 9, 14, 22):
         space = ms.Space(task.database.subset(others + spacers[:count]), 6, 6, 1, 1)
         seconds, result = cpu_seconds(lambda space=space: ms.search(task, space, n_jobs=1), repeats=3)
-        figures.append(
-            Figure(f"six-axis, {space.size:.1e} arms", f"{seconds:.2f} s, {result.summary.checked:,} checked")
+        measurements.append(
+            Measurement(f"six-axis, {space.size:.1e} arms", f"{seconds:.2f} s, {result.summary.checked:,} checked")
         )
-    return figures
+    return measurements

@@ -3,8 +3,8 @@
 import numpy as np
 
 import modsearch as ms
-from benchmarks.figures import Figure
 from benchmarks.inputs import shared_task
+from benchmarks.measurement import Measurement
 from modsearch.engine.search import pose_problem
 from modsearch.evaluation.batch import Examiner, Job
 from modsearch.metrics.ranking import make_ranking
@@ -13,18 +13,20 @@ _SEEDS = 10
 _BUDGET = 20_000
 
 
-def measure() -> list[Figure]:
+def measure() -> list[Measurement]:
     task = shared_task("improv-three-goals")
     tenth = task.space.size // 10
     reached = sum(_best(task, "force", tenth, seed) >= 83.4 for seed in range(_SEEDS))
-    figures = [Figure(f"83.4 N within {tenth:,} arms", f"{reached} of {_SEEDS} seeds", "≥ 9 of 10", reached >= 9)]
+    figures = [Measurement(f"83.4 N within {tenth:,} arms", f"{reached} of {_SEEDS} seeds", "≥ 9 of 10", reached >= 9)]
     task = shared_task("improv-billions")
     for metric, unit, sense in (("stiffness", "N/m", 1), ("mass", "kg", -1)):
         bred = np.array([_best(task, metric, _BUDGET, seed) for seed in range(_SEEDS)])
         drawn = np.array([_best_at_random(task, metric, seed) for seed in range(_SEEDS)])
         wins = int((sense * bred > sense * drawn).sum())
         measured = f"{np.median(bred):,.5g} against {np.median(drawn):,.5g} {unit}; better for {wins} of {_SEEDS} seeds"
-        figures.append(Figure(f"billions by {metric}, {_BUDGET:,} arms", measured, "beats random sampling", wins >= 9))
+        figures.append(
+            Measurement(f"billions by {metric}, {_BUDGET:,} arms", measured, "beats random sampling", wins >= 9)
+        )
     return figures
 
 

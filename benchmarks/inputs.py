@@ -39,7 +39,7 @@ def recall(result: Any, known: dict[str, float]) -> int:
     return len({" ".join(arm.assembly.module_ids) for arm in result.results} & set(known))
 
 
-class Command(NamedTuple):
+class CommandRun(NamedTuple):
     """A finished command: its wall time (s), the peak memory of its main process (MB), and what it printed."""
 
     wall: float
@@ -47,7 +47,7 @@ class Command(NamedTuple):
     output: str
 
 
-def run(*arguments: Any, env: dict[str, str] | None = None) -> Command:
+def run(*arguments: Any, env: dict[str, str] | None = None) -> CommandRun:
     """Run Python with these arguments. Bytecode is cached, as it is in an installed package."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"} | (env or {})
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
@@ -61,10 +61,10 @@ def run(*arguments: Any, env: dict[str, str] | None = None) -> Command:
         errors.seek(0)
         if status:
             raise RuntimeError(errors.read())
-        return Command(wall, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output.read())
+        return CommandRun(wall, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output.read())
 
 
-def search_command(task: Any, *flags: Any) -> tuple[Command, dict[str, Any]]:
+def search_command(task: Any, *flags: Any) -> tuple[CommandRun, dict[str, Any]]:
     """`modsearch search`, and its JSON."""
     command = run("-m", "modsearch", "search", task, *flags, "--json")
     return command, json.loads(command.output)

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from benchmarks.figures import cpu_seconds
+from benchmarks.measurement import cpu_seconds
 from modsearch.kernels.ik.damped_least_squares import FLOAT32_FLOOR, propose_step, reset_weights
 from modsearch.kernels.model.arm import build_arm, take_aim
 from modsearch.kernels.screen import Kernel

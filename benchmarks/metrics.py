@@ -1,12 +1,12 @@
 """The speed of the search under each posture metric, against the two basic ones."""
 
 import modsearch as ms
-from benchmarks.figures import Figure, cpu_seconds
+from benchmarks.measurement import Measurement, cpu_seconds
 
 _OTHERS = ("force_along", "stiffness_along", "spare_payload", "deflection", "stiffness_mismatch")
 
 
-def measure() -> list[Figure]:
+def measure() -> list[Measurement]:
     """On `shelf`'s arms, whose tubes bend, with goals that leave them a null space to climb in."""
     space = ms.load_task("shelf").space
     goals = [{"position": [0.1, -0.45, 0.06], "axis": [0, 0, -1]}, {"position": [0.62, 0.1, 0.27], "axis": [1, 0, 0]}]
@@ -19,6 +19,9 @@ def measure() -> list[Figure]:
     }
     basic = min(times["force"], times["stiffness"])
     return [
-        *(Figure(name, f"{times[name]:.1f} s for {space.size:,} arms") for name in ("force", "stiffness")),
-        *(Figure(name, f"{times[name] / basic:.2f}× the faster", "≤ 3×", times[name] <= 3 * basic) for name in _OTHERS),
+        *(Measurement(name, f"{times[name]:.1f} s for {space.size:,} arms") for name in ("force", "stiffness")),
+        *(
+            Measurement(name, f"{times[name] / basic:.2f}× the faster", "≤ 3×", times[name] <= 3 * basic)
+            for name in _OTHERS
+        ),
     ]

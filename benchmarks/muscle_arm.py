@@ -6,7 +6,7 @@ from resource import RUSAGE_CHILDREN, getrusage
 
 import numpy as np
 
-from benchmarks.figures import Figure, cpu_seconds
+from benchmarks.measurement import Measurement, cpu_seconds
 from modsearch.biomech import make_muscle_arm, study_muscle_arm
 
 # Stanev and Moustakas' code (commit 150a43a, ported to Python 3.11, SymPy 1.14) on one thread of an AMD EPYC,
@@ -78,19 +78,19 @@ def command_seconds() -> float:
     return sum(getrusage(RUSAGE_CHILDREN)[:2]) - before
 
 
-def measure() -> list[Figure]:
+def measure() -> list[Measurement]:
     whole_study()  # the baseline leaves out imports too
     seconds, vertices = cpu_seconds(whole_study, 5)
     large_seconds, samples = cpu_seconds(large_model, 3)
     return [
-        Figure(
+        Measurement(
             f"muscle arm: the whole study ({vertices} vertices), against a stated {ORIGINAL_SECONDS:g} s",
             f"{seconds:.3f} s, 1/{ORIGINAL_SECONDS / seconds:.0f}",
             "at most 1/100",
             seconds <= ORIGINAL_SECONDS / 100,
         ),
-        Figure("muscle arm: the same as a command, imports included", f"{command_seconds():.2f} s"),
-        Figure(
+        Measurement("muscle arm: the same as a command, imports included", f"{command_seconds():.2f} s"),
+        Measurement(
             "muscle arm: 7 joints, 50 muscles; movement, ranges and 1,000 samples",
             f"{large_seconds:.2f} s",
             "under 10 s",

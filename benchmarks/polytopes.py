@@ -3,18 +3,18 @@
 import numpy as np
 from pycapacity import robot as pycapacity
 
-from benchmarks.figures import Figure, cpu_seconds
+from benchmarks.measurement import Measurement, cpu_seconds
 from modsearch.mechanics import force_polytope
 
 POSTURES = 100
 ROUNDS = 7
 
 
-def measure() -> list[Figure]:
-    return [figure for joints in (6, 7) for figure in _compare(joints)]
+def measure() -> list[Measurement]:
+    return [line for joints in (6, 7) for line in _compare(joints)]
 
 
-def _compare(joints: int) -> list[Figure]:
+def _compare(joints: int) -> list[Measurement]:
     random = np.random.default_rng(joints)
     limits = np.where(np.arange(joints) < 3, 75.0, 40.0)
     cases = [(_jacobian(random, joints), random.uniform(-0.5, 0.5, joints) * limits) for _ in range(POSTURES)]
@@ -30,13 +30,13 @@ def _compare(joints: int) -> list[Figure]:
     times = [(cpu_seconds(ours, 5)[0], cpu_seconds(theirs)[0]) for _ in range(ROUNDS)]
     own, peer = np.median(times, axis=0) / POSTURES * 1e6
     return [
-        Figure(
+        Measurement(
             f"{joints} joints: speed over pycapacity's",
             f"{peer / own:.0f}× ({own:.0f} µs against {peer:.0f} µs)",
             "≥ 20×",
             bool(peer / own >= 20),
         ),
-        Figure(f"{joints} joints: largest gap between vertices", f"{gap:.0e} relative", "≤ 1e-6", gap <= 1e-6),
+        Measurement(f"{joints} joints: largest gap between vertices", f"{gap:.0e} relative", "≤ 1e-6", gap <= 1e-6),
     ]
 
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 
-from benchmarks.figures import Figure
+from benchmarks.measurement import Measurement
 
 # CPU seconds of a plain CasADi transcription of the same problem, which is stated and not run here.
 BASELINE = 25.0
@@ -26,17 +26,19 @@ def sweep(forces: str, cache: str) -> tuple[float, bool]:
     return used() - before, all(run["converged"] for run in json.loads(ran.stdout)["runs"])
 
 
-def measure() -> list[Figure]:
+def measure() -> list[Measurement]:
     cases = (
         ("five pushes, empty cache", "0,50,100,200,300", BASELINE),
         ("the same again", "0,50,100,200,300", BASELINE / 3),
         ("five other pushes, same walker", "25,75,125,175,250", BASELINE / 3),
     )
-    figures = []
+    measurements = []
     with tempfile.TemporaryDirectory() as cache:
         for name, forces, allowed in cases:
             seconds, converged = sweep(forces, cache)
             measured = f"{seconds:.1f} s, {seconds / BASELINE:.2f} of the stated {BASELINE:g} s"
             measured += "" if converged else ", not all converged"
-            figures.append(Figure(name, measured, f"at most {allowed:.1f} s", converged and seconds <= allowed))
-    return figures
+            measurements.append(
+                Measurement(name, measured, f"at most {allowed:.1f} s", converged and seconds <= allowed)
+            )
+    return measurements

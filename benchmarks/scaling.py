@@ -4,8 +4,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.figures import Figure
-from benchmarks.inputs import Command, search_command, shared
+from benchmarks.inputs import CommandRun, search_command, shared
+from benchmarks.measurement import Measurement
 
 _JOINTS, _ADAPTERS, _LINKS = [21, 23], [6, 7, 8, None], [4, 5, 14, 15]
 _GAP = [_ADAPTERS, _LINKS, _ADAPTERS]
@@ -17,28 +17,30 @@ _GOALS = [
 ]
 
 
-def measure() -> list[Figure]:
+def measure() -> list[Measurement]:
     _search(1, 3)
     (one, size), (ten, _), (many_goals, _) = _search(4, 3), _search(40, 3), _search(4, 30)
     alone, paired = ten.wall, _search(40, 3, jobs=2)[0].wall
     gain = f"{alone / paired:.2f}× ({alone:.0f} s to {paired:.0f} s)"
     return [
-        Figure(f"two workers, {10 * size:,} arms", gain, "≥ 1.8×", alone / paired >= 1.8),
+        Measurement(f"two workers, {10 * size:,} arms", gain, "≥ 1.8×", alone / paired >= 1.8),
         *_tenfold(f"10 times {size:,} arms", one, ten),
         *_tenfold("30 goals for 3", one, many_goals),
     ]
 
 
-def _tenfold(what: str, before: Command, after: Command) -> list[Figure]:
+def _tenfold(what: str, before: CommandRun, after: CommandRun) -> list[Measurement]:
     longer, more = after.wall / before.wall, after.megabytes / before.megabytes
     times = f"{longer:.1f}× ({before.wall:.1f} s to {after.wall:.1f} s)"
     return [
-        Figure(f"{what}: time", times, "≤ 11×", longer <= 11),
-        Figure(f"{what}: memory", f"{before.megabytes:.0f} MB to {after.megabytes:.0f} MB", "within 10 %", more <= 1.1),
+        Measurement(f"{what}: time", times, "≤ 11×", longer <= 11),
+        Measurement(
+            f"{what}: memory", f"{before.megabytes:.0f} MB to {after.megabytes:.0f} MB", "within 10 %", more <= 1.1
+        ),
     ]
 
 
-def _search(pedestals: int, goals: int, jobs: int = 1) -> tuple[Command, int]:
+def _search(pedestals: int, goals: int, jobs: int = 1) -> tuple[CommandRun, int]:
     """An exhaustive search of IMPROV arms.
 
     Pedestals of heights up to 0.2 m make more arms that are as hard and share no kinematics. Further goals lie within

@@ -4,9 +4,9 @@ import json
 import platform
 
 import modsearch as ms
-from benchmarks.figures import Figure, cpu_seconds
 from benchmarks.inputs import known_feasible, recall, run, search_command, shared, shared_task
 from benchmarks.lane_step import STEP_OPERATIONS, step_times
+from benchmarks.measurement import Measurement, cpu_seconds
 from benchmarks.timor import run_timor
 
 NAME = "improv-three-goals"
@@ -25,28 +25,28 @@ def own_figures() -> dict[str, float]:
     }
 
 
-def measure() -> list[Figure]:
+def measure() -> list[Measurement]:
     known = known_feasible(NAME)
     timor = run_timor(shared_task(NAME), 600, list(known))
-    figures = [Figure("Timor, assemblies/s", f"{timor.rate:.1f}"), Figure("Timor, recall", timor.recall)]
+    measurements = [Measurement("Timor, assemblies/s", f"{timor.rate:.1f}"), Measurement("Timor, recall", timor.recall)]
     settings = {"": {}} | ({", no AVX-512": _without_avx512()} if platform.machine() == "x86_64" else {})
     for label, env in settings.items():
         own = json.loads(run("-m", "benchmarks.three_goals", env=env).output)
         ratio, share = own["rate"] / timor.rate, own["found"] / len(known)
         used = own["limit"] / own["step"]
         step = f"{own['step']:.1f} ns; {STEP_OPERATIONS} operations need {own['limit']:.1f} ns ({used:.0%})"
-        figures += [
-            Figure(f"assemblies/s{label}", f"{own['rate']:,.0f}"),
-            Figure(f"times Timor{label}", f"{ratio:,.0f}", "≥ 2,000", ratio >= 2000),
-            Figure(f"recall{label}", f"{own['found']:,} of {len(known):,}", "≥ 99.5 %", share >= 0.995),
-            Figure(f"a lane and step{label}", step),
+        measurements += [
+            Measurement(f"assemblies/s{label}", f"{own['rate']:,.0f}"),
+            Measurement(f"times Timor{label}", f"{ratio:,.0f}", "≥ 2,000", ratio >= 2000),
+            Measurement(f"recall{label}", f"{own['found']:,} of {len(known):,}", "≥ 99.5 %", share >= 0.995),
+            Measurement(f"a lane and step{label}", step),
         ]
     search_command(shared(f"tasks/{NAME}.yaml"), "--top", 1)
     command, _ = search_command(shared(f"tasks/{NAME}.yaml"), "--exhaustive", "--top", "all", "--jobs", 1)
     return [
-        *figures,
-        Figure("whole command, with start-up", f"{command.wall:.2f} s"),
-        Figure("memory", f"{command.megabytes:.0f} MB", "< 500 MB", command.megabytes < 500),
+        *measurements,
+        Measurement("whole command, with start-up", f"{command.wall:.2f} s"),
+        Measurement("memory", f"{command.megabytes:.0f} MB", "< 500 MB", command.megabytes < 500),
     ]
 
 

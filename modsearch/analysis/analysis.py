@@ -1,23 +1,19 @@
 """One arm on one task, in depth."""
 
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from modsearch.analysis.posture import PostureAnalysis, analyze_posture
 from modsearch.analysis.text import number, posture_text
-from modsearch.errors import ModsearchError, suggest
 from modsearch.evaluation.single_arm import evaluate
-from modsearch.files.output import write_file
+from modsearch.plotting import plot_format, save_plot
 from modsearch.results.result import Result
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Task
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,16 +54,15 @@ class Analysis:
         return "\n\n".join(blocks)
 
     def figure(self, *, maps: bool = True) -> "Figure":
-        """A matplotlib figure: a row for each goal, then with `maps` two slices of the workspace."""
+        """The plot, as a matplotlib `Figure`: a row for each goal, then with `maps` two slices of the workspace."""
         from modsearch.analysis.drawing import draw
 
         return draw(self, maps)
 
     def save_plot(self, path: str | Path, *, maps: bool = True) -> None:
-        """Write `figure` as PNG, SVG, PDF or JPEG, by the suffix."""
-        image, kind = BytesIO(), plot_format(path)
-        self.figure(maps=maps).savefig(image, format=kind, dpi=110)
-        write_file(path, image.getvalue())
+        """Write the plot as PNG, SVG, PDF or JPEG, by the suffix."""
+        plot_format(path)  # refuse a wrong suffix before the slow drawing
+        save_plot(self.figure(maps=maps), path)
 
 
 def analyze(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 0) -> Analysis:
@@ -78,11 +73,3 @@ def analyze(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 
         for goal, found in zip(task.goals, result.goals, strict=True)
     )
     return Analysis(task, result, goals)
-
-
-def plot_format(path: str | Path) -> str:
-    """The image format that a file's name asks for."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in PLOT_SUFFIXES:
-        raise ModsearchError(f"{path}: the suffix must name an image format; {suggest(suffix, PLOT_SUFFIXES)}")
-    return suffix[1:]

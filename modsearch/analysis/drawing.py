@@ -1,4 +1,4 @@
-"""The figure of an analysis."""
+"""The plot of an analysis."""
 
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -27,15 +27,15 @@ def draw(analysis: "Analysis", maps: bool) -> Figure:
     weakest_first = np.argsort(forces, kind="stable")
     rows = sorted(weakest_first[:MOST_GOALS])
     heights = [4.0 if goals[number] else 0.5 for number in rows] + [5.0] * maps
-    figure = Figure(figsize=(13, sum(heights) + 0.8), layout="constrained")
+    plot = Figure(figsize=(13, sum(heights) + 0.8), layout="constrained")
     verdict = "feasible" if result.feasible else f"not feasible: {result.reason}"
     if len(goals) > len(rows):
         verdict += f" (the {len(rows)} weakest of {len(goals)} goals are drawn)"
-    _title(figure, ", ".join(result.assembly.module_ids), verdict, fontsize=10)
+    _title(plot, ", ".join(result.assembly.module_ids), verdict, fontsize=10)
 
     if not heights:
-        return figure
-    strips = figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
+        return plot
+    strips = plot.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
     for strip, number in zip(strips, rows, strict=False):
         goal, found = result.goals[number], goals[number]
         _title(strip, goal.name + (f": {goal.problem}" if goal.problem else ""), fontweight="bold")
@@ -46,7 +46,7 @@ def draw(analysis: "Analysis", maps: bool) -> Figure:
             draw_torques(strip.add_subplot(grid[2]), found)
     if maps:
         _draw_maps(strips[-1], analysis, int(weakest_first[0]))
-    return figure
+    return plot
 
 
 def _draw_maps(strip: Any, analysis: "Analysis", number: int) -> None:
@@ -86,6 +86,6 @@ def _draw_map(axes: Any, found: WorkspaceMap, posture: PostureAnalysis | None, g
     return image
 
 
-def _title(figure: Any, *lines: str, **style: Any) -> None:
+def _title(plot: Any, *lines: str, **style: Any) -> None:
     # A dollar sign in a user's name must not start a formula.
-    figure.suptitle("\n".join(fill(line, 130, max_lines=3) for line in lines), parse_math=False, **style)
+    plot.suptitle("\n".join(fill(line, 130, max_lines=3) for line in lines), parse_math=False, **style)

@@ -1,9 +1,7 @@
 """Pictures of a database: which modules mate, and each module with its frames."""
 
-import io
 import math
 import textwrap
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,8 +14,8 @@ from matplotlib.figure import Figure
 from modsearch.arrays import Array
 from modsearch.checking.database import GROUND, TOOL, connector_graph, usable_ids
 from modsearch.errors import ModsearchError
-from modsearch.files.output import write_file
 from modsearch.geometry.triangles import triangles
+from modsearch.plotting import save_plot
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
 
@@ -39,8 +37,8 @@ def draw_graph(db: Database, path: Path) -> None:
     for start, end, id_ in graph.edges(keys=True):
         groups.setdefault((start, end, db[id_].kind), []).append(id_)
     _refuse_crowd(len(groups))
-    figure = Figure(figsize=(12, 0.9 + 0.72 * max(len(groups), 1)))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 12), ylim=(max(len(groups), 1) - 0.3, -1.3))
+    plot = Figure(figsize=(12, 0.9 + 0.72 * max(len(groups), 1)))
+    axes = plot.add_axes((0, 0, 1, 1), xlim=(0, 12), ylim=(max(len(groups), 1) - 0.3, -1.3))
     axes.set_axis_off()
     palette = [colormaps["tab10"](number) for number in (0, 1, 2, 4, 5, 6, 8, 9)]
     colours = {node: palette[(number - 2) % 8] for number, node in enumerate(graph)} | {GROUND: "0.4", TOOL: "0.4"}
@@ -63,7 +61,7 @@ def draw_graph(db: Database, path: Path) -> None:
                 axes.plot([x, x + (0.8, -0.8)[side], (3.7, 8.3)[side], 6], [y, y, row, row], color=colours[node])
             box(x, y, _flange_name(node), colours[node], 9)
     axes.text(6, -0.9, f"modules of {db.name}", ha="center", weight="bold", parse_math=False)
-    _save(figure, path)
+    save_plot(plot, path)
 
 
 def draw_modules(db: Database, path: Path) -> None:
@@ -72,14 +70,14 @@ def draw_modules(db: Database, path: Path) -> None:
     columns = max(math.ceil(math.sqrt(len(db))), 2)
     rows = max(math.ceil(len(db) / columns), 1)
     height = 2.6 * rows + 0.5
-    figure = Figure(figsize=(2.6 * columns, height))
+    plot = Figure(figsize=(2.6 * columns, height))
     for number, module in enumerate(db):
         row, column = divmod(number, columns)
         bottom = (0.5 + 2.6 * (rows - row - 1)) / height
-        _draw_module(figure.add_axes(((column + 0.04) / columns, bottom, 0.92 / columns, 2.3 / height)), module)
+        _draw_module(plot.add_axes(((column + 0.04) / columns, bottom, 0.92 / columns, 2.3 / height)), module)
     legend = "x red, y green, z blue; joint axes dashed.\nA connector's z must point out of its module."
-    figure.text(0.5, 0.1 / height, legend, ha="center", size=9)
-    _save(figure, path)
+    plot.text(0.5, 0.1 / height, legend, ha="center", size=9)
+    save_plot(plot, path)
 
 
 def _draw_module(axes: Any, module: Module) -> None:
@@ -132,14 +130,3 @@ def _flange_name(node: Any) -> str:
 def _refuse_crowd(count: int) -> None:
     if count > MAX_PANELS:
         raise ModsearchError(f"a picture holds at most {MAX_PANELS} entries, not {count}; choose some with --only")
-
-
-def _save(figure: Figure, path: Path) -> None:
-    kind = path.suffix.lower().lstrip(".")
-    if kind not in ("png", "svg", "pdf"):
-        raise ModsearchError(f"{path}: a picture's name must end in .png, .svg or .pdf")
-    picture = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format=kind, dpi=100)
-    write_file(path, picture.getvalue())

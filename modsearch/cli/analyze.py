@@ -24,8 +24,9 @@ def command(
     json: options.JsonOption = False,
 ) -> None:
     """Show one arm's force, stiffness, kinematics and loads at each goal."""
-    from modsearch.analysis.analysis import analyze, plot_format
+    from modsearch.analysis.analysis import analyze
     from modsearch.files.output import json_text
+    from modsearch.plotting import plot_format
 
     if plot is not None:
         plot_format(plot)

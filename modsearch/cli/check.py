@@ -9,7 +9,7 @@ import typer
 def command(
     db: Annotated[str, typer.Argument(metavar="DB", help="A built-in name, a native file or a CoBRA module set.")],
     graph: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw which modules mate, as .png, .svg or .pdf.")
+        Path | None, typer.Option(metavar="FILE", help="Draw which modules mate, as .png, .svg, .pdf or .jpg.")
     ] = None,
     draw: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw each module with its connector frames.")

@@ -40,7 +40,7 @@ def command(
         _option(
             "--stiffness",
             "compliance|published",
-            "The hand stiffness in the summary and figures; compliance unless the plant is published.",
+            "The hand stiffness in the summary and plots; compliance unless the plant is published.",
         ),
     ] = None,
     gravity: Annotated[
@@ -56,7 +56,7 @@ def command(
     seed: Annotated[int, _option("--seed", "N", "The seed of the samples.")] = 0,
     out: Annotated[
         str | None,
-        _option("--out", "FOLDER", f"Where the figures go; ./{DEFAULT_FOLDER} if absent, and nowhere with --json."),
+        _option("--out", "FOLDER", f"Where the plots go; ./{DEFAULT_FOLDER} if absent, and nowhere with --json."),
     ] = None,
     no_files: Annotated[bool, typer.Option("--no-files", help="Print the summary and write nothing.")] = False,
     as_json: JsonOption = False,

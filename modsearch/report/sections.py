@@ -1,4 +1,4 @@
-"""The parts of the page that are plain HTML: the verdict, where arms dropped out, and the caveats."""
+"""The parts of the page that are static HTML: the verdict, where arms dropped out, and the caveats."""
 
 import html
 import re

@@ -24,7 +24,7 @@ Count = int | Tally
 
 
 class Stock:
-    """Arithmetic on counts. Without limits they are plain integers."""
+    """Arithmetic on counts. Without limits they are ordinary integers."""
 
     def __init__(self, limits: Mapping[Module, int], roles: Mapping[Module, Hashable]) -> None:
         self.limits = dict(limits)

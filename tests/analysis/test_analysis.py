@@ -125,9 +125,9 @@ def test_degenerate_arms_are_drawn(write, tmp_path, joints):
 
 
 def test_a_task_without_goals_has_a_title_only(write):
-    figure = ms.analyze(ms.load_fixed_arm(write("arm.yaml", PLANAR)), ms.make_task(goals=[])).figure()
-    assert not figure.axes
-    assert figure.get_suptitle().endswith("\nfeasible")
+    plot = ms.analyze(ms.load_fixed_arm(write("arm.yaml", PLANAR)), ms.make_task(goals=[])).figure()
+    assert not plot.axes
+    assert plot.get_suptitle().endswith("\nfeasible")
 
 
 def test_a_goal_at_full_stretch_warns_and_names_the_lost_direction():

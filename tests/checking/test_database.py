@@ -73,7 +73,7 @@ def test_improv_has_one_impossible_inertia():
 
 def test_unreadable_input_exits_with_2(check, cli, tmp_path):
     assert check("modules: [").status == cli("check", "nowhere").status == 2
-    assert "must end in" in check(NATIVE, "--graph", tmp_path / "graph.txt").err
+    assert "must name an image format" in check(NATIVE, "--graph", tmp_path / "graph.txt").err
 
 
 def test_pictures_keep_names_as_text(check, tmp_path):

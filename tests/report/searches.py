@@ -9,11 +9,11 @@ from modsearch.metrics.ranking import make_ranking
 from modsearch.results.result import GoalResult, Rejection, Result, SearchResult, Summary, Trajectory
 
 MARKUP = ("<script>", "</script><img src=x onerror=alert(1)>", "=1+1", "<b>bold</b> &amp; %{x} $y$ <!--")
-PLAIN = ("base", "turn", "bend", "gripper")
+BASIC = ("base", "turn", "bend", "gripper")
 POSTURES = np.array([[0.3, 0.5, 0.1, 1.0], [1.2, 0.8, 0.05, 0.6]])
 
 
-def database(names=PLAIN, shapes=True):
+def database(names=BASIC, shapes=True):
     def module(id_, length, axis=None, kind="revolute", last=False, **more):
         entry = {"id": id_, "name": f"the {id_}", "inlet": "flange", "mass": 0.3, "cost": 100 * length}
         end = {"position": [0, 0, length]}
@@ -36,7 +36,7 @@ def database(names=PLAIN, shapes=True):
     return ms.make_db(modules=modules)
 
 
-def search_of(names=PLAIN, shapes=True):
+def search_of(names=BASIC, shapes=True):
     """Three arms at two goals, with a motion. The heavier arms have the greater `force`."""
     db = database(names, shapes)
     task = ms.make_task(

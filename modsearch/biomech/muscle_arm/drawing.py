@@ -17,7 +17,7 @@ _MOST_ELLIPSES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Viewport:
     """What pictures of one movement share: the two world axes seen, the ellipses' scale, and the frame.
 
     `scale` is in m per N/m, and `corners` (2, 2) are the frame's lower left and upper right in m.
@@ -29,8 +29,8 @@ class Scene:
     corners: Array
 
     @classmethod
-    def around(cls, instants: Sequence[Instant], form: Form) -> "Scene":
-        """A scene that holds these instants, with their stable ellipses."""
+    def around(cls, instants: Sequence[Instant], form: Form) -> "Viewport":
+        """A viewport that holds these instants, with their stable ellipses."""
         task_axes = instants[0].controller.arm.axes
         points = np.concatenate([np.vstack((i.geometry.bones, i.geometry.path_points)) for i in instants])
         spread = np.mean([np.ptp(i.geometry.bones, axis=0) for i in instants], axis=0)
@@ -41,12 +41,12 @@ class Scene:
         # An unstable ellipse can be of any size, so the largest of them may leave the frame.
         usual = np.median(every[unstable]) if unstable.any() else 0.0
         largest = max(every[~unstable].max(initial=0.0), usual) or 1.0
-        scene = cls(form, view, 0.5 * np.ptp(points, axis=0).max() / largest, np.zeros((2, 2)))
+        viewport = cls(form, view, 0.5 * np.ptp(points, axis=0).max() / largest, np.zeros((2, 2)))
         seen = [points[:, view]]
-        seen += [scene._outlines(i)[a <= largest].reshape(-1, 2) for i, a in zip(instants, majors, strict=True)]
+        seen += [viewport._outlines(i)[a <= largest].reshape(-1, 2) for i, a in zip(instants, majors, strict=True)]
         low, high = np.concatenate(seen).min(axis=0), np.concatenate(seen).max(axis=0)
         margin = 0.06 * (high - low).max()
-        return cls(form, view, scene.scale, np.array([low - (margin, 2.5 * margin), high + margin]))
+        return cls(form, view, viewport.scale, np.array([low - (margin, 2.5 * margin), high + margin]))
 
     def prepare(self, axes: Any) -> None:
         """Set the frame of matplotlib `axes`, and draw the ellipses' scale."""

@@ -6,7 +6,7 @@ import numpy as np
 import pinocchio as pin
 
 from modsearch.arrays import Array
-from modsearch.biomech.muscle_arm.model import Joints, MuscleArm, Plant
+from modsearch.biomech.muscle_arm.model import ArmJoints, MuscleArm, Plant
 
 # Friction reaches its full size over about this speed (rad/s), so that the equations stay smooth.
 _SLIP_SPEED = 0.01
@@ -25,7 +25,7 @@ class Terms(NamedTuple):
     drift: Array  # (d,) J̇ q̇
 
 
-class Dynamics:
+class ArmDynamics:
     """Evaluates an arm's dynamics in Pinocchio. It holds scratch data, so each thread needs its own."""
 
     def __init__(self, arm: MuscleArm, plant: Plant = "physical") -> None:
@@ -74,7 +74,7 @@ class Dynamics:
         )
 
 
-def _limit_torques(joints: Joints, q: Array) -> Array:
+def _limit_torques(joints: ArmJoints, q: Array) -> Array:
     """The sizes (2, n) of the torques that push each joint off its lower and its upper limit."""
     depth = joints.limit_sharpness * np.array([joints.lower - q, q - joints.upper])
     return joints.limit_torque * np.exp(np.minimum(depth, _LARGEST_EXPONENT))

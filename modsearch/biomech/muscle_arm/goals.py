@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.biomech.muscle_arm.dynamics import Dynamics
+from modsearch.biomech.muscle_arm.dynamics import ArmDynamics
 from modsearch.biomech.muscle_arm.model import MuscleArm, Reaching
 from modsearch.errors import ModsearchError
 
@@ -35,7 +35,7 @@ class SigmoidPath:
 
 def straight_path(arm: MuscleArm, reaching: Reaching) -> SigmoidPath:
     """The path that `reaching` asks of the hand, from where it starts."""
-    start = Dynamics(arm).hand(arm.start)[0]
+    start = ArmDynamics(arm).hand(arm.start)[0]
     if reaching.goal is None:
         direction = np.array([np.cos(reaching.gamma), np.sin(reaching.gamma), 0.0])[: len(start)]
         return SigmoidPath(start, reaching.distance * direction, reaching.duration)
@@ -51,7 +51,7 @@ def check_reach(arm: MuscleArm, path: Path, end: float) -> None:
         points = path.start + np.linspace(0, 1, _WAYPOINTS)[:, None] * path.travel
     else:
         points = np.array([_checked(path, t, len(arm.axes)) for t in np.linspace(0, end, _WAYPOINTS)])
-    dynamics, q = Dynamics(arm), arm.start
+    dynamics, q = ArmDynamics(arm), arm.start
     # From the end backwards, so that a goal out of reach is named before the points that lead to it.
     for index, point in enumerate(points[::-1]):
         q, miss = _nearest_posture(dynamics, point, q)
@@ -78,7 +78,7 @@ def _checked(path: Path, t: float, size: int) -> Array:
     return wanted[0]
 
 
-def _nearest_posture(dynamics: Dynamics, point: Array, guess: Array) -> tuple[Array, float]:
+def _nearest_posture(dynamics: ArmDynamics, point: Array, guess: Array) -> tuple[Array, float]:
     """The posture within the limits that brings the hand nearest to `point`, and the distance left."""
     joints = dynamics.arm.joints
     best = _descend(dynamics, point, guess)
@@ -92,7 +92,7 @@ def _nearest_posture(dynamics: Dynamics, point: Array, guess: Array) -> tuple[Ar
     return best
 
 
-def _descend(dynamics: Dynamics, point: Array, q: Array) -> tuple[Array, float]:
+def _descend(dynamics: ArmDynamics, point: Array, q: Array) -> tuple[Array, float]:
     """Levenberg-Marquardt steps, in which a joint pressed against its limit takes no part."""
     lower, upper = dynamics.arm.joints.lower, dynamics.arm.joints.upper
     q = np.clip(q, lower, upper)

@@ -109,7 +109,7 @@ class Instant:
         return embedding.T @ (-(matrix + matrix.T) / 2) @ embedding
 
     def to_dict(self, *, points: bool = False) -> dict[str, Any]:
-        """Plain data. `points` adds the vertices and the samples themselves."""
+        """JSON data. `points` adds the vertices and the samples themselves."""
         command, geometry = self.command, self.geometry
         data = {
             "t": self.t,

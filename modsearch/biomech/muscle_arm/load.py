@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from modsearch.biomech.muscle_arm.dynamics import Dynamics
+from modsearch.biomech.muscle_arm.dynamics import ArmDynamics
 from modsearch.biomech.muscle_arm.kinematics import geometry_at
-from modsearch.biomech.muscle_arm.model import Joints, MuscleArm, Muscles, PassiveTorque, Reaching
-from modsearch.biomech.muscle_arm.records import MAX_JOINTS, ArmRecord, JointRecord, SegmentRecord
+from modsearch.biomech.muscle_arm.model import ArmJoints, MuscleArm, Muscles, PassiveTorque, Reaching
+from modsearch.biomech.muscle_arm.records import MAX_JOINTS, ArmJointRecord, ArmRecord, SegmentRecord
 from modsearch.errors import suggest
 from modsearch.files.document import Document, load_document
 from modsearch.files.fields import BadValue
@@ -68,12 +68,12 @@ def _read(document: Document) -> MuscleArm:
     return with_gravity(arm, True) if record.gravity is True else arm
 
 
-def _skeleton(record: ArmRecord) -> tuple[Any, Frames, dict[Location, JointRecord]]:
+def _skeleton(record: ArmRecord) -> tuple[Any, Frames, dict[Location, ArmJointRecord]]:
     """The Pinocchio model, the segments' frames, and the joints by their places in the file."""
     skeleton, carrier, pose, length = pin.Model(), 0, pin.SE3.Identity(), 0.0
     skeleton.gravity.linear = np.array(record.gravity if isinstance(record.gravity, tuple) else (0.0,) * 3)
     frames: Frames = {"ground": (carrier, pose)}
-    joints: dict[Location, JointRecord] = {}
+    joints: dict[Location, ArmJointRecord] = {}
     for number, segment in enumerate(record.segments):
         if segment.name in frames:
             raise BadValue(f"the name '{segment.name}' is taken", "segments", number, "name")
@@ -105,7 +105,7 @@ def _body(segment: SegmentRecord) -> Any:
     return pin.Inertia(segment.mass, centre, rod if segment.inertia is None else segment.inertia)
 
 
-def _joints(record: ArmRecord, skeleton: Any, joints: list[JointRecord]) -> Joints:
+def _joints(record: ArmRecord, skeleton: Any, joints: list[ArmJointRecord]) -> ArmJoints:
     def column(key: str) -> Any:
         return np.array([getattr(record if getattr(j, key) is None else j, key) for j in joints])
 
@@ -117,7 +117,7 @@ def _joints(record: ArmRecord, skeleton: Any, joints: list[JointRecord]) -> Join
             table = np.array(added.table) if added.table else None
             passive.append(PassiveTorque(number, added.rest, tuple(coefficients), table))
     lower, upper = np.array([joint.limits for joint in joints]).T
-    return Joints(
+    return ArmJoints(
         tuple(skeleton.names)[1:],
         lower,
         upper,
@@ -168,7 +168,7 @@ def _with_optimal_lengths(arm: MuscleArm, reference: Any) -> MuscleArm:
 
 
 def _check_inertia(arm: MuscleArm, places: list[Location]) -> None:
-    sizes, motions = np.linalg.eigh(Dynamics(arm).terms(arm.start, np.zeros(arm.dof)).inertia)
+    sizes, motions = np.linalg.eigh(ArmDynamics(arm).terms(arm.start, np.zeros(arm.dof)).inertia)
     if not sizes[0] > 1e-12 * sizes[-1]:
         joint = int(np.abs(motions[:, 0]).argmax())
         raise BadValue(
@@ -183,7 +183,7 @@ def _task_axes(arm: MuscleArm, given: str | None) -> tuple[int, ...]:
     if given:
         axes = tuple("xyz".index(letter) for letter in given)
     else:
-        dynamics = Dynamics(arm)
+        dynamics = ArmDynamics(arm)
         postures = np.random.default_rng(0).uniform(-1, 1, (3, arm.dof))
         motion = np.abs([dynamics.hand(q)[1] for q in postures]).max(axis=(0, 2))
         axes = tuple(np.flatnonzero(motion > 1e-9).tolist())

@@ -42,7 +42,7 @@ class PassiveTorque:
 
 
 @dataclass(frozen=True, eq=False)
-class Joints:
+class ArmJoints:
     """What acts in the n joints besides the muscles. Arrays are (n,); an absent limit is infinite."""
 
     names: tuple[str, ...]
@@ -107,7 +107,7 @@ class MuscleArm:
 
     name: str
     skeleton: Any
-    joints: Joints
+    joints: ArmJoints
     muscles: Muscles
     axes: tuple[int, ...]
     start: Array

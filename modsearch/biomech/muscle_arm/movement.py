@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.biomech.muscle_arm.dynamics import Dynamics, Terms
+from modsearch.biomech.muscle_arm.dynamics import ArmDynamics, Terms
 from modsearch.biomech.muscle_arm.goals import Path
 from modsearch.biomech.muscle_arm.model import MuscleArm, Plant, Reaching
 from modsearch.errors import ModsearchError
@@ -39,7 +39,7 @@ class Controller:
 
     def __init__(self, arm: MuscleArm, path: Path, reaching: Reaching, plant: Plant) -> None:
         self.arm, self.path, self.reaching, self.plant = arm, path, reaching, plant
-        self.dynamics = Dynamics(arm, plant)
+        self.dynamics = ArmDynamics(arm, plant)
         self.holds = reaching.null_space == "hold" if reaching.null_space else bool(arm.gravity.any())
 
     def check_start(self) -> None:

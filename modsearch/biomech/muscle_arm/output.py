@@ -9,6 +9,7 @@ from modsearch.biomech.muscle_arm.instant import DEFAULT_SAMPLES, Instant
 from modsearch.biomech.muscle_arm.stiffness import FORM_NAMES, Form
 from modsearch.biomech.muscle_arm.study import Study
 from modsearch.files.output import csv_text, table_text, write_file
+from modsearch.plotting import save_plot
 
 _FRAMES = 41
 # Each frame of a model without listed vertices takes linear programs and a random walk.
@@ -56,8 +57,8 @@ def summary(study: Study) -> str:
 
 
 def write_files(study: Study, folder: str | Path) -> list[Path]:
-    """Write the two figures, the table of force ranges and the animation; returns their paths."""
-    from modsearch.biomech.muscle_arm import figures
+    """Write the two plots, the table of force ranges and the animation; returns their paths."""
+    from modsearch.biomech.muscle_arm import plots
 
     form, folder = study.form, Path(folder)
     table = folder / "muscle-forces.csv"
@@ -67,14 +68,12 @@ def write_files(study: Study, folder: str | Path) -> list[Path]:
     frames = _frames(study)
     shown = asked or frames
     shown = [shown[k] for k in sorted({0, len(shown) // 2, len(shown) - 1})]
-    pictures = {
-        folder / "stiffness.png": figures.png(figures.stiffness_figure(shown, form)),
-        folder / "muscle-forces.png": figures.png(figures.force_figure(frames)),
-        folder / "movement.gif": figures.animation(frames, form),
-    }
-    for path, content in pictures.items():
-        write_file(path, content)
-    return [*pictures, table]
+    return [
+        save_plot(plots.stiffness_plot(shown, form), folder / "stiffness.png"),
+        save_plot(plots.force_plot(frames), folder / "muscle-forces.png"),
+        plots.save_animation(frames, form, folder / "movement.gif"),
+        table,
+    ]
 
 
 def _frames(study: Study) -> list[Instant]:

@@ -111,7 +111,7 @@ class PassiveRecord(Record):
         return self
 
 
-class JointRecord(Record):
+class ArmJointRecord(Record):
     """One degree of freedom. What it leaves out of the last four keys comes from the top of the file."""
 
     name: Text | None = None
@@ -146,7 +146,7 @@ class SegmentRecord(Record):
     name: Text
     position: Place | None = None
     rpy: Vector3 = (0.0, 0.0, 0.0)
-    joints: Many[JointRecord] = Field(default_factory=lambda: [JointRecord()])
+    joints: Many[ArmJointRecord] = Field(default_factory=lambda: [ArmJointRecord()])
     length: NonNegative = 0.0
     mass: NonNegative
     centre_of_mass: Place | None = None

@@ -49,7 +49,7 @@ class _Options(MovementRecord):
 class Study:
     """A `movement` and its `instants`. `missed` are the times that it broke down before reaching.
 
-    `form` is the hand stiffness that the summary and the figures show.
+    `form` is the hand stiffness that the summary and the plots show.
     """
 
     movement: Movement
@@ -100,7 +100,7 @@ def study_muscle_arm(
     The options `gamma`, `distance`, `goal`, `duration`, `kp`, `kd` and `null_space` replace those of the
     model's `movement`. `path` replaces the straight line: a function from time to the hand's position,
     velocity and acceleration. The others are `times` (s; eleven over the duration if absent), `plant`
-    ("physical" or "published"), `stiffness` ("compliance" or "published", for summary and figures),
+    ("physical" or "published"), `stiffness` ("compliance" or "published", for summary and plots),
     `gravity` (true or false), `samples` (how many uniform samples stand for the
     feasible set, in place of its vertices) and `seed`.
     """

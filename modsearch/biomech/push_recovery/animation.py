@@ -1,55 +1,44 @@
-"""Steps as stick figures, side by side in slow motion."""
+"""Steps of a walker drawn as sticks, side by side in slow motion."""
 
-import io
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
-from PIL import Image
 
 from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.push import push_point
 from modsearch.biomech.push_recovery.step import Step
+from modsearch.plotting import save_gif
 
 MOST_PANELS = 5
 _FRAMES, _SLOWER = 32, 4
 
 
-def animation_gif(steps: Mapping[str, Step]) -> bytes:
-    """An animation with one panel for each title; of too many, an even choice with the first and the last."""
+def save_animation(steps: Mapping[str, Step], path: Path) -> Path:
+    """Write a GIF with one panel for each title; of too many, an even choice with the first and the last."""
     titles = list(steps)
     chosen = np.unique(np.linspace(0, len(titles) - 1, MOST_PANELS).round().astype(int))
     steps = {titles[index]: steps[titles[index]] for index in chosen}
-    figure = Figure(figsize=(max(2.5 * len(steps), 4), 3.7), dpi=90, layout="constrained")
-    canvas = FigureCanvasAgg(figure)
+    plot = Figure(figsize=(max(2.5 * len(steps), 4), 3.7), dpi=90, layout="constrained")
     strongest = max(np.hypot(*step.push.T).max() for step in steps.values())
     farthest = max(step.step_length for step in steps.values())
     panels = [
         _Panel(axes, title, step, strongest, farthest)
-        for axes, (title, step) in zip(figure.subplots(1, len(steps), squeeze=False)[0], steps.items(), strict=True)
+        for axes, (title, step) in zip(plot.subplots(1, len(steps), squeeze=False)[0], steps.items(), strict=True)
     ]
-    caption = figure.supxlabel("t", fontsize=9, animated=True)
-    canvas.draw()
-    background = canvas.copy_from_bbox(figure.bbox)
+    caption = plot.supxlabel("t", fontsize=9, animated=True)
+    longest = max(step.duration for step in steps.values())
 
-    frames, longest = [], max(step.duration for step in steps.values())
-    for time in np.linspace(0, longest, _FRAMES):
-        canvas.restore_region(background)
+    def frame(time: float) -> list[Artist]:
         caption.set_text(f"{time:.2f} s after toe-off; right side red, left blue")
-        for artist in (caption, *(artist for panel in panels for artist in panel.at(time))):
-            figure.draw_artist(artist)
-        frames.append(
-            Image.fromarray(np.array(canvas.buffer_rgba())).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE)
-        )
-    pause = [round(1000 * _SLOWER * longest / _FRAMES)] * (_FRAMES - 1) + [900]
-    image = io.BytesIO()
-    frames[0].save(image, "GIF", save_all=True, append_images=frames[1:], duration=pause, loop=0)
-    return image.getvalue()
+        return [caption, *(artist for panel in panels for artist in panel.at(time))]
+
+    return save_gif(plot, map(frame, np.linspace(0, longest, _FRAMES)), _SLOWER * longest / _FRAMES, path)
 
 
 class _Panel:

@@ -7,7 +7,7 @@ from modsearch.biomech.push_recovery.symbolic import Symbolic, casadi
 from modsearch.biomech.push_recovery.walker import GRAVITY, Point, Walker
 
 
-class Dynamics(NamedTuple):
+class WalkerDynamics(NamedTuple):
     """`effort` (16) is the generalised force that the motion needs beyond contacts and push.
 
     The others (8 each) hold x and z of each contact point in turn.
@@ -52,7 +52,7 @@ def inverse_dynamics(
     contact_forces: Symbolic,
     pushes: Symbolic,
     gravity: float = GRAVITY,
-) -> Dynamics:
+) -> WalkerDynamics:
     """M(q) a + C(q, v) − Gᵀ λ − G_pushᵀ f, and the motion of the contact points.
 
     `contact_forces` (8) and `pushes` (6) hold x and z, in N, for each of `CONTACTS` and `PLACES`.
@@ -88,4 +88,4 @@ def inverse_dynamics(
 
     torques = (segment.sign * moment for segment, moment in zip(walker.segments, moments, strict=True))
     contacts = zip(*(frames[index].follow(point) for index, point in walker.contacts), strict=True)
-    return Dynamics(casadi.vertcat(forces[0], *torques), *(casadi.vertcat(*rate) for rate in contacts))
+    return WalkerDynamics(casadi.vertcat(forces[0], *torques), *(casadi.vertcat(*rate) for rate in contacts))

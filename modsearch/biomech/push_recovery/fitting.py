@@ -16,7 +16,7 @@ from modsearch.biomech.push_recovery.readout import read_outcome
 from modsearch.biomech.push_recovery.recording import Recording
 from modsearch.biomech.push_recovery.scenario import check_refine
 from modsearch.biomech.push_recovery.solver import Solver
-from modsearch.biomech.push_recovery.step import Outcome
+from modsearch.biomech.push_recovery.step import StepOutcome
 from modsearch.biomech.push_recovery.stride import Stride, choose_stride, on_other_leg, phase_ends, postures
 from modsearch.biomech.push_recovery.transcription import Transcription
 from modsearch.biomech.push_recovery.walker import COORDINATES, LEFT_HEEL, REFERENCE, RIGHT_HALLUX, RIGHT_HEEL, Walker
@@ -35,7 +35,7 @@ _PER_METRE = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class StepFit(Outcome):
+class StepFit(StepOutcome):
     """A fitted step, on the recording's own clock and legs."""
 
     walker: Walker
@@ -129,7 +129,7 @@ class _Fitter:
         )
         self._solver = Solver(program, usual_cost=max(10.0, self.weight / 1e3))
 
-    def solve(self, report: Callable[[str], None]) -> Outcome:
+    def solve(self, report: Callable[[str], None]) -> StepOutcome:
         """Fit, then adjust the phases and the weight a few times. The last round that converged counts."""
         layout = self._layout
         report(f"[1/{len(_MOVES)}] fitting")

@@ -13,7 +13,7 @@ from modsearch.biomech.push_recovery.push import PLACES
 from modsearch.biomech.push_recovery.readout import TOLERANCE, read_outcome
 from modsearch.biomech.push_recovery.scenario import Scenario
 from modsearch.biomech.push_recovery.solver import Solution, Solver
-from modsearch.biomech.push_recovery.step import Outcome
+from modsearch.biomech.push_recovery.step import StepOutcome
 from modsearch.biomech.push_recovery.transcription import Transcription
 from modsearch.errors import ModsearchError
 
@@ -41,10 +41,10 @@ class Generator:
         walker = scenario.walker
         self._speed = round(scenario.speed * walker.time_scale / walker.length_scale, 12)
 
-    def take(self, strength: float) -> Outcome:
+    def take(self, strength: float) -> StepOutcome:
         """The step under a push whose peak is `strength` N."""
         if not self._gait.converged:
-            return Outcome(step=None, status="no unpushed gait was found at this speed", max_violation=None)
+            return StepOutcome(step=None, status="no unpushed gait was found at this speed", max_violation=None)
         force = strength / self._scenario.walker.force_scale
         solution = self._climb(force)
         violation = self._solver.violation(self._push_setting(force), solution)

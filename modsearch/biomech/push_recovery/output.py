@@ -8,10 +8,12 @@ from pathlib import Path
 from modsearch.biomech.push_recovery.fitting import StepFit
 from modsearch.biomech.push_recovery.scenario import Scenario
 from modsearch.biomech.push_recovery.sizing import JointSizing, ModuleRating
+from modsearch.biomech.push_recovery.step import Step
 from modsearch.biomech.push_recovery.sweep import PushRun, PushSweep
 from modsearch.biomech.push_recovery.walker import COORDINATES, Walker
 from modsearch.errors import ModsearchError
 from modsearch.files.output import table_text, write_file
+from modsearch.plotting import save_plot
 
 _LEG = ("hip", "knee", "ankle")
 _NEAR_MISSES = 3
@@ -100,41 +102,38 @@ def choose_folder(given: Path | None, default: str | None) -> Path | None:
 
 def write_sweep(sweep: PushSweep, folder: str | Path) -> list[Path]:
     """Write the plots, the animation and a CSV file for each step that converged. Returns their paths."""
-    from modsearch.biomech.push_recovery.animation import animation_gif
-    from modsearch.biomech.push_recovery.plots import ankle_figure, png, slack_figure
+    from modsearch.biomech.push_recovery.animation import save_animation
+    from modsearch.biomech.push_recovery.plots import ankle_plot, slack_plot
 
     steps = dict(sorted(sweep.steps.items()))
     if not steps:
         return []
     note = f"{_setting_line(sweep.scenario)}. {_holding_line(sweep.scenario)}."
-    files: dict[str, str | bytes] = {
-        "ankle.png": png(ankle_figure(steps, sweep.scenario.push, note)),
-        "slack.png": png(slack_figure(steps, note)),
-        "steps.gif": animation_gif({f"{force:g} N": step for force, step in steps.items()}),
-        **{f"step_{force:.15g}N.csv": step.to_csv() for force, step in steps.items()},
-    }
-    return _write(Path(folder), files)
+    return [
+        save_plot(ankle_plot(steps, sweep.scenario.push, note), Path(folder, "ankle.png")),
+        save_plot(slack_plot(steps, note), Path(folder, "slack.png")),
+        save_animation({f"{force:g} N": step for force, step in steps.items()}, Path(folder, "steps.gif")),
+        *(_save_csv(step, Path(folder, f"step_{force:.15g}N.csv")) for force, step in steps.items()),
+    ]
 
 
 def write_fit(fit: StepFit, folder: str | Path) -> list[Path]:
     """Write the plot, the animation and the CSV file of a fit that converged. Returns their paths."""
-    from modsearch.biomech.push_recovery.animation import animation_gif
-    from modsearch.biomech.push_recovery.plots import fit_figure, png
+    from modsearch.biomech.push_recovery.animation import save_animation
+    from modsearch.biomech.push_recovery.plots import fit_plot
 
     if fit.step is None:
         return []
-    files: dict[str, str | bytes] = {
-        "fit.png": png(fit_figure(fit, fit.step)),
-        "fit.gif": animation_gif({"fitted": fit.step}),
-        "fit.csv": fit.step.to_csv(),
-    }
-    return _write(Path(folder), files)
+    return [
+        save_plot(fit_plot(fit, fit.step), Path(folder, "fit.png")),
+        save_animation({"fitted": fit.step}, Path(folder, "fit.gif")),
+        _save_csv(fit.step, Path(folder, "fit.csv")),
+    ]
 
 
-def _write(folder: Path, files: Mapping[str, str | bytes]) -> list[Path]:
-    for name, content in files.items():
-        write_file(folder / name, content)
-    return [folder / name for name in files]
+def _save_csv(step: Step, path: Path) -> Path:
+    write_file(path, step.to_csv())
+    return path
 
 
 def _setting_line(scenario: Scenario) -> str:

@@ -1,6 +1,5 @@
-"""Figures of solved steps."""
+"""Plots of solved steps."""
 
-import io
 from collections.abc import Mapping
 
 import numpy as np
@@ -17,10 +16,10 @@ from modsearch.biomech.push_recovery.walker import COORDINATES, JOINTS
 _ANKLE = COORDINATES.index("right_ankle")
 
 
-def ankle_figure(steps: Mapping[float, Step], push: Push, note: str) -> Figure:
+def ankle_plot(steps: Mapping[float, Step], push: Push, note: str) -> Figure:
     """The stance ankle's angle, speed and torque, one line for each strength. `note` says what was solved."""
-    figure = Figure(figsize=(11, 3.7), layout="constrained")
-    panels = figure.subplots(1, 3)
+    plot = Figure(figsize=(11, 3.7), layout="constrained")
+    panels = plot.subplots(1, 3)
     for force, colour in colours(steps).items():
         step = steps[force]
         curves = np.degrees(step.q[:, _ANKLE]), step.v[:, _ANKLE], step.torque[:, _ANKLE - 3]
@@ -33,14 +32,14 @@ def ankle_figure(steps: Mapping[float, Step], push: Push, note: str) -> Figure:
             axes.axvspan(push.start, push.start + push.duration, color="0.93", zorder=0, label="push")
         axes.plot([], [], "o", color="0.4", markersize=4, label="left heel strike")
         _tidy(axes, "time after left toe-off (s)", label)
-    _finish(figure, panels[0], f"Right (stance) ankle, dorsiflexion positive\n{note}")
-    return figure
+    _finish(plot, panels[0], f"Right (stance) ankle, dorsiflexion positive\n{note}")
+    return plot
 
 
-def slack_figure(steps: Mapping[float, Step], note: str) -> Figure:
+def slack_plot(steps: Mapping[float, Step], note: str) -> Figure:
     """How far each joint ends from a periodic step, one bar for each strength."""
-    figure = Figure(figsize=(11, 5.5), layout="constrained")
-    panels = figure.subplots(2, 1, sharex=True)
+    plot = Figure(figsize=(11, 5.5), layout="constrained")
+    panels = plot.subplots(2, 1, sharex=True)
     width = 0.8 / len(steps)
     for place, (force, colour) in enumerate(colours(steps).items()):
         for axes, slack in zip(panels, (steps[force].slack, steps[force].speed_slack), strict=True):
@@ -49,14 +48,14 @@ def slack_figure(steps: Mapping[float, Step], note: str) -> Figure:
     for axes, label in zip(panels, ("angle (deg)", "speed (deg/s)"), strict=True):
         _tidy(axes, "", label)
     panels[1].set_xticks(range(len(JOINTS)), [name.replace("_", "\n") for name in JOINTS])
-    _finish(figure, panels[0], f"Periodicity slack: first state against the mirrored last\n{note}")
-    return figure
+    _finish(plot, panels[0], f"Periodicity slack: first state against the mirrored last\n{note}")
+    return plot
 
 
-def fit_figure(fit: StepFit, step: Step) -> Figure:
+def fit_plot(fit: StepFit, step: Step) -> Figure:
     """The recorded and the fitted angles of the legs, and the torques."""
-    figure = Figure(figsize=(11, 5.8), layout="constrained")
-    panels = figure.subplots(2, 3, sharex=True)
+    plot = Figure(figsize=(11, 5.8), layout="constrained")
+    panels = plot.subplots(2, 3, sharex=True)
     time = fit.recording.time
     inside = np.flatnonzero((time >= fit.stride.start) & (time <= fit.stride.end))
     inside = inside[:: 1 + len(inside) // 80]
@@ -70,15 +69,8 @@ def fit_figure(fit: StepFit, step: Step) -> Figure:
         torques.plot(step.time, step.torque[:, index], color=colour)
         _tidy(angles, "", f"{joint} angle (deg)")
         _tidy(torques, "time (s)", f"{joint} torque (N·m)")
-    _finish(figure, panels[0, 0], "Fitted step, flexion and dorsiflexion positive")
-    return figure
-
-
-def png(figure: Figure) -> bytes:
-    """The figure as an image."""
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=100)
-    return image.getvalue()
+    _finish(plot, panels[0, 0], "Fitted step, flexion and dorsiflexion positive")
+    return plot
 
 
 def colours(steps: Mapping[float, Step]) -> dict[float, tuple[float, ...]]:
@@ -93,7 +85,7 @@ def _tidy(axes: Axes, across: str, up: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _finish(figure: Figure, labelled: Axes, title: str) -> None:
+def _finish(plot: Figure, labelled: Axes, title: str) -> None:
     handles, labels = labelled.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside right center", frameon=False, ncols=1 + len(labels) // 15)
-    figure.suptitle(title, fontsize=11)
+    plot.legend(handles, labels, loc="outside right center", frameon=False, ncols=1 + len(labels) // 15)
+    plot.suptitle(title, fontsize=11)

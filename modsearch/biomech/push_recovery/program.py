@@ -20,7 +20,7 @@ COST, UNUSED = 0, -1
 
 
 @dataclass(frozen=True, eq=False)
-class Element:
+class ElementFunction:
     """CasADi functions of (inputs, constants): a vector, and its Jacobian to the inputs.
 
     `hessian` also takes one weight for each output, and is that of the weighted sum.
@@ -31,7 +31,7 @@ class Element:
     hessian: Any
 
     @classmethod
-    def of(cls, inputs: Sequence[Symbolic], constants: Sequence[Symbolic], *outputs: Symbolic) -> "Element":
+    def of(cls, inputs: Sequence[Symbolic], constants: Sequence[Symbolic], *outputs: Symbolic) -> "ElementFunction":
         """The element that computes `outputs` from these symbols."""
         arguments = [casadi.vertcat(*inputs), casadi.vertcat(casadi.SX(0, 1), *constants)]
         value = casadi.densify(casadi.vertcat(*outputs))
@@ -73,7 +73,7 @@ class Program:
     """Collects entries, constraints and costs. Row 0 is the cost."""
 
     def __init__(self) -> None:
-        self.uses: dict[Element, list[Use]] = {}
+        self.uses: dict[ElementFunction, list[Use]] = {}
         self.is_variable: list[bool] = []
         self.scale: list[float] = []
         self.row_scale = [1.0]
@@ -91,7 +91,7 @@ class Program:
 
     def constrain(
         self,
-        element: Element,
+        element: ElementFunction,
         inputs: Sequence[Index],
         constants: Sequence[Index] = (),
         *,
@@ -111,7 +111,7 @@ class Program:
         self._use(element, inputs, constants, rows)
         return rows[kept]
 
-    def charge(self, element: Element, inputs: Sequence[Index], constants: Sequence[Index] = ()) -> None:
+    def charge(self, element: ElementFunction, inputs: Sequence[Index], constants: Sequence[Index] = ()) -> None:
         """Add the one output of `element` to the cost."""
         self._use(element, inputs, constants, np.array([COST]))
 
@@ -127,6 +127,6 @@ class Program:
         self._bounds += list(np.column_stack([np.broadcast_to(lower, size), np.broadcast_to(upper, size)]))
         return first + np.arange(size)
 
-    def _use(self, element: Element, inputs: Sequence[Index], constants: Sequence[Index], rows: Index) -> None:
+    def _use(self, element: ElementFunction, inputs: Sequence[Index], constants: Sequence[Index], rows: Index) -> None:
         use = Use(np.hstack(inputs), np.hstack([np.zeros(0, dtype=int), *constants]), rows)
         self.uses.setdefault(element, []).append(use)

@@ -6,14 +6,14 @@ from modsearch.arrays import Array
 from modsearch.biomech.push_recovery.phases import STAGES
 from modsearch.biomech.push_recovery.push import PLACES, pulse
 from modsearch.biomech.push_recovery.solver import Solution
-from modsearch.biomech.push_recovery.step import Outcome, Step
+from modsearch.biomech.push_recovery.step import Step, StepOutcome
 from modsearch.biomech.push_recovery.transcription import Transcription
 from modsearch.biomech.push_recovery.walker import Walker
 
 TOLERANCE = 1e-5
 
 
-def read_outcome(layout: Transcription, solution: Solution, violation: float, walker: Walker) -> Outcome:
+def read_outcome(layout: Transcription, solution: Solution, violation: float, walker: Walker) -> StepOutcome:
     """The step, if `solution` is one. `violation` is in the reference walker's units."""
     # Whichever row is missed most, its unit grew by no more than the largest of these.
     impulse_scale = walker.torque_scale * walker.time_scale
@@ -22,8 +22,8 @@ def read_outcome(layout: Transcription, solution: Solution, violation: float, wa
     )
     if not solution.converged or not violation <= TOLERANCE:
         cause = "constraints not met" if solution.converged else solution.status.replace("_", " ").lower()
-        return Outcome(step=None, status=cause, max_violation=violation if np.isfinite(violation) else None)
-    return Outcome(step=_read_step(layout, solution.values, walker), status="converged", max_violation=violation)
+        return StepOutcome(step=None, status=cause, max_violation=violation if np.isfinite(violation) else None)
+    return StepOutcome(step=_read_step(layout, solution.values, walker), status="converged", max_violation=violation)
 
 
 def _read_step(layout: Transcription, values: Array, walker: Walker) -> Step:

@@ -11,7 +11,7 @@ import numpy as np
 
 from modsearch.biomech.push_recovery.elements import PUSH_SIZE, driven_dynamics
 from modsearch.biomech.push_recovery.phases import STAGES
-from modsearch.biomech.push_recovery.program import Element
+from modsearch.biomech.push_recovery.program import ElementFunction
 from modsearch.biomech.push_recovery.symbolic import Symbolic, casadi, symbols
 
 _STEPS = 2
@@ -32,7 +32,7 @@ class _Slope(NamedTuple):
 
 
 @cache
-def shot(held: str) -> Element:
+def shot(held: str) -> ElementFunction:
     """The integrated state less the next node's (32), with the contact rows `held` of a `Stage`."""
     system, linearised, curvature = _dynamics(held)
     inputs, constants = casadi.MX.sym("inputs", _INPUTS + _MOVING), casadi.MX.sym("constants", 2 + PUSH_SIZE)
@@ -61,7 +61,7 @@ def shot(held: str) -> Element:
     weights = casadi.MX.sym("weights", _MOVING)
     hessian = casadi.diagcat(_hessian(steps, curvature, weights), casadi.MX(_MOVING, _MOVING))
     jacobian = casadi.horzcat(sensitivity, -casadi.MX.eye(_MOVING))
-    return Element(
+    return ElementFunction(
         casadi.Function("value", [inputs, constants], [state - target]),
         casadi.Function("jacobian", [inputs, constants], [jacobian]),
         casadi.Function("hessian", [inputs, constants, weights], [hessian]),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.biomech.push_recovery.program import COST, Element, Index, Program, Setting, Use
+from modsearch.biomech.push_recovery.program import COST, ElementFunction, Index, Program, Setting, Use
 from modsearch.biomech.push_recovery.symbolic import Symbolic, casadi
 
 CONVERGED = "Solve_Succeeded"
@@ -129,7 +129,7 @@ class Solver:
         arguments = [_gather(self._entries, use.inputs), _gather(self._entries, use.constants), *more]
         return casadi.vec(function.map(len(use.rows))(*arguments).nz[:])
 
-    def _values(self, elements: list[Element]) -> Symbolic:
+    def _values(self, elements: list[ElementFunction]) -> Symbolic:
         terms = []
         for element in elements:
             use = self._uses[element]
@@ -137,7 +137,7 @@ class Solver:
             terms.append((values, use.rows, np.zeros_like(use.rows), 1 / self._row_scale[use.rows]))
         return casadi.densify(_summed((len(self._row_scale), 1), terms))
 
-    def _jacobian(self, elements: list[Element]) -> Symbolic:
+    def _jacobian(self, elements: list[ElementFunction]) -> Symbolic:
         terms = []
         for element in elements:
             use = self._uses[element]

@@ -105,7 +105,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Outcome:
+class StepOutcome:
     """How a solve ended. There is a `step` only if it converged; otherwise `status` says why not.
 
     `max_violation` is the most by which any constraint or bound is missed, each in its SI unit.

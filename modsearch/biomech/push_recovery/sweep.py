@@ -7,7 +7,7 @@ from typing import Any
 
 from modsearch.biomech.push_recovery.push import Push
 from modsearch.biomech.push_recovery.scenario import Scenario
-from modsearch.biomech.push_recovery.step import Outcome, Step
+from modsearch.biomech.push_recovery.step import Step, StepOutcome
 from modsearch.biomech.push_recovery.walker import Walker
 from modsearch.errors import ModsearchError
 
@@ -15,7 +15,7 @@ MOST_STRENGTHS = 50
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PushRun(Outcome):
+class PushRun(StepOutcome):
     """The solve for a push whose peak is `force` N."""
 
     force: float

@@ -15,7 +15,7 @@ WEIGHT = REFERENCE.mass * GRAVITY
 
 
 @dataclass(frozen=True, eq=False)
-class Instant:
+class CollocationPoint:
     """A moment at which the dynamics and the path constraints hold, with the places of its entries.
 
     It lies at `progress` (0 to 1) through its stage, and `within` (0 to 1) the way from the torque node
@@ -51,7 +51,7 @@ class Transcription:
         self.speed = program.variables(1, 1.0)
         nodes = refine * sum(stage.intervals for stage in STAGES) + 1
         self.torques = np.array([program.variables(13, 100, *REFERENCE.torque_limits) for _ in range(nodes)])
-        self.instants: list[Instant] = []
+        self.instants: list[CollocationPoint] = []
 
         program.constrain(elements.product_sum(), [self.speed, self.times[-1], self._zero, self.length])
         q, v = self._positions(), self._velocities()
@@ -103,7 +103,7 @@ class Transcription:
 
     def _add_instant(
         self, index: int, interval: int, within: float, progress: float, weight: float, state: tuple[Index, Index]
-    ) -> Instant:
+    ) -> CollocationPoint:
         program, stage = self.program, STAGES[index]
         active = stage.rows
         if progress == 1 and stage.lifts is not None:
@@ -121,7 +121,7 @@ class Transcription:
             upper=[0] * 24 + [np.inf] * 4,
             keep=[True] * 16 + list(stage.rows) + list(~np.isnan(heights)),
         )
-        self.instants.append(Instant(index, interval, within, progress, weight, *state, a, forces, line))
+        self.instants.append(CollocationPoint(index, interval, within, progress, weight, *state, a, forces, line))
         return self.instants[-1]
 
     def _land(self, index: int) -> Index:

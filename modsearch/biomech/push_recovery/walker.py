@@ -68,7 +68,7 @@ _HEEL, _HALLUX = (-0.06, -0.07), (0.15, -0.07)
 Point = tuple[float, float]
 
 
-class Segment(NamedTuple):
+class BodySegment(NamedTuple):
     """A rigid part. Its frame is at its own joint; `mount` is that joint in the parent's frame.
 
     `sign` is +1 where a positive joint angle tips the segment's top forward. `tip` is its far end, and
@@ -151,11 +151,11 @@ class Walker:
         return tuple((foot, (x * size, z * size)) for foot in feet for x, z in (_HEEL, _HALLUX))
 
     @cached_property
-    def segments(self) -> tuple[Segment, ...]:
+    def segments(self) -> tuple[BodySegment, ...]:
         """The 14 segments, parents first. Segment `i` is turned by coordinate `i + 2`."""
         size = self.length_scale
         stretch = (self.height + _HEEL[1] * size) / sum(_DE_LEVA[name][0] for name in _STACKED)
-        segments: list[Segment] = []
+        segments: list[BodySegment] = []
 
         def measures(kind: str) -> tuple[float, float, float, float]:
             length, share, centre, radius = _DE_LEVA[kind]
@@ -176,7 +176,7 @@ class Walker:
                 inertia += hand_inertia + mass * hand_mass / total * gap**2
                 tip, com, mass = (0.0, -length - hand_length), (0.0, -centre - gap * hand_mass / total), total
             mount = (0.0, segments[parent].tip[1] * along if along else 0.0)
-            segments.append(Segment(side + kind, parent, sign, mount, tip, mass, com, inertia))
+            segments.append(BodySegment(side + kind, parent, sign, mount, tip, mass, com, inertia))
             return len(segments) - 1
 
         pelvis = add("", "pelvis", -1, 1, along=0)

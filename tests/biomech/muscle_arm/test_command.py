@@ -7,9 +7,10 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from modsearch.biomech import make_muscle_arm, study_muscle_arm
-from modsearch.biomech.muscle_arm import figures
-from modsearch.biomech.muscle_arm.drawing import Scene
+from modsearch.biomech.muscle_arm import plots
+from modsearch.biomech.muscle_arm.drawing import Viewport
 from modsearch.biomech.muscle_arm.output import summary
+from modsearch.plotting import save_plot
 
 
 @pytest.fixture(autouse=True)
@@ -69,9 +70,9 @@ def test_bad_input(cli, tmp_path, arguments, message):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_figure_shows_every_vertex_and_marks_the_unstable(planar):
+def test_the_plot_shows_every_vertex_and_marks_the_unstable(planar):
     instant = planar.instants[0]
-    arm_axes, shape_axes, _ = figures.stiffness_figure([instant], "compliance").axes
+    arm_axes, shape_axes, _ = plots.stiffness_plot([instant], "compliance").axes
     counts = [(~instant.cases.unstable).sum(), instant.cases.unstable.sum()]
     assert min(counts) > 0
     assert [len(dots.get_offsets()) for dots in shape_axes.collections] == counts
@@ -80,15 +81,16 @@ def test_the_figure_shows_every_vertex_and_marks_the_unstable(planar):
     assert_allclose(shape_axes.collections[0].get_offsets()[:, 0], angles)
     drawn = np.linalg.norm(arm_axes.collections[1].get_segments() - instant.geometry.x, axis=-1).max(axis=1)
     wanted = instant.cases.ellipse_compliance.semi_axes[~instant.cases.unstable, 0]
-    assert_allclose(drawn, wanted * Scene.around([instant], "compliance").scale)
+    assert_allclose(drawn, wanted * Viewport.around([instant], "compliance").scale)
 
 
-def test_outputs_of_other_models(spatial, planar_keys):
+def test_outputs_of_other_models(spatial, planar_keys, tmp_path):
     planar_keys |= {"segments": planar_keys["segments"][:1], "muscles": planar_keys["muscles"][:2]}
     hinge = study_muscle_arm(make_muscle_arm(**planar_keys, hand={"axes": "x"}), times=[0, 1])
     too_weak = study_muscle_arm(gravity=True, times=[0])
     for study, word in ((spatial, "samples"), (hinge, "vertices"), (too_weak, "infeasible")):
         assert word in summary(study)
-        assert figures.png(figures.stiffness_figure(study.instants, study.form), dpi=30).startswith(b"\x89PNG")
-        assert figures.animation(study.instants, study.form).startswith(b"GIF")
+        picture = save_plot(plots.stiffness_plot(study.instants, study.form), tmp_path / "a.png")
+        assert picture.read_bytes().startswith(b"\x89PNG")
+        assert plots.save_animation(study.instants, study.form, tmp_path / "a.gif").read_bytes().startswith(b"GIF")
     assert spatial.instants[0].to_dict()["n_vertices"] is None

@@ -1,4 +1,4 @@
-"""Feasible forces against brute force, plain linear programs and exact distributions."""
+"""Feasible forces against brute force, direct linear programs and exact distributions."""
 
 from itertools import combinations, product
 
@@ -38,7 +38,7 @@ def brute_vertices(rows, torque):
 
 
 def reach(forces, jacobian, direction):
-    """The largest direction · F, by one plain linear program."""
+    """The largest direction · F, by one direct linear program."""
     bounds = [(None, None)] * len(jacobian) + list(zip(forces.lower, forces.upper, strict=True))
     objective = np.pad(-direction, (0, len(forces.lower)))
     return -linprog(objective, A_eq=np.vstack((jacobian, forces.moment_arms)).T, b_eq=-forces.torque, bounds=bounds).fun

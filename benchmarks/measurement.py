@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 Value = TypeVar("Value")
 
 
-class Figure(NamedTuple):
-    """One line of the table. `met` is None for a figure that has no target."""
+class Measurement(NamedTuple):
+    """One line of the table. `met` is None where there is no target."""
 
     name: str
     measured: str
