@@ -14,6 +14,7 @@ from modsearch.arrays import Array
 from modsearch.files.output import jsonable
 from modsearch.geometry.poses import Vector
 from modsearch.mechanics.force import unit
+from modsearch.mechanics.loads import weight_per_kg
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.model import build_model
 from modsearch.tasks.task import Goal, Task
@@ -122,8 +123,7 @@ def analyze_posture(assembly: Assembly, task: Task, goal: Goal, base: Array, q: 
     axes = posture.pose[:3, :3] if goal.frame == "tool" else np.eye(3)
     wrench = (np.reshape(goal.wrench, (2, 3)) @ axes.T).ravel()
     direction = None if goal.direction is None else axes @ goal.direction
-    weight_per_kg = np.append(task.gravity, np.cross(posture.pose[:3, :3] @ payload.com, task.gravity))
-    strength = Strength(posture, weight_per_kg, wrench, direction)
+    strength = Strength(posture, weight_per_kg(posture.pose[:3, :3], payload.com, task.gravity), wrench, direction)
     structure = Structure(chain, chain.frames(q, base), payload, task.gravity)
     return PostureAnalysis(
         assembly,

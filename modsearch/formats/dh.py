@@ -22,9 +22,10 @@ from modsearch.files.fields import (
     choice,
 )
 from modsearch.files.values import Location
-from modsearch.formats.fixed_chain import FixedArm, inertia_fault
+from modsearch.formats.fixed_chain import FixedArm
 from modsearch.formats.native.database_records import Inertia, Range
 from modsearch.formats.native.shape_records import MeshFiles, PoseRecord, ShapeRecord, read_shapes
+from modsearch.geometry.inertia import tensor_fault
 from modsearch.geometry.poses import make_pose, moved_points, rotation_from_rpy
 from modsearch.robot.parts import Body, Joint
 
@@ -42,8 +43,8 @@ class LinkRecord(Record):
 
     @model_validator(mode="after")
     def _check_inertia(self) -> Self:
-        if self.inertia is not None and (fault := inertia_fault(self.inertia)):
-            raise BadValue(fault, "inertia")
+        if self.inertia is not None and (fault := tensor_fault(self.inertia)):
+            raise BadValue(f"the inertia is impossible: {fault}", "inertia")
         return self
 
 

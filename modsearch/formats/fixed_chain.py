@@ -55,13 +55,3 @@ class FixedArm:
             modules.append(module)
         # Neighbouring links of such an arm overlap at their joint by design.
         return Database(tuple(modules), self.name or prefix, "rigid_via_joint")
-
-
-def inertia_fault(inertia: Array) -> str | None:
-    """Why no body can have the inertia (3, 3), if that is so."""
-    rounding = 1e-6 * np.abs(inertia).max()
-    if np.abs(inertia - inertia.T).max() > rounding:
-        return "an inertia must be symmetric"
-    if (least := np.linalg.eigvalsh(inertia)[0]) < -rounding:
-        return f"an inertia must not be negative about any axis, and this one has {least:.3g} kg·m²"
-    return None

@@ -24,23 +24,31 @@ def mass_properties(shapes: Sequence[Shape], mass: float) -> tuple[Array, Array]
     return centre, spread.trace() * np.eye(3) - spread
 
 
-def inertia_fault(mass: float, inertia: Array) -> str:
-    """Why no body can have this inertia (3, 3) about its centre of mass; empty if one can."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rows = inertia.tolist()
-    largest = max(abs(entry) for row in rows for entry in row)
-    # Figures that were rounded to four digits must pass.
-    slack = 1e-3 * largest + 1e-15
-    if max(abs(xy - yx), abs(xz - zx), abs(yz - zy)) > slack:
+def tensor_fault(inertia: Array) -> str:
+    """Why dynamics cannot be computed with this inertia (3, 3); empty if it can."""
+    slack = _slack(inertia)
+    if np.abs(inertia - inertia.T).max() > slack:
         return "it is not symmetric"
-    if mass == 0 and largest > 1e-9:
+    if (least := np.linalg.eigvalsh(inertia)[0]) < -slack:
+        return f"a principal moment is negative ({least:.3g})"
+    return ""
+
+
+def inertia_fault(mass: float, inertia: Array) -> str:
+    """Why no real body can have this inertia (3, 3) about its centre of mass; empty if one can."""
+    if mass == 0 and np.abs(inertia).max() > 1e-9:
         return "the body has no mass"
-    diagonal = max(abs(xy), abs(xz), abs(yz)) < 1e-9 * slack
-    small, middle, large = sorted((xx, yy, zz)) if diagonal else np.linalg.eigvalsh(inertia).tolist()
-    if small < -slack:
-        return f"a principal moment is negative ({small:.3g})"
-    if small + middle < large - slack:
+    if fault := tensor_fault(inertia):
+        return fault
+    small, middle, large = np.linalg.eigvalsh(inertia)
+    if small + middle < large - _slack(inertia):
         return f"the principal moments {small:.3g} and {middle:.3g} add up to less than the third, {large:.3g}"
     return ""
+
+
+def _slack(inertia: Array) -> float:
+    # Figures that were rounded to four digits must pass.
+    return float(1e-3 * np.abs(inertia).max() + 1e-15)
 
 
 def _moments(shape: Shape) -> Array:

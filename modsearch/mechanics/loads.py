@@ -12,6 +12,15 @@ def shifted_wrench(wrench: Array, source: Array, target: Array) -> Array:
     return np.concatenate(np.broadcast_arrays(force, moment), axis=-1)
 
 
+def weight_per_kg(rotations: Array, com: Array, gravity: Array) -> Array:
+    """The wrenches (..., 6) that each kg of a payload puts on a TCP with the `rotations` (..., 3, 3).
+
+    `com` (3,) is the payload's centre of mass in the TCP's frame. The arm holds it with the opposite wrench.
+    """
+    moment = np.cross(rotations @ com, gravity)
+    return np.concatenate((np.broadcast_to(gravity, moment.shape), moment), axis=-1)
+
+
 def reaction(point: Array, masses: Array, centres: Array, gravity: Array, tool: Array, wrench: Array) -> Array:
     """The wrench (6,) about `point` with which an arm at rest holds all that lies beyond a cut there.
 

@@ -49,6 +49,8 @@ def posture_of(
     """
     import pinocchio as pin
 
+    from modsearch.robot.masses import add_payload
+
     if not model.existFrame(frame):
         raise ModsearchError(f"the model has no frame '{frame}'; {suggest(frame, [f.name for f in model.frames])}")
     q = np.asarray(q, float)
@@ -61,10 +63,7 @@ def posture_of(
     # A URDF often has a link and a joint of one name.
     number = max(k for k, candidate in enumerate(model.frames) if candidate.name == frame)
     tool = model.frames[number]
-    carried = pin.Inertia(float(payload), np.asarray(payload_com, float), np.zeros((3, 3)))
-    if payload_inertia is not None:
-        carried.inertia = np.add(payload_inertia, np.transpose(payload_inertia)) / 2
-    model.inertias[tool.parentJoint] = model.inertias[tool.parentJoint] + tool.placement.act(carried)
+    add_payload(model, number, payload, payload_com, payload_inertia)
     if gravity is not None:
         model.gravity.linear = np.asarray(gravity, float)
 

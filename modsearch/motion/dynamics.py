@@ -10,6 +10,7 @@ import pinocchio as pin
 from modsearch.arrays import Array
 from modsearch.motion.limits import joint_limits
 from modsearch.robot.chain import Chain
+from modsearch.robot.masses import add_payload
 from modsearch.robot.model import TCP, build_model
 from modsearch.tasks.task import Goal, Payload, Task
 
@@ -47,9 +48,7 @@ class Dynamics:
         self._models: list[tuple[Any, Any]] = []
         for payload in payloads:
             model = build_model(chain, base, task.gravity)
-            inertia = np.asarray(payload.inertia, float)
-            load = pin.Inertia(float(payload.mass), np.asarray(payload.com, float), (inertia + inertia.T) / 2)
-            model.inertias[chain.dof] = model.inertias[chain.dof] + pin.SE3(chain.links[-1].end).act(load)
+            add_payload(model, model.getFrameId(TCP), payload.mass, payload.com, payload.inertia)
             self._models.append((model, model.createData()))
         self._tcp = self._models[0][0].getFrameId(TCP)
 

@@ -7,6 +7,7 @@ import pinocchio as pin
 
 from modsearch.arrays import Array
 from modsearch.robot.chain import Chain, Link
+from modsearch.robot.masses import pinocchio_inertia
 
 TCP = "tcp"
 
@@ -49,7 +50,4 @@ def build_model(chain: Chain, base: Array | None = None, gravity: Array | None =
 @lru_cache(maxsize=4096)
 def link_in_pinocchio(link: Link) -> tuple[pin.SE3, pin.Inertia]:
     """The pose of a link's end, and its inertia, both in the link's frame."""
-    inertia = pin.Inertia(link.mass, link.com, np.zeros((3, 3)))
-    # The constructor would refuse the slightly negative moments that rounding gives a point mass.
-    inertia.inertia = (link.inertia + link.inertia.T) / 2
-    return pin.SE3(link.end), inertia
+    return pin.SE3(link.end), pinocchio_inertia(link.mass, link.com, link.inertia)

@@ -101,7 +101,7 @@ def test_its_modules_make_that_arm_and_no_other(load, tmp_path):
         ("convention: standard\njoints: [{alfa: 1}]", "did you mean 'alpha'"),
         ("convention: standard\njoints: [{range: [1, -1]}]", "range: the limits are reversed"),
         ("convention: standard\njoints: [{peak_torque: -5}]", "peak_torque"),
-        ("convention: standard\njoints: [{inertia: [1, 1, -1]}]", "must not be negative"),
+        ("convention: standard\njoints: [{inertia: [1, 1, -1]}]", "moment is negative"),
         ("format: 2\nconvention: standard\njoints: [{a: 1}]", "newer"),
         ("goals: []", "not a DH table"),
     ],

@@ -16,6 +16,7 @@ from modsearch.files.document import Document, load_document
 from modsearch.files.fields import BadValue
 from modsearch.files.values import Location
 from modsearch.geometry.poses import rotation_from_rpy
+from modsearch.robot.masses import pinocchio_inertia
 
 BUILT_IN = Path(__file__).with_name("planar-arm.yaml")
 
@@ -102,7 +103,7 @@ def _body(segment: SegmentRecord) -> Any:
     centre = np.array(segment.centre_of_mass or (segment.length / 2, 0.0, 0.0))
     # Without an inertia it is a rod along x, a tenth as thick as it is long.
     rod = segment.mass * segment.length**2 * np.diag([1 / 800, 1 / 12 + 1 / 1600, 1 / 12 + 1 / 1600])
-    return pin.Inertia(segment.mass, centre, rod if segment.inertia is None else segment.inertia)
+    return pinocchio_inertia(segment.mass, centre, rod if segment.inertia is None else segment.inertia)
 
 
 def _joints(record: ArmRecord, skeleton: Any, joints: list[ArmJointRecord]) -> ArmJoints:

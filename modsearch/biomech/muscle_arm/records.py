@@ -29,6 +29,7 @@ from modsearch.files.fields import (
 )
 from modsearch.files.values import describe
 from modsearch.formats.native.shape_records import MATRIX_SCHEMA, to_rows
+from modsearch.geometry.inertia import tensor_fault
 
 MAX_JOINTS = 30
 MAX_MUSCLES = 300
@@ -71,9 +72,8 @@ def _inertia(value: Any, names: Any) -> Any:
         matrix = np.array(to_rows(value, 3, names))
     else:
         matrix = np.diag(to_numbers(value, 3, names))
-    noise = 1e-9 * np.abs(matrix).max()
-    if np.abs(matrix - matrix.T).max() > noise or np.linalg.eigvalsh(matrix)[0] < -noise:
-        raise BadValue("an inertia must be symmetric, and negative about no axis")
+    if fault := tensor_fault(matrix):
+        raise BadValue(f"the inertia is impossible: {fault}")
     return (matrix + matrix.T) / 2
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import warn
 from modsearch.files.text import resolve_path
-from modsearch.formats.fixed_chain import inertia_fault
 from modsearch.formats.urdf.elements import Node
+from modsearch.geometry.inertia import tensor_fault
 from modsearch.geometry.mesh import Mesh
 from modsearch.geometry.mesh_files import SUFFIXES
 from modsearch.geometry.poses import make_pose, rotation_from_rpy
@@ -84,8 +84,8 @@ def read_body(link: Node, meshes: MeshFinder) -> Body:
         return Body(link.text("name"), shapes=shapes, visuals=visuals)
     tensor = inertial.optional("inertia")
     inertia = np.array([[tensor.number("i" + "".join(sorted(a + b)), 0.0) for b in "xyz"] for a in "xyz"])
-    if fault := inertia_fault(inertia):
-        tensor.warn(fault)
+    if fault := tensor_fault(inertia):
+        tensor.warn(f"the inertia is impossible: {fault}")
     pose, mass = origin(inertial), inertial.need("mass").number("value", least=0.0)
     turn = pose[:3, :3]
     return Body(link.text("name"), 0, mass, pose[:3, 3], turn @ inertia @ turn.T, shapes, visuals)

@@ -18,7 +18,7 @@ TEXT = BUILT_IN.read_text(encoding="utf-8")
         ("format: 1", "format: 2", "format 2 is newer"),
         ("mass: 1.32", "mas: 1.32", "did you mean 'mass'"),
         ("mass: 1.32", "mass: -1", "must not be negative"),
-        ("inertia: 0.0120", "inertia: [1, -1, 1]", "negative about no axis"),
+        ("inertia: 0.0120", "inertia: [1, -1, 1]", "moment is negative"),
         ("name: forearm", "name: upper_arm", "'upper_arm' is taken"),
         ("name: elbow,", "name: shoulder,", "'shoulder' is taken"),
         ("name: wrist flexor", "name: elbow flexor", "'elbow flexor' is taken"),
