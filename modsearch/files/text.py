@@ -1,6 +1,6 @@
 """Files as people save them: any usual encoding, line ending and path separator."""
 
-import codecs
+import json
 import os
 import stat
 import unicodedata
@@ -9,15 +9,6 @@ from pathlib import Path
 from modsearch.errors import ModsearchError
 
 MAX_TEXT_BYTES = 16_000_000
-
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 
 
 def read_bytes(path: str | Path, *, limit: int = MAX_TEXT_BYTES) -> bytes:
@@ -45,17 +36,16 @@ def read_text(path: str | Path, *, limit: int = MAX_TEXT_BYTES) -> str:
 
 def decode(data: bytes, path: str | Path) -> str:
     """The text of `data`, which was read from `path`."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "")
-    if not encoding and len(data) > 1 and data[:2].count(0) == 1:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    for attempt in [encoding] if encoding else ["utf-8", "cp1252"]:
-        try:
-            text = data.decode(attempt)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-    raise ModsearchError(f"{path}: is not a text file; save it as UTF-8")
+    from charset_normalizer import from_bytes
+
+    # Unicode if the bytes are valid as such, else Windows-1252. No sample is scored (`chunk_size=0`):
+    # letter statistics misread short files of figures and symbols.
+    encodings = [json.detect_encoding(data).removesuffix("-sig"), "cp1252"]
+    match = from_bytes(data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False).best()
+    # The second is UTF-8's byte-order mark, as it reads when the rest of the file is not UTF-8.
+    if match is None or "\0" in (text := str(match)) or text.startswith("ï»¿"):
+        raise ModsearchError(f"{path}: is not a text file; save it as UTF-8")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
 
 def resolve_path(folder: str | Path, text: str) -> Path:
