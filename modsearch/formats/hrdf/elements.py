@@ -4,17 +4,17 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import NoReturn
-from xml.parsers import expat
+from typing import NoReturn, Self
 
 import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest, warn
 from modsearch.files.formula import evaluate
-from modsearch.files.text import read_text, resolve_path
+from modsearch.files.text import resolve_path
+from modsearch.files.xml_tree import XmlElement
 from modsearch.formats.native.shape_records import check_rotation
 from modsearch.geometry.poses import make_pose, rotation_from_rpy
 
@@ -42,15 +42,18 @@ _ATTRIBUTES = {
 }
 
 
-@dataclass
-class Element:
-    """An element that starts on `line` of `path`."""
+class Element(XmlElement):
+    """An element of HRDF."""
 
-    tag: str
-    attributes: dict[str, str]
-    path: Path
-    line: int
-    children: list["Element"] = field(default_factory=list)
+    def opened(self, ancestors: list[Self]) -> None:
+        """Refuse what HRDF does not have."""
+        # Editors add attributes of XML's own, such as xmlns:xsi.
+        self.attributes = {key: text for key, text in self.attributes.items() if ":" not in key and key != "xmlns"}
+        if len(ancestors) >= 2 * MAX_NESTING:
+            self.fail("", f"elements nest deeper than the limit of {MAX_NESTING}")
+        if not ancestors:
+            _check_root(self)
+        check_attributes(self)
 
     def place(self, key: str = "") -> str:
         """The file, line and attribute, for a message."""
@@ -116,7 +119,7 @@ class Element:
 
 def read_elements(path: Path) -> tuple[Element, list[Element]]:
     """The root, and the elements of its chain. An `output` is folded into the element that holds it."""
-    root = _parse(path)
+    root = Element.read(path, limit=MAX_FILE_BYTES)
     elements: list[Element] = []
     tags = set()
     for element in _chain(root, (os.path.realpath(path),), [MAX_INCLUDES]):
@@ -176,41 +179,7 @@ def _included(element: Element, open_files: tuple[str, ...], includes_left: list
     includes_left[0] -= 1
     if includes_left[0] < 0:
         element.fail("", f"an arm may have at most {MAX_INCLUDES} includes")
-    return _parse(path)
-
-
-def _parse(path: Path) -> Element:
-    parser = expat.ParserCreate()
-    stack = [Element("", {}, path, 0)]
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        # Editors add attributes of XML's own, such as xmlns:xsi.
-        own = {key: text for key, text in attributes.items() if ":" not in key and key != "xmlns"}
-        element = Element(tag, own, path, parser.CurrentLineNumber)
-        if len(stack) > 2 * MAX_NESTING:
-            element.fail("", f"elements nest deeper than the limit of {MAX_NESTING}")
-        if len(stack) == 1:
-            _check_root(element)
-        check_attributes(element)
-        stack[-1].children.append(element)
-        stack.append(element)
-
-    def doctype(_name: str, _system: str | None, _public: str | None, has_definitions: bool) -> None:
-        if has_definitions:
-            raise ModsearchError(f"{path}, line {parser.CurrentLineNumber}: XML entities are not allowed in HRDF")
-
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: stack.pop()
-    parser.StartDoctypeDeclHandler = doctype
-    text = read_text(path, limit=MAX_FILE_BYTES)
-    # XML allows nothing before its declaration; dropping the declaration keeps the line numbers.
-    text = re.sub(r"\A(\s*)<\?xml[^>\n]*\?>", r"\1", text)
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        cause = expat.ErrorString(error.code)
-        raise ModsearchError(f"{path}, line {error.lineno}: is not valid XML: {cause}") from None
-    return stack[0].children[0]
+    return Element.read(path, limit=MAX_FILE_BYTES)
 
 
 def check_attributes(element: Element) -> None:

@@ -1,27 +1,36 @@
 """The elements of a URDF file, whose faults are reported with file, line and cause."""
 
 import math
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
-from xml.parsers import expat
+from dataclasses import dataclass
+from typing import Self
 
 from modsearch.errors import ModsearchError, warn
 from modsearch.files.fields import MAX_MAGNITUDE
-from modsearch.files.text import read_text
+from modsearch.files.xml_tree import XmlElement
 
-MAX_ELEMENTS = 100_000
 _XACRO = "this is a xacro template; expand it first with `xacro FILE > arm.urdf`"
 
 
-@dataclass(frozen=True, eq=False)
-class Node:
-    """An element. `place` names its file, its line, and the link or joint that it belongs to."""
+@dataclass(eq=False)
+class Node(XmlElement):
+    """An element of URDF. `owner` is the link or joint that it is, or is part of."""
 
-    tag: str
-    attributes: dict[str, str]
-    place: str
-    children: list["Node"] = field(default_factory=list)
+    owner: Self | None = None
+
+    def opened(self, ancestors: list[Self]) -> None:
+        """Note the owner, and refuse xacro."""
+        if ancestors:
+            self.owner = self if len(ancestors) == 1 and "name" in self.attributes else ancestors[-1].owner
+        if self.tag.startswith("xacro:"):
+            raise self.error(_XACRO)
+
+    @property
+    def place(self) -> str:
+        """The file, line, owner and tag, for a message."""
+        titles = [f"{self.owner.tag} '{self.owner.attributes['name']}'"] if self.owner else []
+        if self.owner is not self:
+            titles.append(f"<{self.tag}>")
+        return f"{self.path}, line {self.line}: {', '.join(titles)}"
 
     def all(self, tag: str) -> list["Node"]:
         """The children with this tag."""
@@ -36,7 +45,7 @@ class Node:
 
     def optional(self, tag: str) -> "Node":
         """The child with this tag, or an empty one."""
-        return self.first(tag) or Node(tag, {}, self.place)
+        return self.first(tag) or Node(tag, {}, self.path, self.line, owner=self.owner)
 
     def need(self, tag: str) -> "Node":
         """The child with this tag."""
@@ -85,45 +94,3 @@ class Node:
     def warn(self, cause: str) -> None:
         """Warn of something doubtful in this element."""
         warn(f"{self.place}: {cause}")
-
-
-def read_xml(path: Path) -> Node:
-    """The root element of a file."""
-    text = read_text(path)
-    body = text.lstrip()
-    if not body:
-        raise ModsearchError(f"{path}: the file is empty")
-    skipped = text.count("\n", 0, len(text) - len(body))
-    parser = expat.ParserCreate()
-    top = Node("", {}, "")
-    open_nodes: list[tuple[Node, str]] = [(top, "")]
-    count = 0
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal count
-        parent, owner = open_nodes[-1]
-        if len(open_nodes) == 2 and "name" in attributes:
-            title = f"{tag} '{attributes['name']}'"
-            owner = f"{title}, "
-        else:
-            title = f"{owner}<{tag}>"
-        node = Node(tag, attributes, f"{path}, line {parser.CurrentLineNumber + skipped}: {title}")
-        if (count := count + 1) > MAX_ELEMENTS:
-            raise ModsearchError(f"{path}: has more elements than the limit of {MAX_ELEMENTS:,}")
-        if tag.startswith("xacro:"):
-            raise node.error(_XACRO)
-        parent.children.append(node)
-        open_nodes.append((node, owner))
-
-    def refuse_entity(*_: Any) -> None:
-        raise ModsearchError(f"{path}, line {parser.CurrentLineNumber + skipped}: entities are not read")
-
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: open_nodes.pop()
-    parser.EntityDeclHandler = refuse_entity
-    try:
-        parser.Parse(body, True)
-    except expat.ExpatError as error:
-        cause = expat.ErrorString(error.code)
-        raise ModsearchError(f"{path}, line {error.lineno + skipped}: not valid XML: {cause}") from None
-    return top.children[0]

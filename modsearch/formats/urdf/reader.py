@@ -8,7 +8,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import suggest, warn
 from modsearch.formats.fixed_chain import FixedArm
-from modsearch.formats.urdf.elements import Node, read_xml
+from modsearch.formats.urdf.elements import Node
 from modsearch.formats.urdf.links import MeshFinder, origin, read_body
 from modsearch.geometry.poses import make_pose, rotation_with_z
 from modsearch.robot.parts import Body, Joint
@@ -18,7 +18,7 @@ _TYPES = {"revolute": "revolute", "continuous": "revolute", "prismatic": "prisma
 
 def read_urdf(path: Path) -> FixedArm:
     """The arm from the root link to the link `tcp`, or else to the tip. Fixed side branches ride along."""
-    robot = read_xml(path)
+    robot = Node.read(path)
     if robot.tag != "robot":
         raise robot.error("a URDF file starts with <robot>")
     links = _by_name(robot.all("link"))
