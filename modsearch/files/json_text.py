@@ -63,7 +63,7 @@ class JsonText:
         return self._text.count("\n", 0, position) + 1
 
     def _places(self) -> Iterator[tuple[list[Any], int]]:
-        """The location and text position of every key and list item."""
+        """The location and text position of every key and list item, which `json` does not report."""
         path: list[Any] = []
         at_key = False
         for match in _TOKEN.finditer(self._text):

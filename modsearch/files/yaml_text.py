@@ -1,4 +1,8 @@
-"""YAML, built from the parser's events: nothing recurses, and scalars keep what was typed."""
+"""YAML, built from the parser's events: nothing recurses, and scalars keep what was typed.
+
+PyYAML's loader reads the ids `007` and `on` as 7 and True, and drops a repeated key in silence. Its composer
+refuses an anchor that is defined again, and builds the whole tree before any limit can be checked.
+"""
 
 import re
 from dataclasses import dataclass, field

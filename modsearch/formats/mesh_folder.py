@@ -11,7 +11,6 @@ from modsearch.geometry.mesh import Mesh
 
 _MOST_TRIANGLES = 200_000  # MuJoCo's limit for one STL file
 _SHEET_THICKNESS = 1e-5  # m
-_STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 
 
 class MeshFolder:
@@ -62,8 +61,6 @@ def _with_volume(corners: Array) -> Array:
 
 
 def _stl(corners: Array) -> bytes:
-    triangles = np.zeros(len(corners), _STL_TRIANGLE)
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    triangles["normal"] = normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
-    triangles["corners"] = corners
-    return b"modsearch mesh, in metres".ljust(80) + len(corners).to_bytes(4, "little") + triangles.tobytes()
+    import trimesh
+
+    return trimesh.Trimesh(**trimesh.triangles.to_kwargs(corners), process=False).export(file_type="stl")

@@ -55,6 +55,7 @@ def _moments(shape: Shape) -> Array:
     """∫ (x, 1)(x, 1)ᵀ dV in the shape's own frame."""
     if shape.mesh is not None:
         return sum((_mesh_moments(*piece) for piece in shape.mesh.pieces), np.zeros((4, 4)))
+    # Closed forms are exact, and spare a database without meshes the import of trimesh.
     if shape.kind == "box":
         volume, squares = math.prod(shape.size), [edge**2 / 12 for edge in shape.size]
     elif shape.kind == "cylinder":

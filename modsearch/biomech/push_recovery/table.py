@@ -97,6 +97,7 @@ class Table:
 def read_table(path: str | Path) -> Table:
     """The table under the first line that names a column `time` and at least one more."""
     lines = read_text(path).split("\n")
+    # The header decides the delimiter: csv.Sniffer finds none under a title, or between aligned columns.
     for first, line in enumerate(lines[:MOST_PREAMBLE_LINES]):
         for delimiter in ("\t", ";", ",", "|", " "):
             if delimiter in line and len(line) < 100_000:
