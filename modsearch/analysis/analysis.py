@@ -18,7 +18,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """The `result` of `evaluate`, and for each goal the figures of its posture; None if none reaches it."""
+    """One arm on one task, in depth. Get one from `analyze`.
+
+    Attributes:
+        task: The task.
+        result: What `evaluate` returns for the arm.
+        goals: For each goal the figures of its posture, in SI units and world axes; None if no posture reaches it.
+    """
 
     task: Task
     result: Result
@@ -54,19 +60,41 @@ class Analysis:
         return "\n\n".join(blocks)
 
     def figure(self, *, maps: bool = True) -> "Figure":
-        """The plot, as a matplotlib `Figure`: a row for each goal, then with `maps` two slices of the workspace."""
+        """Draw a row for each goal, or for the weakest of many.
+
+        Args:
+            maps: Whether to add two slices of the workspace.
+
+        Returns:
+            The plot, as a matplotlib `Figure`.
+        """
         from modsearch.analysis.drawing import draw
 
         return draw(self, maps)
 
     def save_plot(self, path: str | Path, *, maps: bool = True) -> None:
-        """Write the plot as PNG, SVG, PDF or JPEG, by the suffix."""
+        """Write the plot to a file.
+
+        Args:
+            path: Ends in `.png`, `.svg`, `.pdf` or `.jpg`, which chooses the format.
+            maps: Whether to add two slices of the workspace.
+        """
         plot_format(path)  # refuse a wrong suffix before the slow drawing
         save_plot(self.figure(maps=maps), path)
 
 
 def analyze(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 0) -> Analysis:
-    """Force, stiffness, kinematics and loads in the postures that `evaluate` finds, feasible or not."""
+    """Work out force, stiffness, kinematics and loads in the postures that `evaluate` finds.
+
+    Args:
+        assembly: The arm. It need not be feasible.
+        task: The goals, and the surroundings in which the arm does them.
+        rank_by: The metrics for which the postures are chosen, as in `evaluate`; the task's if None.
+        seed: Fixes the random starts of the inverse kinematics.
+
+    Returns:
+        The verdict, and the figures of each goal's posture.
+    """
     result = evaluate(assembly, task, rank_by=rank_by, seed=seed)
     goals = tuple(
         None if found.q is None else analyze_posture(result.assembly, task, goal, result.base, found.q)

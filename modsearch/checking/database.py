@@ -52,7 +52,14 @@ class Checked:
 
 
 def check_db(source: str | os.PathLike[str] | Database) -> Checked:
-    """Look for modules that no arm can use, impossible figures, slips of unit and missing meshes."""
+    """Look for modules that no arm can use, impossible figures, slips of unit and missing meshes.
+
+    Args:
+        source: A database, or a name or path as for `load_db`.
+
+    Returns:
+        The `database` and its `findings`, errors first.
+    """
     doubts: list[Doubt] = []
     db = source if isinstance(source, Database) else read_db(find_db(source), doubts)
     # Inertias are checked below, also in a database that came from no file.

@@ -21,10 +21,16 @@ FORMATS = {".urdf": "URDF", ".xml": "MJCF", ".hrdf": "HRDF", ".json": "CoBRA ass
 
 
 def export_assembly(assembly: Assembly, path: str | Path, *, base: Array | None = None) -> list[Path]:
-    """Write `.urdf`, `.xml` (MJCF), `.hrdf`, `.json` (CoBRA) or `.csv` (parts); return the files written.
+    """Write an arm for a simulator, a controller or an order.
 
-    Meshes go into a folder beside the file. Only CoBRA's format holds `base`, the arm's world pose (4, 4);
-    the others are in the base's own frame.
+    Args:
+        assembly: The arm.
+        path: Ends in `.urdf`, `.xml` (MJCF), `.hrdf`, `.json` (CoBRA) or `.csv` (the parts list). Meshes go into a
+            folder beside it.
+        base: The arm's world pose (4, 4), in m. Only CoBRA's format holds it; the others are in the base's frame.
+
+    Returns:
+        The files written: `path`, then the meshes.
     """
     expect(assembly, Assembly, "the first argument", "an Assembly, such as db.assemble(ids)")
     path = Path(path)

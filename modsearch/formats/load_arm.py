@@ -9,9 +9,14 @@ from modsearch.robot.database import Database
 
 
 def load_fixed_arm(path: str | Path) -> Assembly:
-    """The arm in a URDF file, or in a Denavit-Hartenberg table in YAML or JSON.
+    """Read an arm that is not modular.
 
-    Its modules are `NAME-base`, one per joint, and `NAME-tool`, where NAME is the file's without its suffix.
+    Args:
+        path: A URDF file, or a Denavit-Hartenberg table in YAML or JSON.
+
+    Returns:
+        The arm. Its modules are `NAME-base`, one per joint, and `NAME-tool`, where NAME is the file's without its
+            suffix.
     """
     database = load_fixed_arm_db(path)
     return database.assemble(module.id for module in database)

@@ -18,15 +18,28 @@ MAX_EXTENDED = 32
 
 
 def load_db(source: str | os.PathLike[str] | Database, *, folder: str | Path = "") -> Database:
-    """A built-in database by name, a native file, or a CoBRA `modules.json` or its folder.
+    """Read a database of modules.
 
-    A relative path starts from `folder`, or from the working directory.
+    Args:
+        source: A built-in database's name, a native file, or a CoBRA `modules.json` or its folder. A `Database` is
+            returned as it is.
+        folder: Where a relative path starts; the working directory if empty.
+
+    Returns:
+        The database, with its families spelt out as modules.
     """
     return source if isinstance(source, Database) else read_db(find_db(source, folder=folder))
 
 
 def make_db(**keys: Any) -> Database:
-    """A database from the keys of the native file. `extends` may also hold `Database` objects."""
+    """Make a database without a file.
+
+    Args:
+        **keys: The keys of a native database file, with its units. `extends` may also hold `Database` objects.
+
+    Returns:
+        The database, checked as a file would be.
+    """
     return _native(Document.from_data(keys, "make_db"), "custom", {})
 
 

@@ -23,7 +23,12 @@ _SCRIPTS = ("elements", "kinematics", "ranking", "front", "traces", "scene", "pa
 
 
 def write_report(result: SearchResult, path: str | Path) -> None:
-    """Write a search as one HTML file of under 15 MB, which needs no network."""
+    """Write a search as one HTML file of under 15 MB, which needs no network.
+
+    Args:
+        result: What `search` or `load_run` returned.
+        path: The file. One that exists is replaced only if it is empty or ends in `.html` or `.htm`.
+    """
     expect(result, SearchResult, "the first argument", "a SearchResult from search or load_run")
     check_overwrite(path, (".html", ".htm"))
     write_file(path, report_html(result))

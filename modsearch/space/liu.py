@@ -17,10 +17,14 @@ Ids = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Indices:
-    """Where an iterator stands: positions in its tables of the assembly that comes next.
+    """Where a `Science2019` stands: the positions, in its tables, of the assembly that comes next.
 
-    `base` is in `augmented_bases`, `eef` in `augmented_end_effectors`, `joints` in `joint_combinations`,
-    `valid_joint_combination_id` in `valid_joint_combinations`, and each of `links` in `link_combinations`.
+    Attributes:
+        base: In `augmented_bases`.
+        eef: In `augmented_end_effectors`.
+        joints: In `joint_combinations`.
+        valid_joint_combination_id: In `valid_joint_combinations`.
+        links: Each in `link_combinations`.
     """
 
     base: int = 0
@@ -31,15 +35,31 @@ class Indices:
 
 
 def alphanumeric_sort_db(db: Database) -> tuple[Module, ...]:
-    """The modules, sorted by id as strings."""
+    """Put modules in the order in which `Science2019` takes them.
+
+    Args:
+        db: The modules.
+
+    Returns:
+        The modules, sorted by id as strings, so that "10" comes before "2".
+    """
     return tuple(sorted(db, key=lambda module: module.id))
 
 
 class Science2019(Iterator[Assembly]):
-    """The assemblies of `Space` with the same options, in the same order: links change fastest, then joints,
-    end effectors and bases. After Althoff, Giusti, Liu and Pereira, Science Robotics 4 (2019).
+    """An iterator over the assemblies of a `Space`, with the tables of Timor's class of this name.
 
-    The tables are made on first use; iterating needs none of them.
+    The order is that of `Space`: links change fastest, then joints, end effectors and bases. After Althoff, Giusti, Liu
+    and Pereira, Science Robotics 4 (2019). The tables are made on first use; iterating needs none of them.
+
+    Args:
+        db: The modules.
+        min_dof: The fewest joints. A joint module counts with each of its joints.
+        max_dof: The most joints.
+        min_links_between_joints: The fewest link modules from one joint module to the next.
+        max_links_between_joints: The most link modules there.
+        max_links_before_first_joint: The most link modules between the base and the first joint module.
+        max_links_after_last_joint: The most link modules between the last joint module and the end effector.
     """
 
     def __init__(

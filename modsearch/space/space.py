@@ -24,10 +24,19 @@ class NotInSpace(ModsearchError, ValueError):
 
 
 class Space:
-    """Every serial arm that `db` allows under six rules.
+    """Every serial arm that a database allows under six rules, as a sequence of `Assembly`.
 
-    An arm is a base, links, joint modules with links between them, links, and an end effector. The degrees of
-    freedom count joints, not joint modules. `stock` maps an id to the pieces owned; other modules may repeat.
+    An arm is a base, links, joint modules with links between them, links, and an end effector.
+
+    Args:
+        db: The modules.
+        min_dof: The fewest joints. A joint module counts with each of its joints.
+        max_dof: The most joints.
+        min_links_between_joints: The fewest link modules from one joint module to the next.
+        max_links_between_joints: The most link modules there.
+        max_links_before_first_joint: The most link modules between the base and the first joint module.
+        max_links_after_last_joint: The most link modules between the last joint module and the end effector.
+        stock: The pieces owned, by module id. Other modules may repeat freely.
     """
 
     def __init__(
@@ -55,9 +64,15 @@ class Space:
 
     @classmethod
     def from_slots(cls, db: Database, slots: Iterable[Iterable[Any]], stock: Pieces = None) -> "Space":
-        """The arms that take one id from each slot, base first; None leaves a slot empty.
+        """Make the space of arms that take one module from each slot.
 
-        A sequence counts once, and only if it mates.
+        Args:
+            db: The modules.
+            slots: The ids that each place in the arm allows, base first. None among them leaves the place empty.
+            stock: The pieces owned, by module id. Other modules may repeat freely.
+
+        Returns:
+            A space in which a sequence of modules counts once, and only if it mates.
         """
         expect(db, Database, "the first argument", "a Database, such as load_db('hebi')")
         lists = [[slot] if isinstance(slot, str | int | None) else slot for slot in slots]
@@ -86,7 +101,15 @@ class Space:
         raise NotInSpace(f"the assembly {','.join(ids)} is not in this space")
 
     def sample(self, n: int, seed: int = 0) -> list[Assembly]:
-        """`n` different assemblies drawn uniformly; all of them, shuffled, if there are no more."""
+        """Draw different assemblies, uniformly.
+
+        Args:
+            n: How many.
+            seed: Fixes the draw.
+
+        Returns:
+            `n` assemblies; all of them, shuffled, if there are no more.
+        """
         if n < 0:
             raise ModsearchError(f"cannot sample {n} assemblies")
         draw = random.Random(operator.index(seed))

@@ -25,12 +25,26 @@ Frames = dict[str, tuple[int, Any]]
 
 
 def load_muscle_arm(path: str | Path | None = None) -> MuscleArm:
-    """The arm in a YAML or JSON file; without one, Stanev and Moustakas' three joints and nine muscles."""
+    """Read a model of an arm with muscles.
+
+    Args:
+        path: A YAML or JSON model file. Without one, Stanev and Moustakas' three joints and nine muscles.
+
+    Returns:
+        The arm.
+    """
     return _read(load_document(BUILT_IN if path is None else path))
 
 
 def make_muscle_arm(**keys: Any) -> MuscleArm:
-    """An arm from the keys of a model file."""
+    """Make a model of an arm with muscles, without a file.
+
+    Args:
+        **keys: The keys of a model file, with its units.
+
+    Returns:
+        The arm, checked as a file would be.
+    """
     return _read(Document.from_data(keys, "make_muscle_arm"))
 
 

@@ -99,10 +99,16 @@ class Reaching:
 
 @dataclass(frozen=True, eq=False)
 class MuscleArm:
-    """A limb with its muscles, its starting posture (n,) and the movement that it makes by default.
+    """A limb with its muscles. Get one from `load_muscle_arm` or `make_muscle_arm`.
 
-    `skeleton` is a `pinocchio.Model` with nq == n, the gravity, and a frame named "hand". `axes` are the
-    world axes (0 for x) along which the hand is controlled: the d coordinates of the task.
+    Attributes:
+        name: What summaries call it.
+        skeleton: A `pinocchio.Model` with nq == n, the gravity, and a frame named "hand".
+        joints: The n joints.
+        muscles: The muscles.
+        axes: The world axes (0 for x) along which the hand is controlled: the d coordinates of the task.
+        start: The starting posture (n,), in rad.
+        reaching: The movement that it makes by default.
     """
 
     name: str

@@ -95,14 +95,31 @@ class Study:
 def study_muscle_arm(
     arm: MuscleArm | str | Path | None = None, *, path: goals.Path | None = None, **options: Any
 ) -> Study:
-    """Move `arm` (a model, a file, or the built-in one) and look at its muscles along the way.
+    """Move an arm, and find its feasible muscle forces and its stiffness along the way.
 
-    The options `gamma`, `distance`, `goal`, `duration`, `kp`, `kd` and `null_space` replace those of the
-    model's `movement`. `path` replaces the straight line: a function from time to the hand's position,
-    velocity and acceleration. The others are `times` (s; eleven over the duration if absent), `plant`
-    ("physical" or "published"), `stiffness` ("compliance" or "published", for summary and plots),
-    `gravity` (true or false), `samples` (how many uniform samples stand for the
-    feasible set, in place of its vertices) and `seed`.
+    Args:
+        arm: A model or its file; the built-in one if None.
+        path: Replaces the straight line: a function from time (s) to the hand's position (m), velocity (m/s) and
+            acceleration (m/s²), each along the task's axes.
+        **options: Those below. The first seven replace the keys of the model's `movement`.
+
+    Keyword Args:
+        gamma: The direction of the line, in rad from the first task axis towards the second.
+        distance: The length of the line, in m.
+        goal: Where the hand ends, in m, in place of those two.
+        duration: The time that the movement takes, in s.
+        kp: The controller's gain on position, in 1/s².
+        kd: Its gain on velocity, in 1/s.
+        null_space: "free" or "hold": what becomes of the joints' motion that does not move the hand.
+        times: The instants to study, in s; eleven over the duration if absent.
+        plant: "physical" or "published".
+        stiffness: "compliance" or "published": the form of the hand's stiffness in the summary and plots.
+        gravity: True or False, in place of the model's.
+        samples: How many uniform samples stand for the feasible set, in place of its vertices.
+        seed: Fixes those samples.
+
+    Returns:
+        The `movement`, and its `instants` at the times asked for.
     """
     document = Document.from_data(options, "options")
     asked = document.parse(_Options)

@@ -73,9 +73,19 @@ def fit_step(
 ) -> StepFit:
     """Fit one step of a recording, and so find its torques.
 
-    `start` and `end` (s) are the two toe-offs; those left out are detected. `place` is where a recorded push
-    acts. `weight` is that of the squared angle errors against the effort: more follows closer, less smooths.
-    By default it is set by how well the model can follow the recording.
+    Args:
+        recording: The joint angles, and the push if there was one.
+        walker: The person; 1.80 m and 75 kg if None.
+        start: The toe-off that begins the step, in s; detected if None.
+        end: The toe-off that ends it, in s; detected if None.
+        place: Where a recorded push acts, as in `Push`.
+        weight: That of the squared angle errors against the effort, from 1 to 1e9: more follows closer, less smooths.
+            If None, it is set by how well the model can follow the recording.
+        refine: Multiplies the mesh's 18 intervals, by 4 at most.
+        progress: Is given a line of text now and then.
+
+    Returns:
+        The fit. Its `step` is None if it did not converge, and its `status` then says why.
     """
     if weight is not None and not 1 <= weight <= 1e9:
         raise ModsearchError(f"the weight must be between 1 and 1e9, not {weight:g}")

@@ -16,10 +16,13 @@ SHORTEST = 0.03
 
 @dataclass(frozen=True, kw_only=True)
 class Push:
-    """A smooth pulse of any strength, `start` seconds after the left toe leaves the ground.
+    """A smooth pulse of force, of any strength.
 
-    `direction` is the force's angle in rad from forward towards up: 0 pushes from behind, π from the front.
-    `place` is `pelvis`, `middle_trunk` or `upper_trunk`.
+    Args:
+        place: Where it acts: "pelvis", "middle_trunk" or "upper_trunk".
+        direction: Its angle in rad from forward towards up: 0 pushes from behind, π from the front.
+        start: When it begins, in s after the left toe leaves the ground.
+        duration: How long it lasts, in s.
     """
 
     place: str = "pelvis"

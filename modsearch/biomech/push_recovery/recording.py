@@ -24,9 +24,15 @@ _FORCES = {**_PUSHES, **dict.fromkeys(("force", "force_x", "fx"), 0), **dict.fro
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """`angles` maps `pelvis` or a joint's name to (n,) values in rad at the rising `time` (n,), in s.
+    """A recorded walk. Make one from arrays, or get one from `load_recording`.
 
-    `push` (m, 2) is the force forward and up in N at `push_time` (m,), and zero outside those times.
+    Args:
+        time: Rising times (n,), in s.
+        angles: The values (n,) in rad at those times, by "pelvis" or a joint's name. Both legs' hip, knee and ankle are
+            needed.
+        push_time: Rising times (m,), in s, outside which the push is zero.
+        push: The force (m, 2) forward and up at those times, in N.
+        label: What messages call it.
     """
 
     time: Array
@@ -55,9 +61,15 @@ class Recording:
 
 
 def load_recording(path: str | Path, *, angles: str | None = None, push: str | Path | None = None) -> Recording:
-    """Read joint angles from a CSV, .mot or .sto file, and a push from it or from the file `push`.
+    """Read a recorded walk.
 
-    `angles` is `degrees` or `radians`; it is needed where the file neither says nor shows which.
+    Args:
+        path: A CSV, .mot or .sto file of joint angles over time. It may also hold the push.
+        angles: "degrees" or "radians"; needed where the file neither says nor shows which.
+        push: Another such file that holds the push, in N.
+
+    Returns:
+        The recording, in s, rad and N.
     """
     table = read_table(path)
     found: dict[str, tuple[Column, int]] = {}

@@ -74,10 +74,15 @@ def check_sizing(db: Database, share: float) -> None:
 
 
 def size_joints(steps: Iterable[Step], db: Database, *, share: float = 1.0) -> dict[str, JointSizing]:
-    """Rank the modules of `db` for `hip`, `knee` and `ankle`, to supply `share` of the torque in all `steps`.
+    """Rank joint modules as drives for the hip, knee and ankle.
 
-    The module must keep up with the joint's full speed, whatever the share. A module with several revolute
-    joints is rated by its best.
+    Args:
+        steps: The steps that the drives must all manage.
+        db: The modules. One with several revolute joints is rated by its best.
+        share: The part of the torque that a drive supplies, up to 1. It must keep up with the full speed even so.
+
+    Returns:
+        For "hip", "knee" and "ankle", the demand (N·m and rad/s) and the modules' ratings, best first.
     """
     check_sizing(db, share)
     steps = tuple(steps)

@@ -55,12 +55,22 @@ def sweep_pushes(
     cache: bool = True,
     progress: Callable[[str], None] | None = None,
 ) -> PushSweep:
-    """Predict the step that takes a push of each peak strength in `forces` (N; negative reverses the push).
+    """Predict the step that takes a push, for each of several strengths.
 
-    `speed` (m/s) is the unpushed gait's: 1 m/s at 1.80 m, and in proportion to the height's square root.
-    `hold_start` and `hold_timing` keep that gait's first state and its times of heel strike, foot flat and
-    toe-off. `method` is `collocation` or `shooting`, and `refine` multiplies the mesh's 18 intervals.
-    `cache` keeps solutions on disk for the next call; `progress` is given a line of text now and then.
+    Args:
+        forces: The peak strengths, in N. A negative one reverses the push.
+        walker: The person; 1.80 m and 75 kg if None.
+        push: Where, when and in which direction it acts; `Push()` if None.
+        speed: That of the unpushed gait, in m/s. If None, 1 m/s at 1.80 m, in proportion to the height's square root.
+        hold_start: Whether to keep that gait's first state.
+        hold_timing: Whether to keep its times of heel strike, foot flat and toe-off.
+        method: "collocation" or "shooting".
+        refine: Multiplies the mesh's 18 intervals, by 4 at most.
+        cache: Whether to keep solutions on disk for the next call.
+        progress: Is given a line of text now and then.
+
+    Returns:
+        The sweep: its `runs` say how each strength went, and its `steps` are those that converged.
     """
     from modsearch.biomech.push_recovery.generation import Generator
 

@@ -87,10 +87,14 @@ class BodySegment(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Walker:
-    """A person of `height` (m) and `mass` (kg).
+    """A person, as a body of 14 segments that walks in a plane.
 
-    Lengths, masses and limits all scale from the 1.80 m, 75 kg `REFERENCE`, so any walker moves as that one
-    does, in the units given by the four `*_scale` ratios.
+    Lengths, masses and limits all scale from the 1.80 m, 75 kg `REFERENCE`, so any walker moves as that one does, in
+    the units given by the four `*_scale` ratios.
+
+    Args:
+        height: In m, from 0.8 to 2.5.
+        mass: In kg, from 10 to 300.
     """
 
     height: float = 1.8

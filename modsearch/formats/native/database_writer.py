@@ -36,9 +36,11 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def save_db(db: Database, path: str | os.PathLike[str]) -> None:
-    """Write `db` as YAML, or as JSON if `path` ends in `.json`. Loading it gives every figure back exactly.
+    """Write a database as a native file. Loading that gives every figure back exactly.
 
-    Families and inherited modules are written out. Meshes stay where they are, named relative to `path`.
+    Args:
+        db: The database. Families and inherited modules are written out.
+        path: The file: JSON if it ends in `.json`, else YAML. Meshes stay where they are, named relative to it.
     """
     path = Path(path)
     folder = Path(os.path.realpath(path.parent))
