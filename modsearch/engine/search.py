@@ -88,7 +88,7 @@ def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[Layout, Pr
         raise ModsearchError(f"a search takes at most {MAX_MODULES:,} modules, not {len(used):,}")
     joints = decisions.totals(max, lambda module: module.dof)[0]
     check_arm_size(joints, decisions.totals(max, lambda module: beam_count([module]))[0])
-    modules, db = tuple(map(task.adjust_module, used)), space.db
+    modules, db = task.adjust_modules(used, space.db.known_ids), space.db
     problem = Problem(fit_task(task, ranking), modules, ranking, db.ignore_collisions, db.name, joints, space.size)
     return Layout(space, decisions, {module: number for number, module in enumerate(used)}), problem
 

@@ -31,7 +31,7 @@ def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int =
     ranking = make_ranking(task.rank_by if rank_by is None else rank_by, None)
     check_arm_size(assembly.dof, beam_count(assembly.modules))
     distinct = list(dict.fromkeys(assembly.modules))
-    modules = tuple(map(task.adjust_module, distinct))
+    modules = task.adjust_modules(distinct, assembly.database_ids)
     problem = Problem(
         fit_task(task, ranking),
         modules,

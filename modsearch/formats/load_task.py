@@ -26,9 +26,7 @@ def load_task(source: str | Path, *, db: DatabaseSource = None) -> Task:
 
 def make_task(**keys: Any) -> Task:
     """A task from the keys of a task file. `modules` may be a `Database`; arrays stand for lists."""
-    from modsearch.formats.native.task_reader import read_native_task
-
-    task = read_native_task(Document.from_data(keys, "make_task"))
+    task = _native(Document.from_data(keys, "make_task"))
     return task if keys.get("name") else replace(task, name="task")
 
 
@@ -49,10 +47,24 @@ def read_task(
         from modsearch.formats.cobra.task_reader import read_cobra_task
 
         return read_cobra_task(document, db, bases)
-    from modsearch.formats.native.task_reader import read_native_task
-
-    task = read_native_task(document, db, replaced=replaced)
+    task = _native(document, db, replaced)
     return replace(task, bases=tuple(bases)) if len(bases) else task
+
+
+def _native(document: Document, database: Database | None = None, replaced: Collection[str] = ()) -> Task:
+    """A native task, with `database` in place of the one that it names."""
+    from modsearch.formats.native.task_reader import read_native_task
+    from modsearch.formats.native.task_records import TaskRecord
+
+    record = document.parse(TaskRecord)
+    if database is None and record.modules is not None:
+        from modsearch.formats.load_database import load_db
+
+        try:
+            database = load_db(record.modules, folder=document.folder)
+        except ModsearchError as error:
+            raise document.error(("modules",), str(error)) from None
+    return read_native_task(document, record, database, replaced=replaced)
 
 
 def is_database(document: Document) -> bool:

@@ -18,11 +18,15 @@ PairRule = Literal["rigid", "via_joint", "rigid_via_joint"]
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
-    """Modules, base first. Get one from `Database.assemble` or from a `Space`."""
+    """Modules, base first. Get one from `Database.assemble` or from a `Space`.
+
+    `database_ids` are the ids that a task's overrides may name besides the arm's own.
+    """
 
     modules: tuple[Module, ...]
     ignore_collisions: PairRule = "via_joint"
     database_name: str = ""
+    database_ids: frozenset[str] = frozenset()
 
     @cached_property
     def module_ids(self) -> tuple[str, ...]:

@@ -11,17 +11,23 @@ from modsearch.robot.module import Kind, Module
 
 @dataclass(frozen=True, eq=False)
 class Database:
-    """Modules with distinct ids. Get one from `load_db` or `make_db`."""
+    """Modules with distinct ids. Get one from `load_db` or `make_db`. A subset remembers the ids `left_out`."""
 
     modules: tuple[Module, ...]
     name: str = ""
     ignore_collisions: PairRule = "via_joint"
     description: str = ""
+    left_out: frozenset[str] = frozenset()
 
     @cached_property
     def by_id(self) -> dict[str, Module]:
         """The modules, with their ids sorted as strings."""
         return {module.id: module for module in sorted(self.modules, key=lambda module: module.id)}
+
+    @cached_property
+    def known_ids(self) -> frozenset[str]:
+        """The ids that a task's overrides may name."""
+        return self.left_out.union(self.by_id)
 
     def of_kind(self, kind: Kind) -> tuple[Module, ...]:
         """The bases, joints, links or end effectors, sorted by id."""
@@ -29,13 +35,14 @@ class Database:
 
     def subset(self, ids: Iterable[str | int]) -> "Database":
         """The database with only these modules."""
-        return replace(self, modules=tuple(dict.fromkeys(self._modules(ids))))
+        modules = tuple(dict.fromkeys(self._modules(ids)))
+        return replace(self, modules=modules, left_out=self.known_ids - {module.id for module in modules})
 
     def assemble(self, ids: Iterable[str | int]) -> Assembly:
         """The arm made of these modules, base first."""
         modules = self._modules(ids)
         check_mating(modules)
-        return Assembly(modules, self.ignore_collisions, self.name)
+        return Assembly(modules, self.ignore_collisions, self.name, self.known_ids)
 
     def _modules(self, ids: Iterable[str | int]) -> tuple[Module, ...]:
         return tuple(self[id_] for id_ in (map(str.strip, ids.split(",")) if isinstance(ids, str) else ids))

@@ -1,14 +1,37 @@
 """A module: an unbranched run of bodies and joints between two connectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from modsearch.arrays import Array
 from modsearch.geometry.poses import FLIP, inverse
 from modsearch.robot.parts import Body, Connector, Joint
 
 Kind = Literal["base", "joint", "link", "end_effector"]
+Owner = Literal["module", "joints", "inlet", "outlet"]
+
+
+class Figure(NamedTuple):
+    """A figure of a module or of its parts, by its key in the database format: one value, or one per joint."""
+
+    owner: Owner
+    key: str
+    values: tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What a module was before a task adjusted it: the `figures` that were replaced, and its `estimated`.
+
+    A figure without values is lost. `database_ids` are the ids of its database or, if the module was `stored`
+    in a run, only those that the run names.
+    """
+
+    figures: tuple[Figure, ...]
+    estimated: tuple[str, ...]
+    database_ids: frozenset[str] = field(default=frozenset(), repr=False)
+    stored: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +52,7 @@ class Module:
 
     `joints` run from inlet to outlet. `estimated` names the figures that are not the maker's, by their key in
     the database format. `hrdf` is the HRDF element and its attributes, for a module that HEBI sells.
+    Only a module that a task has adjusted has an `origin`.
     """
 
     id: str
@@ -41,6 +65,7 @@ class Module:
     source: str = ""
     estimated: tuple[str, ...] = ()
     hrdf: tuple[tuple[str, str], ...] = ()
+    origin: Origin | None = None
 
     @cached_property
     def kind(self) -> Kind:

@@ -19,22 +19,25 @@ from modsearch.evaluation.outcome import Finds, Outcome
 from modsearch.geometry.mesh import Mesh, Piece
 from modsearch.geometry.shapes import Shape
 from modsearch.results.result import GoalResult, Rejection, Summary
-from modsearch.robot.module import Module
+from modsearch.robot.module import Figure, Module, Origin
 from modsearch.robot.parts import Beam, Body, Connector, Joint
 from modsearch.space.options import Rules, SpaceOptions
+from modsearch.tasks.overrides import Override, stored_modules
 from modsearch.tasks.targets import Target, Tolerance
-from modsearch.tasks.task import Goal, Obstacle, Override, Payload, Requirement, Stop, Task
+from modsearch.tasks.task import Goal, Obstacle, Payload, Requirement, Stop, Task
 
 _CLASSES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
-        Beam, Body, Connector, Goal, GoalResult, Joint, Module, Obstacle, Override, Payload, Piece, Rejection,
-        Requirement, Rules, Shape, SpaceOptions, Stop, Summary, Target, Task, Tolerance,
+        Beam, Body, Connector, Figure, Goal, GoalResult, Joint, Module, Obstacle, Origin, Override, Payload, Piece,
+        Rejection, Requirement, Rules, Shape, SpaceOptions, Stop, Summary, Target, Task, Tolerance,
     )
 }  # fmt: skip
 # The present names of classes, and of their fields, that earlier releases stored under others.
 _RENAMED_CLASSES = {"Bound": "Tolerance"}
 _RENAMED_FIELDS = {("Target", "bounds"): "tolerances"}
+# Each module would repeat its database's ids; `stored_modules` fills these in.
+_UNSTORED_FIELDS = {("Origin", "database_ids"), ("Origin", "stored")}
 
 
 def encode(value: Any) -> Any:
@@ -49,6 +52,7 @@ def encode(value: Any) -> Any:
         return {"$": "Mesh", "name": value.path.name, "pieces": encode(value.pieces)}
     if type(value).__name__ in _CLASSES:
         names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
+        names = [name for name in names if _is_stored(value, name)]
         return {"$": type(value).__name__, **{name: encode(getattr(value, name)) for name in names}}
     if isinstance(value, dict):
         return {key: encode(item) for key, item in value.items()}
@@ -69,10 +73,26 @@ def decode(data: Any) -> Any:
         return np.frombuffer(base64.b64decode(data["data"]), data["type"]).reshape(data["shape"]).copy()
     kind: str = data.get("$", "")
     kind = _RENAMED_CLASSES.get(kind, kind)
-    fields = {_RENAMED_FIELDS.get((kind, key), key): decode(item) for key, item in data.items() if key != "$"}
+    fields: Any = {_RENAMED_FIELDS.get((kind, key), key): decode(item) for key, item in data.items() if key != "$"}
     if kind == "Mesh":
         return Mesh(Path(fields["name"]), pieces=fields["pieces"])
+    if kind == "Override" and "figures" not in fields:
+        return _first_override(**fields)
+    if not kind and {"task", "modules"} <= fields.keys():
+        fields["modules"] = stored_modules(fields["task"], fields["modules"])
     return _CLASSES[kind](**fields) if kind else fields
+
+
+def _is_stored(value: Any, name: str) -> bool:
+    """A module without an origin is written as release 0.1.0 wrote it, so that its hash stays."""
+    field = type(value).__name__, name
+    return field not in _UNSTORED_FIELDS and (field != ("Module", "origin") or value.origin is not None)
+
+
+def _first_override(module: str, cost: float | None, **of_joints: tuple[float, ...] | None) -> Override:
+    """An override as release 0.1.0 stored it: a field for each of three figures."""
+    figures = [] if cost is None else [Figure("module", "cost", (cost,))]
+    return Override(module, (*figures, *(Figure("joints", key, values) for key, values in of_joints.items() if values)))
 
 
 def dumps(value: Any) -> bytes:

@@ -27,7 +27,7 @@ def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
         "the seed": problem.seed,
         "the rule for self-collision": problem.rule,
         "the order of the goals": [goal.name for goal in task.goals],
-        **{f"module '{m.id}'": dataclasses.replace(m, name="", source="") for m in problem.modules},
+        **{f"module '{m.id}'": dataclasses.replace(m, name="", source="", origin=None) for m in problem.modules},
     }
     for field in dataclasses.fields(task):
         if field.name not in _APART:

@@ -177,7 +177,7 @@ class Space:
         return Sentences(self._grammar.start, Stock(limits, roles))
 
     def _assembly(self, modules: tuple[Module, ...]) -> Assembly:
-        return Assembly(modules, self.db.ignore_collisions, self.db.name)
+        return Assembly(modules, self.db.ignore_collisions, self.db.name, self.db.known_ids)
 
 
 def space_from_options(db: Database, options: SpaceOptions) -> Space:

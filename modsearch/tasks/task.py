@@ -17,14 +17,11 @@ from modsearch.robot.database import Database
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Joint
 from modsearch.space.options import SpaceOptions
+from modsearch.tasks.overrides import Override, adjusted_modules
 from modsearch.tasks.targets import Target
 
 if TYPE_CHECKING:
     from modsearch.space.space import Space
-
-# A strain-wave gear has about 12,000 N·m/rad at 40 N·m and 20,000 at 75 N·m; see docs/metrics.md.
-_STIFFNESS_PER_TORQUE = 280.0
-_FALLBACK_STIFFNESS = {"revolute": 2e4, "prismatic": 1e6}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,16 +75,6 @@ class Obstacle:
     name: str
     shapes: tuple[Shape, ...]
     visuals: tuple[Shape, ...] = ()
-
-
-@dataclass(frozen=True)
-class Override:
-    """Figures that replace a module's; `stiffness` and `peak_torque` have one entry per joint."""
-
-    module: str
-    cost: float | None = None
-    stiffness: tuple[float, ...] | None = None
-    peak_torque: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -153,36 +140,16 @@ class Task:
         limits = [j.peak_torque if self.torque == "peak" else j.continuous_torque for j in joints]
         return np.array(limits, float) / self.safety_factor
 
-    def adjust_module(self, module: Module) -> Module:
-        """The module with the task's overrides, and with an estimate for every stiffness that it lacks."""
-        given = next((o for o in self.overrides if o.module == module.id), Override(module.id))
-        estimated = [key for key in module.estimated if getattr(given, key, None) is None]
-        joints = []
-        for number, joint in enumerate(module.joints):
-            for key in ("stiffness", "peak_torque"):
-                if values := getattr(given, key):
-                    joint = replace(joint, **{key: values[min(number, len(values) - 1)]})
-            if joint.stiffness is None:
-                joint = replace(joint, stiffness=self._estimate_stiffness(joint))
-                estimated.append("stiffness")
-            if self.torque == "continuous" and joint.continuous_torque is None:
-                raise ModsearchError(
-                    f"the task '{self.name}' asks for continuous torque, and module '{module.id}' states none"
-                )
-            joints.append(joint)
-        cost = module.cost if given.cost is None else given.cost
-        return replace(module, joints=tuple(joints), cost=cost, estimated=tuple(dict.fromkeys(estimated)))
+    def adjust_modules(self, modules: Sequence[Module], database_ids: frozenset[str]) -> tuple[Module, ...]:
+        """The modules with this task's overrides and estimates, in place of those of any earlier task.
+
+        An override must name one of them, of `database_ids` or of the task's database.
+        """
+        return adjusted_modules(self, modules, database_ids)
 
     def adjust(self, assembly: Assembly) -> Assembly:
-        """The assembly with each module as `adjust_module` leaves it."""
-        return replace(assembly, modules=tuple(map(self.adjust_module, assembly.modules)))
-
-    def _estimate_stiffness(self, joint: Joint) -> float:
-        if self.joint_stiffness is not None:
-            return self.joint_stiffness
-        if joint.type == "revolute" and 0 < joint.peak_torque < math.inf:
-            return _STIFFNESS_PER_TORQUE * joint.peak_torque
-        return _FALLBACK_STIFFNESS[joint.type]
+        """The assembly with its modules as `adjust_modules` leaves them."""
+        return replace(assembly, modules=self.adjust_modules(assembly.modules, assembly.database_ids))
 
     def __repr__(self) -> str:
         return f"Task({self.name!r}, {len(self.goals)} goals)"

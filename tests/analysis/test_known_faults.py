@@ -73,7 +73,7 @@ joints:
     (tmp_path / "kit.yaml").write_text(table)
     springs = {"X5-1": {"stiffness": 50}, "X5-4": {"stiffness": 100}, "X5-9": {"stiffness": 200}}
     modular = stretched(overrides=springs).assembly
-    task = ms.make_task(goals=[{"position": TIP}], gravity=(0, 0, 0), payload=0)
+    task = ms.make_task(modules="hebi", overrides=springs, goals=[{"position": TIP}], gravity=(0, 0, 0), payload=0)
     for q in np.random.default_rng(0).uniform(-3, 3, (3, 4)):
         ours, theirs = (
             analyze_posture(arm, task, task.goals[0], np.eye(4), q).to_dict()

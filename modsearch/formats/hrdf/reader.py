@@ -42,7 +42,7 @@ def load_hrdf(path: str | Path) -> Assembly:
     listed = all(module in catalogue().modules for module in modules)
     if listed and all(before.mates(after) for before, after in pairwise(modules)):
         return catalogue().assemble(module.id for module in modules)
-    return Assembly(_own_modules(modules), catalogue().ignore_collisions, path.stem)
+    return Assembly(_own_modules(modules), catalogue().ignore_collisions, path.stem, catalogue().known_ids)
 
 
 def _check_faces(before: Module, after: Module, element: Element) -> None:

@@ -10,20 +10,21 @@ from modsearch.errors import ModsearchError, suggest
 from modsearch.files.document import Document
 from modsearch.files.values import Location
 from modsearch.formats.native.goal_reader import item_names, read_goals
+from modsearch.formats.native.override_records import override_figures
 from modsearch.formats.native.shape_records import MeshFiles
 from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskRecord
 from modsearch.metrics.registry import METRIC_NAMES
 from modsearch.robot.database import Database
 from modsearch.space.options import Rules, SpaceOptions
+from modsearch.tasks.overrides import Override, count_fault
 from modsearch.tasks.paths import squared_up
-from modsearch.tasks.task import Obstacle, Override, Requirement, Stop, Task
+from modsearch.tasks.task import Obstacle, Requirement, Stop, Task
 
 
-def read_native_task(document: Document, database: Database | None = None, *, replaced: Collection[str] = ()) -> Task:
-    """The task. `database` replaces the file's, and the keys of `space` in `replaced` are left out."""
-    record = document.parse(TaskRecord)
-    if database is None and record.modules is not None:
-        database = _database(document, record.modules)
+def read_native_task(
+    document: Document, record: TaskRecord, database: Database | None, *, replaced: Collection[str] = ()
+) -> Task:
+    """The task in `record`, for the modules of `database`. The keys of `space` in `replaced` are left out."""
     space = (record.space or SpaceRecord.model_validate({})).model_copy(update=dict.fromkeys(replaced))
     stops = tuple(Stop(number, goal.dwell) for number, goal in enumerate(record.goals))
     return Task(
@@ -46,15 +47,6 @@ def read_native_task(document: Document, database: Database | None = None, *, re
         require=_requirements(document, record),
         rank_by=tuple(dict.fromkeys(record.rank_by)),
     )
-
-
-def _database(document: Document, source: str | Database) -> Database:
-    from modsearch.formats.load_database import load_db
-
-    try:
-        return load_db(source, folder=document.folder)
-    except ModsearchError as error:
-        raise document.error(("modules",), str(error)) from None
 
 
 def _check_id(document: Document, location: Location, id_: str | None, database: Database | None) -> None:
@@ -90,18 +82,11 @@ def _overrides(document: Document, record: TaskRecord, database: Database | None
     overrides = []
     for id_, given in record.overrides.items():
         _check_id(document, ("overrides", id_), id_, database)
-        figures = {}
-        for key in ("stiffness", "peak_torque"):
-            if (values := getattr(given, key)) is None:
-                continue
-            joints = max(len(values), 1) if database is None else database[id_].dof
-            if not joints:
-                raise document.error(("overrides", id_, key), f"module '{id_}' has no joint")
-            if len(values) not in (1, joints):
-                cause = f"needs one value, or one for each of the module's {joints} joint(s), not {len(values)}"
-                raise document.error(("overrides", id_, key), cause)
-            figures[key] = tuple(values)
-        overrides.append(Override(id_, given.cost, **figures))
+        figures = tuple(override_figures(given))
+        for figure in figures:
+            if database is not None and (fault := count_fault(figure, database[id_])):
+                raise document.error(("overrides", id_, figure.key), fault)
+        overrides.append(Override(id_, figures))
     return tuple(overrides)
 
 

@@ -24,6 +24,7 @@ from modsearch.files.fields import (
     to_text,
 )
 from modsearch.formats.native.goal_records import Direction, GoalRecord, PayloadField, Stiffness, ToleranceRecord
+from modsearch.formats.native.override_records import OverrideRecord
 from modsearch.formats.native.shape_records import PoseRecord, ShapeRecord
 from modsearch.metrics.registry import METRIC_NAMES
 from modsearch.space.options import MAX_SLOTS, Rules
@@ -77,14 +78,6 @@ class SpaceRecord(Record):
         return self
 
 
-class OverrideRecord(Record):
-    """Figures that replace a module's."""
-
-    cost: NonNegative | None = Field(None, description="In the database's currency.")
-    stiffness: Many[Positive] | None = Field(None, description="N·m/rad or N/m; one value, or one per joint.")
-    peak_torque: Many[PositiveLimit] | None = Field(None, description="N·m or N; one value, or one per joint.")
-
-
 class ObstacleRecord(ShapeRecord):
     """A box, cylinder, sphere or mesh in the world."""
 
@@ -122,7 +115,7 @@ class TaskRecord(Record):
     )
     gravity: Vector3 = Field((0.0, 0.0, -9.81), description="m/s², in world axes.")
     payload: PayloadField | None = Field(None, description="kg at the TCP, or {mass, com, inertia}.")
-    joint_stiffness: Positive | None = Field(None, description="N·m/rad, for joints that state none.")
+    joint_stiffness: Positive | None = Field(None, description="N·m/rad, for revolute joints that state none.")
     torque: Annotated[Literal["peak", "continuous"], choice("peak", "continuous")] = Field(
         "peak", description="Which torque rating limits the joints."
     )

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 import modsearch as ms
 from modsearch.formats.load_task import example_tasks
-from modsearch.tasks.task import Override, Requirement, Stop
+from modsearch.tasks.task import Requirement, Stop
 from tests.formats.small_database import MODULES
 from tests.shared_data import shared
 
@@ -52,7 +52,9 @@ def test_every_key_arrives(tmp_path):
     task = load(tmp_path, EVERY_KEY)
     assert (task.name, task.torque, task.safety_factor, task.joint_stiffness) == ("Tür öffnen", "continuous", 1.5, 2e4)
     assert (task.collisions, task.margin, task.motion, task.max_tool_speed) == (False, 0.01, True, 0.25)
-    assert task.overrides == (Override("007", 12, (1e3, 2e3), (9,)),)
+    (override,) = task.overrides
+    figures = {figure.key: figure.values for figure in override.figures}
+    assert (override.module, figures) == ("007", {"cost": (12,), "stiffness": (1e3, 2e3), "peak_torque": (9,)})
     options = task.space_options
     assert (options.rules.max_dof, options.use, options.stock) == (4, ("base", "007", "1.10", "on"), (("007", 2),))
     assert task.bases[0] @ [1, 0, 0, 1] == pytest.approx([0, 1, 1, 1])
@@ -173,6 +175,12 @@ def test_a_path_of_axes_follows_the_great_circle():
         ("overrides: {008: {cost: 1}}", "no module '008'"),
         ("overrides: {007: {stiffness: [1, 2, 3]}}", "2 joint"),
         ("overrides: {base: {peak_torque: 1}}", "no joint"),
+        ("overrides: {007: {max_sped: 1}}", "did you mean 'max_speed'"),
+        ("overrides: {007: {max_speed: [1, -1]}}", "must not be negative"),
+        ("overrides: {007: {range: [1, 0]}}", "the limits are reversed"),
+        ("overrides: {007: {range: [[0, 1], [0, 1], [0, 1]]}}", "2 joint"),
+        ("overrides: {007: {inlet: {max_moment: 0}}}", "must be positive"),
+        ("overrides: {007: {outlet: {type: other}}}", "unknown key 'type'"),
         ("space: {use: [base, 7]}", "no module '7'"),
         ("space: {slots: [[base], [1.1]]}", "did you mean '1.10'"),
         ("space: {stock: {of: 1}}", "no module 'of'"),
