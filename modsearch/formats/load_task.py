@@ -17,15 +17,27 @@ DatabaseSource = str | Path | Database | None
 
 
 def load_task(source: str | Path, *, db: DatabaseSource = None) -> Task:
-    """Read a task file, native or CoBRA's, or the built-in example of that name.
+    """Read a task.
 
-    `db`, a database or its name or path, replaces the file's `modules`, which is then not loaded.
+    Args:
+        source: A task file, native or CoBRA's, or the name of a built-in example.
+        db: A database, or its name or path. It replaces the file's `modules`, which is then not loaded.
+
+    Returns:
+        The task, in SI units.
     """
     return read_task(load_document(task_path(source)), db=db)
 
 
 def make_task(**keys: Any) -> Task:
-    """A task from the keys of a task file. `modules` may be a `Database`; arrays stand for lists."""
+    """Make a task without a file.
+
+    Args:
+        **keys: The keys of a task file, with its units. `modules` may be a `Database`; arrays stand for lists.
+
+    Returns:
+        The task, checked as a file would be.
+    """
     task = _native(Document.from_data(keys, "make_task"))
     return task if keys.get("name") else replace(task, name="task")
 

@@ -18,9 +18,13 @@ PairRule = Literal["rigid", "via_joint", "rigid_via_joint"]
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
-    """Modules, base first. Get one from `Database.assemble` or from a `Space`.
+    """A serial arm made of modules. Get one from `Database.assemble` or from a `Space`.
 
-    `database_ids` are the ids that a task's overrides may name besides the arm's own.
+    Attributes:
+        modules: Base first.
+        ignore_collisions: The rule for which neighbouring bodies may touch.
+        database_name: The name of the database that the modules come from.
+        database_ids: The ids that a task's overrides may name besides the arm's own.
     """
 
     modules: tuple[Module, ...]

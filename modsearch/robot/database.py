@@ -11,7 +11,15 @@ from modsearch.robot.module import Kind, Module
 
 @dataclass(frozen=True, eq=False)
 class Database:
-    """Modules with distinct ids. Get one from `load_db` or `make_db`. A subset remembers the ids `left_out`."""
+    """A set of modules. Get one from `load_db` or `make_db`; `db[id]` is a module.
+
+    Attributes:
+        modules: The modules, whose ids are distinct.
+        name: What messages and exports call it.
+        ignore_collisions: The rule for which neighbouring bodies may touch.
+        description: Free text.
+        left_out: In a subset, the ids of the other modules.
+    """
 
     modules: tuple[Module, ...]
     name: str = ""
@@ -34,12 +42,26 @@ class Database:
         return tuple(module for module in self.by_id.values() if module.kind == kind)
 
     def subset(self, ids: Iterable[str | int]) -> "Database":
-        """The database with only these modules."""
+        """Keep only some of the modules.
+
+        Args:
+            ids: Those to keep, as a list or joined by commas.
+
+        Returns:
+            A new database.
+        """
         modules = tuple(dict.fromkeys(self._modules(ids)))
         return replace(self, modules=modules, left_out=self.known_ids - {module.id for module in modules})
 
     def assemble(self, ids: Iterable[str | int]) -> Assembly:
-        """The arm made of these modules, base first."""
+        """Put an arm together.
+
+        Args:
+            ids: The modules, base first, as a list or joined by commas. Each must mate with the next.
+
+        Returns:
+            The arm.
+        """
         modules = self._modules(ids)
         check_mating(modules)
         return Assembly(modules, self.ignore_collisions, self.name, self.known_ids)

@@ -90,9 +90,26 @@ class Requirement:
 class Task:
     """A job for an arm. Get one from `load_task` or `make_task`.
 
-    `bases` are the world poses (4, 4) at which the arm may be mounted. `margin` (m) is the clearance from
-    obstacles. `stops` is the order of the motion; if empty, each goal once. The limits on the tool's speed
-    (m/s) and turn rate (rad/s) hold throughout the motion.
+    Attributes:
+        goals: The poses to reach and the paths to follow.
+        name: What messages and reports call it.
+        database: The modules to build from, if the task names any.
+        space_options: Which arms may be built from them.
+        overrides: Figures that replace the modules' own.
+        bases: The world poses (4, 4) at which the arm may be mounted, in m.
+        gravity: (3,) in world axes, in m/s².
+        joint_stiffness: For revolute joints that state none, in N·m/rad; estimated if None.
+        torque: Which of a joint's torque limits counts.
+        safety_factor: Divides the torque limits.
+        obstacles: What the arm must not touch.
+        collisions: Whether collisions are checked.
+        margin: The clearance from obstacles, in m.
+        motion: Whether the motion between the goals is planned.
+        stops: The order of the motion; if empty, each goal once.
+        max_tool_speed: The limit throughout the motion, in m/s.
+        max_tool_turn_rate: The limit throughout the motion, in rad/s.
+        require: Limits on metrics, which a feasible arm meets.
+        rank_by: The names of the metrics that arms are ranked by.
     """
 
     goals: tuple[Goal, ...]

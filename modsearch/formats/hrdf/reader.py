@@ -15,9 +15,13 @@ from modsearch.robot.module import Module
 
 
 def load_hrdf(path: str | Path) -> Assembly:
-    """The serial arm in an HRDF file. The root's pose becomes the offset of its base module.
+    """Read a serial arm in HEBI's format.
 
-    Parts that are in the `hebi` database as they stand keep their ids; the others get ids of their own.
+    Args:
+        path: The HRDF file. The pose of its root becomes the offset of the base module.
+
+    Returns:
+        The arm. Parts that are in the `hebi` database as they stand keep their ids; the others get ids of their own.
     """
     path = Path(path)
     root, elements = read_elements(path)
