@@ -6,7 +6,8 @@ import modsearch as ms
 from benchmarks.inputs import shared_task
 from benchmarks.measurement import Measurement
 from modsearch.engine.search import pose_problem
-from modsearch.evaluation.batch import Examiner, Job
+from modsearch.evaluation.batch import BatchEvaluator
+from modsearch.evaluation.outcome import Job
 from modsearch.metrics.ranking import make_ranking
 
 _SEEDS = 10
@@ -37,7 +38,7 @@ def _best(task, metric, budget, seed) -> float:
 def _best_at_random(task, metric, seed) -> float:
     """The best of a uniform sample, judged by the same kernel."""
     ranking = make_ranking(metric, None)
-    layout, problem = pose_problem(task, task.space, ranking)
-    rows = layout.evolution(problem, layout.walker(problem)).draw(_BUDGET * (seed + 1))[-_BUDGET:]
-    finds = Examiner(problem).examine(Job(rows, np.zeros((0, 2)))).finds
-    return finds.figures[ranking.order(finds.figures, finds.rows)[0], ranking.columns.index(metric)]
+    numbered, problem = pose_problem(task, task.space, ranking)
+    rows = numbered.evolution(problem, numbered.walk(problem)).draw(_BUDGET * (seed + 1))[-_BUDGET:]
+    finds = BatchEvaluator(problem).evaluate(Job(rows, np.zeros((0, 2)))).finds
+    return finds.values[ranking.order(finds.values, finds.rows)[0], ranking.columns.index(metric)]

@@ -6,7 +6,7 @@ import numpy as np
 from benchmarks.measurement import cpu_seconds
 from modsearch.kernels.ik.damped_least_squares import FLOAT32_FLOOR, propose_step, reset_weights
 from modsearch.kernels.model.arm import build_arm, take_aim
-from modsearch.kernels.screen import Kernel
+from modsearch.kernels.screen import CompiledScreen
 from modsearch.kernels.simd.lanes import ALL, WIDTH, load, load3, store
 
 # Multiplications and fused multiply-adds in one step for six joints and a full pose, counted from the source: a
@@ -44,7 +44,7 @@ def _multiply_and_add(numbers, groups):
 def step_times(task) -> tuple[float, float]:
     """ns for a lane and step on one of the task's arms, and for `STEP_OPERATIONS` at the processor's measured peak."""
     arm = task.adjust(task.space[0])
-    kernel = Kernel(arm.modules, task, arm.ignore_collisions, best=None, joints=arm.dof, arms=1, seed=0)
+    kernel = CompiledScreen(arm.modules, task, arm.ignore_collisions, best=None, joints=arm.dof, arms=1, seed=0)
     row = np.array([*range(len(arm.modules)), -1], np.int16)
     step, _ = cpu_seconds(lambda: _take_steps(kernel.tables, kernel.work, row), repeats=5)
     numbers = np.random.default_rng(0).uniform(0.3, 0.6, (13, WIDTH)).astype(np.float32)

@@ -8,12 +8,12 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.collision.scene import Cell, Scene
 from modsearch.errors import ModsearchError
-from modsearch.evaluation.exact_checks import free_choices
+from modsearch.evaluation.exact_checks import free_postures
 from modsearch.evaluation.problem import beam_count, check_arm_size
 from modsearch.geometry.poses import make_pose, moved_points
-from modsearch.kernels.model.records import FORCE
-from modsearch.kernels.screen import Kernel
-from modsearch.metrics.custom import BUILT_IN
+from modsearch.kernels.protocol import Slot
+from modsearch.kernels.screen import CompiledScreen
+from modsearch.metrics.registry import BUILT_IN
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.chain import Chain
 from modsearch.tasks.targets import make_target
@@ -99,7 +99,7 @@ def _slice(plane: str, shoulder: Array, point: Array) -> tuple[Array, Array]:
 def _best_forces(assembly: Assembly, task: Task) -> tuple[Array, Array]:
     """For each goal: whether it is reached, and the force of the best posture that the search accepts."""
     rule, count = assembly.ignore_collisions, len(task.goals)
-    kernel = Kernel(assembly.modules, task, rule, best="force", joints=assembly.dof, arms=1, seed=0)
+    screen = CompiledScreen(assembly.modules, task, rule, best="force", joints=assembly.dof, arms=1, seed=0)
     row = np.array([*range(len(assembly.modules)), -1], np.int16)
     scene = None
     if task.collisions:
@@ -107,8 +107,8 @@ def _best_forces(assembly: Assembly, task: Task) -> tuple[Array, Array]:
         scene = Scene(assembly, cell, task.bases[0])
     reached, force = np.zeros(count, bool), np.full(count, np.nan)
     for number in range(count):
-        found = kernel.postures(row, 0, number)
+        found = screen.postures(row, 0, number)
         reached[number] = found.closest is not None
-        if best := next(free_choices(found, assembly.dof, scene), None):
-            force[number] = best.figures[FORCE]
+        if best := next(free_postures(found, assembly.dof, scene), None):
+            force[number] = best.values[Slot.force]
     return reached, np.where(force > BUILT_IN["force"].unlimited, np.inf, force)

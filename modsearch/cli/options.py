@@ -185,7 +185,8 @@ def _items(texts: list[str], database: "Database | None" = None) -> list[str]:
 
 
 def _base_pose(text: str) -> "Array":
-    from modsearch.files.fields import BadValue, to_number
+    from modsearch.files.fields import to_number
+    from modsearch.files.values import BadValue
     from modsearch.geometry.poses import make_pose, rotation_from_rpy
 
     parts = text.strip("[] ").split(",")

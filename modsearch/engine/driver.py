@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from modsearch.engine.interrupts import Deadline, uninterrupted
 from modsearch.engine.progress import Progress
 from modsearch.engine.workers import Workers
-from modsearch.evaluation.batch import Job
-from modsearch.evaluation.outcome import Outcome
+from modsearch.evaluation.outcome import Job, Outcome
 from modsearch.strategy.schedule import Schedule
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Driver:
                 self._replay()
                 with uninterrupted():
                     self._add(name, outcome)
-                    if self._store and outcome.examined:
+                    if self._store and outcome.evaluated:
                         self._store.save(name, outcome, self._schedule.summary())
                 progress.update()
         self._replay()
@@ -77,4 +76,4 @@ class Driver:
         self._schedule.add(outcome)
         job = self._out.pop(name)
         if len(outcome.rest):
-            self._unfinished.append(self._workers.examiner.sequel(job, outcome))
+            self._unfinished.append(self._workers.evaluator.sequel(job, outcome))

@@ -20,6 +20,11 @@ class Deadline:
             self.at = time.monotonic() + self._seconds
 
     @property
+    def is_set(self) -> bool:
+        """Whether there is a time limit at all."""
+        return self._seconds is not None
+
+    @property
     def wall_time(self) -> float | None:
         """The `time.time` of the deadline, which means the same on another machine."""
         return None if self.at is None else self.at - time.monotonic() + time.time()

@@ -23,27 +23,27 @@ class Progress:
         self._start = self._updated = time.monotonic()
         self._bar: Any = None
         self._shown = shown
-        if not (schedule.walker.banded or schedule.finished):
+        if not (schedule.walk.banded or schedule.finished):
             self._warn_if_long(problem.size * _LEAST_COST / (os.cpu_count() or 1))
 
     def update(self) -> None:
         """Note that work was done."""
-        now, walker, ledger = time.monotonic(), self._schedule.walker, self._schedule.ledger
+        now, walk, tally = time.monotonic(), self._schedule.walk, self._schedule.tally
         if now - self._updated < (0.2 if sys.stderr.isatty() else 2.0):
             return
         self._updated = now
-        done = ledger.examined + (walker.cuts().total() if walker.counts_cuts and not walker.banded else 0)
-        if now - self._start > (_PATIENCE if walker.banded else 5.0):
+        done = tally.evaluated + (walk.cuts().by_bound.total() if walk.counts_cuts and not walk.banded else 0)
+        if now - self._start > (_PATIENCE if walk.banded else 5.0):
             self._warn_if_long((now - self._start) * (self._problem.size / max(done, 1) - 1))
         if not self._shown:
             return
         if self._bar is None:
             from tqdm import tqdm
 
-            total = None if walker.banded else float(self._problem.size)
+            total = None if walk.banded else float(self._problem.size)
             self._bar = tqdm(total=total, initial=done, unit=" arms", unit_scale=True, leave=False, file=sys.stderr)
-        reached = f", up to {self._problem.ranking.names[0]} {walker.reached:.4g}" if walker.banded else ""
-        self._bar.set_postfix_str(f"{ledger.feasible:,} feasible{reached}", refresh=False)
+        reached = f", up to {self._problem.ranking.names[0]} {walk.reached:.4g}" if walk.banded else ""
+        self._bar.set_postfix_str(f"{tally.feasible:,} feasible{reached}", refresh=False)
         self._bar.update(done - self._bar.n)
 
     def close(self) -> None:
@@ -57,7 +57,7 @@ class Progress:
         self._warned, size = True, f"{self._problem.size:,} assemblies"
         hours = seconds / 3600
         long = f"{hours:,.0f} hours" if hours < 100 else f"{hours / 24:,.0f} days" if hours < 20_000 else "years"
-        if self._schedule.walker.banded:
+        if self._schedule.walk.banded:
             warn(f"the best arms are not proven yet; at worst, checking {size} would take {long}. {_ADVICE}")
         else:
             warn(

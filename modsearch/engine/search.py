@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,15 +13,16 @@ from modsearch.engine.interrupts import Deadline
 from modsearch.engine.progress import Progress
 from modsearch.engine.workers import Workers
 from modsearch.errors import ModsearchError, expect
-from modsearch.evaluation.batch import Job
-from modsearch.evaluation.conclusion import conclude, nearest_misses
+from modsearch.evaluation.conclusion import conclude
+from modsearch.evaluation.outcome import Job
 from modsearch.evaluation.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
 from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking
 from modsearch.results.result import SearchResult, Summary
 from modsearch.space.decisions import ends_first
 from modsearch.space.space import Space
+from modsearch.strategy.closest import nearest_misses
 from modsearch.strategy.evolution import POPULATION
-from modsearch.strategy.schedule import Layout, Schedule
+from modsearch.strategy.schedule import NumberedSpace, Schedule
 from modsearch.tasks.task import Task
 
 
@@ -40,47 +42,77 @@ def search(
     plain: bool = False,
     progress: bool | None = None,
 ) -> SearchResult:
-    """The `top` arms of `space` (all feasible ones if None) that do `task`, best first.
+    """Find the best arms that can do a task.
 
-    `rank_by` is a metric, or a list whose later entries break ties: names, functions of a `Candidate`, or `Metric`s.
-    With `pareto`, a list of metrics, the results are the whole front. `exhaustive` gives every assembly a verdict.
-    After `time_limit` seconds, `budget` assemblies or Ctrl-C, the best so far are returned. `out` is a folder in
-    which the run is stored, and from which the same call resumes. `plain` takes the slow reference path.
-    `progress` shows a bar on standard error; by default, if that is a terminal.
+    After `time_limit`, `budget` or Ctrl-C, the best so far are returned, and the result is not `complete`.
+
+    Args:
+        task: From `load_task` or `make_task`.
+        space: The arms to consider. The task's own if None.
+        rank_by: A metric, or a list whose later entries break ties: names, functions of a `Candidate`, or `Metric`s.
+            The task's if None.
+        top: How many arms to list; None for every feasible one.
+        exhaustive: Give every assembly a verdict, even if it cannot enter the list.
+        n_jobs: The number of worker processes; -1 for every core, once that pays.
+        seed: Seeds the random starts, the evolution and the motion planner.
+        pareto: Two or more metrics, in place of `rank_by`, whose whole Pareto front is listed.
+        time_limit: In seconds, without compiling and launching workers.
+        budget: The most assemblies to evaluate.
+        out: A folder in which the run is stored, and from which the same call resumes.
+        plain: Take the slow reference screen, on Pinocchio, in place of the compiled one.
+        progress: Show a bar on standard error. If None, only where that is a terminal.
+
+    Returns:
+        The arms, best first, and what became of the rest of the space.
     """
     check_task(task)
     _check_options(n_jobs, seed, time_limit, budget)
     space = task.space if space is None else space
     expect(space, Space, "the space", "a Space, such as Space(db)")
     ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None)
-    layout, problem = pose_problem(task, space, ranking)
-    problem = replace(problem, seed=int(seed), exhaustive=exhaustive, plain=plain)
+    numbered, problem = pose_problem(task, space, ranking)
+    problem = replace(problem, seed=int(seed), exhaustive=exhaustive, reference=plain)
     if out is None and ranking.top is not None:
         problem = replace(problem, most_finds=max(ranking.top, POPULATION))
+    deadline, shown = Deadline(time_limit), sys.stderr.isatty() if progress is None else progress
+    run = partial(_run, numbered, n_jobs=n_jobs, budget=budget, deadline=deadline, out=out, shown=shown)
+    result, finished = run(problem)
+    if finished and any(rejection.reason == "confirmation" for rejection in result.summary.rejections):
+        # An arm that only seemed feasible may have kept others out. This time none counts before it is confirmed.
+        again, finished = run(replace(problem, confirm_each=True))
+        return again if finished else result
+    return result
+
+
+def _run(
+    numbered: NumberedSpace, problem: Problem, *, n_jobs: int, budget: int | None, deadline: Deadline,
+    out: str | os.PathLike[str] | None, shown: bool,
+) -> tuple[SearchResult, bool]:  # fmt: skip
+    """One pass through the space: its result, and whether it got to the end."""
     with ExitStack() as stack:
         store = None
         if out is not None:
             from modsearch.runs.writer import RunWriter
 
-            store = stack.enter_context(closing(RunWriter(out, problem, space)))
+            store = stack.enter_context(closing(RunWriter(out, problem, numbered.space)))
         if not problem.size:
-            empty = SearchResult(problem.task, ranking, Summary(0), ())
-            return store.finish(empty) if store else empty
-        workers, schedule = Workers(problem, n_jobs), Schedule(problem, layout, budget)
+            return SearchResult(
+                problem.task, problem.ranking, store.finish(Summary(0), ()) if store else Summary(0), ()
+            ), True
+        workers, schedule = Workers(problem, n_jobs), Schedule(problem, numbered, budget)
         # Compile, or load the compiled code, before any clock starts and before several workers each would.
-        workers.prepare(Job(schedule.walker.rows(0), schedule.ledger.bar()))
-        if not workers.examiner.finisher.can_be_mounted(layout.heads()):
+        workers.prepare(Job(schedule.walk.rows(0), schedule.tally.cutoff()))
+        if not workers.evaluator.exact_checks.can_be_mounted(numbered.heads()):
             schedule.rule_out_all()
-        shown = sys.stderr.isatty() if progress is None else progress
-        limited = time_limit is not None or budget is not None
+        limited = deadline.is_set or budget is not None
         with closing(Progress(problem, schedule, shown=shown, limited=limited)) as bar:
-            Driver(schedule, workers, store, Deadline(time_limit)).run(bar)
-        closest = () if schedule.ledger.feasible else nearest_misses(workers.examiner, layout, schedule)
-        result = conclude(problem, schedule.summary(), schedule.ledger.leaders(), closest)
-        return store.finish(result) if store else result
+            Driver(schedule, workers, store, deadline).run(bar)
+        closest = () if schedule.tally.feasible else nearest_misses(workers.evaluator, numbered, schedule)
+        summary = store.finish(schedule.summary(), closest) if store else schedule.summary()
+    return conclude(problem, summary, schedule.tally.candidates(), closest), schedule.finished
 
 
-def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[Layout, Problem]:
+def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSpace, Problem]:
     """The search's view of a task and a space."""
     decisions = ends_first(space.automaton)
     used = sorted({module for edges in space.automaton.edges for module in edges}, key=lambda module: module.id)
@@ -90,7 +122,7 @@ def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[Layout, Pr
     check_arm_size(joints, decisions.totals(max, lambda module: beam_count([module]))[0])
     modules, db = task.adjust_modules(used, space.db.known_ids), space.db
     problem = Problem(fit_task(task, ranking), modules, ranking, db.ignore_collisions, db.name, joints, space.size)
-    return Layout(space, decisions, {module: number for number, module in enumerate(used)}), problem
+    return NumberedSpace(space, decisions, {module: number for number, module in enumerate(used)}), problem
 
 
 def _check_options(n_jobs: Any, seed: Any, time_limit: Any, budget: Any) -> None:

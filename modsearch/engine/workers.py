@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import multiprocessing
 import os
 import pickle
 import signal
@@ -11,14 +12,15 @@ import time
 import uuid
 import warnings
 from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from typing import Any
 
 from modsearch.engine.interrupts import Deadline, uninterrupted
 from modsearch.errors import ModsearchError, warn
-from modsearch.evaluation.batch import Examiner, Job
-from modsearch.evaluation.outcome import Outcome
+from modsearch.evaluation.batch import BatchEvaluator
+from modsearch.evaluation.outcome import Job, Outcome
 from modsearch.evaluation.problem import Problem
 
 # s. Starting workers takes about this long, so unless they were asked for they wait until it can pay.
@@ -30,10 +32,10 @@ Named = tuple[Any, Job]
 
 
 class Workers:
-    """Examines named jobs. `n_jobs` is joblib's; -1 uses every core once the search has proved long enough."""
+    """Evaluates named jobs. `n_jobs` is joblib's; -1 uses every core once the search has proved long enough."""
 
     def __init__(self, problem: Problem, n_jobs: int) -> None:
-        self.examiner = Examiner(problem)
+        self.evaluator = BatchEvaluator(problem)
         self._token = uuid.uuid4().hex
         chosen, configured = _callers_choice()
         self._n_jobs = configured if n_jobs == -1 and configured else n_jobs
@@ -45,13 +47,13 @@ class Workers:
             import joblib
 
             # They load their libraries while this process does the same.
-            with _backend(), uninterrupted():
+            with _backend(self._n_jobs), uninterrupted():
                 launch = joblib.Parallel(self._n_jobs, return_as="generator", batch_size=1)
                 self._starting = launch(joblib.delayed(_load_libraries)() for _ in range(self._n_jobs))
 
     def prepare(self, empty: Job) -> None:
         """Compile, or load the compiled code, here and then in the workers that are sure to be used."""
-        self.examiner.examine(empty)
+        self.evaluator.evaluate(empty)
         with suppress(Exception):  # a worker that was lost here is replaced below
             list(self._starting)
         if self._eager:
@@ -67,29 +69,28 @@ class Workers:
                     yield from self._farm_out(chain([(name, job)], [second] if second else [], jobs), deadline)
                     return
             start = time.monotonic()
-            outcome = self.examiner.examine(job, deadline.at)
+            outcome = self.evaluator.evaluate(job, deadline.at)
             self._worked += time.monotonic() - start
             yield name, outcome
 
     def _farm_out(self, jobs: Iterator[Named], deadline: Deadline) -> Iterator[tuple[Any, Outcome]]:
         import joblib
-        from joblib.externals.loky import BrokenProcessPool
 
         pending: dict[Any, Job] = {}
         resend, losses = self._payload is None, 0
-        payload = self._payload = self._payload or _packed(self.examiner.problem)
+        payload = self._payload = self._payload or _packed(self.evaluator.problem)
 
         def calls(again: list[Named]) -> Iterator[Any]:
             for count, (name, job) in enumerate(chain(again, jobs)):
                 pending[name] = job
                 # A large problem goes along only until the workers are likely to have it.
                 along = payload if len(payload) < 300_000 or count < len(again) or (resend and count < 8) else None
-                yield joblib.delayed(_examine)(self._token, along, name, job, deadline.wall_time)
+                yield joblib.delayed(_evaluate)(self._token, along, name, job, deadline.wall_time)
 
         while True:
             options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": "3*n_jobs"}
             try:
-                with _backend(), warnings.catch_warnings():
+                with _backend(self._n_jobs), warnings.catch_warnings():
                     warnings.filterwarnings("ignore", r".*tasks.* (cancelled|not used)", UserWarning)
                     outcomes: Any = (_ for _ in ())
                     try:
@@ -102,7 +103,7 @@ class Workers:
                                 yield name, outcome
                     finally:
                         outcomes.close()
-            except BrokenProcessPool:
+            except BrokenExecutor:
                 losses += 1
                 if losses == _MOST_LOSSES:
                     raise ModsearchError("workers keep dying, perhaps for lack of memory; try --jobs 1") from None
@@ -136,22 +137,21 @@ def _callers_choice() -> tuple[bool, int | None]:
     if (joblib := sys.modules.get("joblib")) is None:
         return False, None
     backend, n_jobs = joblib.parallel.get_active_backend()
-    return type(backend).__name__ != "LokyBackend" and backend.supports_return_generator, n_jobs
+    return not isinstance(backend, joblib.parallel.LokyBackend) and backend.supports_return_generator, n_jobs
 
 
 @contextmanager
-def _backend() -> Iterator[None]:
+def _backend(n_jobs: int) -> Iterator[None]:
     import joblib
 
     if _callers_choice()[0]:
         yield
         return
-    # Starting these trackers unblocks Ctrl-C, so it must not happen while the workers start.
-    from multiprocessing import resource_tracker
-
-    resource_tracker.ensure_running()
-    joblib.externals.loky.backend.resource_tracker.ensure_running()
     with joblib.parallel_config("loky", max_nbytes=None, initializer=_follow_parent, initargs=(os.getpid(),)):
+        # The first lock and the first pool each start a helper process, which unblocks Ctrl-C. That must be over
+        # before the workers start with it blocked.
+        with multiprocessing.get_context("spawn").Lock(), joblib.Parallel(n_jobs):
+            pass
         yield
 
 
@@ -170,9 +170,9 @@ def _follow_parent(parent: int) -> None:
 
 
 def _load_libraries() -> None:
-    from numba.core.registry import cpu_target
+    from modsearch.kernels.compiling import load_compiler
 
-    cpu_target.target_context.refresh()
+    load_compiler()
 
 
 def _packed(problem: Problem) -> bytes:
@@ -184,15 +184,17 @@ def _packed(problem: Problem) -> bytes:
         raise ModsearchError(f"a metric cannot be sent to the workers ({error}); use one job") from None
 
 
-def _examine(token: str, payload: bytes | None, name: Any, job: Job, until: float | None) -> tuple[Any, Outcome | None]:
+def _evaluate(
+    token: str, payload: bytes | None, name: Any, job: Job, until: float | None
+) -> tuple[Any, Outcome | None]:
     """A worker's part. No outcome means that it has not been sent the problem yet."""
     if getattr(_worker, "token", None) != token:
         if payload is None:
             return name, None
-        _worker.examiner = None  # frees the last problem's memory first
+        _worker.evaluator = None  # frees the last problem's memory first
         try:
             problem = pickle.loads(payload)
         except (ImportError, AttributeError) as error:
             raise ModsearchError(f"a worker lacks something that the task or a metric needs: {error}") from None
-        _worker.examiner, _worker.token = Examiner(problem), token
-    return name, _worker.examiner.examine(job, None if until is None else until - time.time() + time.monotonic())
+        _worker.evaluator, _worker.token = BatchEvaluator(problem), token
+    return name, _worker.evaluator.evaluate(job, None if until is None else until - time.time() + time.monotonic())

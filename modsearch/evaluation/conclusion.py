@@ -1,34 +1,37 @@
-"""From a search's account to its result, with what the user should know about it."""
+"""From the arms that a search found to its result, with what the user should know about it."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from modsearch.arrays import Array
-from modsearch.evaluation.batch import Examiner
-from modsearch.evaluation.confirmation import confirmed_results
-from modsearch.evaluation.outcome import Finds, Outcome, closest
+from modsearch.errors import warn
+from modsearch.evaluation.confirmation import confirm
+from modsearch.evaluation.outcome import Finds
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sensitivity import ELASTIC_METRICS, stiffness_sensitivity
-from modsearch.evaluation.single_arm import evaluate_row
-from modsearch.metrics.ranking import COLUMNS, SUMS
-from modsearch.results.result import Result, SearchResult, Summary
-from modsearch.strategy.schedule import Layout, Schedule
-
-_CLOSEST = 3
-_GENERATIONS, _GENERATION_SIZE = 16, 160
+from modsearch.metrics.registry import BUILT_IN, SCORE
+from modsearch.results.result import Rejection, Result, SearchResult, Summary
 
 
-def conclude(problem: Problem, summary: Summary, leaders: Finds, nearest: tuple[Result, ...]) -> SearchResult:
-    """Confirm the leaders and add the notes."""
-    results = confirmed_results(problem, leaders)
+def conclude(problem: Problem, summary: Summary, candidates: Finds, nearest: tuple[Result, ...]) -> SearchResult:
+    """List the best of `candidates` that are confirmed, and add the notes.
+
+    An arm that fails is counted under the reason `confirmation`. It may have kept others out, so then the cuts
+    that rest on the ranking no longer count.
+    """
+    leaders, results, failed = _confirmed_leaders(problem, candidates)
     notes = []
+    if failed:
+        rejection = Rejection("confirmation", None, failed, False)
+        summary = replace(summary, feasible=summary.feasible - failed, rejections=(*summary.rejections, rejection))
+        summary = summary if problem.lists_all else summary.without_ranking_cuts()
+        notes.append("Some arms failed their confirmation, and arms that they kept off the list may be missing.")
     if estimated := sorted({key for m in {m for r in results for m in r.assembly.modules} for key in m.estimated}):
         notes.append(f"Estimated, not the maker's figures: {', '.join(estimated)}.")
-    if "stiffness" in estimated and set(problem.ranking.names) & set(ELASTIC_METRICS) and len(results) > 1:
+    if "stiffness" in estimated and set(problem.ranking.names) & ELASTIC_METRICS and len(results) > 1:
         notes.append(stiffness_sensitivity(problem, results))
-    if (best := problem.ranking.best) and best.endswith("_along"):
-        score, value = (leaders.figures[:, COLUMNS.index(name)] for name in ("score", best))
+    if (best := problem.ranking.best) and BUILT_IN[best].when_singular:
+        score, value = (leaders.values[:, problem.ranking.column(name)] for name in (SCORE, best))
         if singular := [str(rank) for rank in np.flatnonzero(score < value * 0.999)[:10] + 1]:
             notes.append(
                 f"At or near a singular pose the joints do not limit {best}; there the figure for every direction "
@@ -41,35 +44,20 @@ def conclude(problem: Problem, summary: Summary, leaders: Finds, nearest: tuple[
     return SearchResult(problem.task, problem.ranking, summary, tuple(results), nearest, tuple(notes))
 
 
-def nearest_misses(examiner: Examiner, layout: Layout, schedule: Schedule) -> tuple[Result, ...]:
-    """The arms that came closest, with why they fail.
-
-    Bounds cut arms unseen, and the screen stops at an arm's first failing goal. So after a whole search, a short
-    evolution without bounds looks for the least shortfall over all goals.
-    """
-    problem = examiner.problem
-    rows, shortfalls = schedule.ledger.misses, np.zeros(len(schedule.ledger.misses))
-    if not problem.plain:
-        evolution = layout.evolution(problem, layout.walker(problem, bounded=False))
-        batch = evolution.tried.take_new(rows, len(rows))
-        rows, shortfalls = rows[:0], shortfalls[:0]
-        nothing = schedule.ledger.leaders()
-        for _ in range(_GENERATIONS if schedule.finished or not len(batch) else 1):
-            missed = _shortfalls(examiner, batch)
-            evolution.learn(Outcome(nothing, batch, missed, batch[:0]))
-            rows, shortfalls = closest(np.concatenate([rows, batch]), np.append(shortfalls, missed), _CLOSEST)
-            batch = evolution.propose(_GENERATION_SIZE)
-    return tuple(replace(evaluate_row(examiner, row), rank=None) for row in rows[:_CLOSEST])
-
-
-def _shortfalls(examiner: Examiner, rows: Array) -> Array:
-    """The kernel's shortfall over all goals, and the shares by which sums break `require`."""
-    problem = examiner.problem
-    verdicts = examiner.kernel.screen(rows, to_beat=np.inf, every_goal=True).verdicts
-    shortfalls, figures = verdicts["shortfall"].astype(float), problem.blank_figures(rows)
-    for requirement in problem.task.require:
-        if requirement.metric in SUMS:
-            values = figures[:, SUMS.index(requirement.metric)]
-            beyond = np.abs(values - np.clip(values, requirement.low, requirement.high))
-            shortfalls += 0.5 * beyond / (beyond + np.abs(values) + 1e-9)
-    return shortfalls
+def _confirmed_leaders(problem: Problem, candidates: Finds) -> tuple[Finds, list[Result], int]:
+    """The leaders that hold, their ranked results, and how many arms failed. The next in line moves up."""
+    results: dict[int, Result] = {}
+    left, failed = np.arange(len(candidates.rows)), set[str]()
+    while True:
+        leaders = left[problem.ranking.leaders(candidates.values[left], candidates.rows[left])].tolist()
+        if not (new := [arm for arm in leaders if arm not in results]):
+            ranked = [results[arm].ranked(rank) for rank, arm in enumerate(leaders, 1)]
+            return candidates.take(np.array(leaders, int)), ranked, len(failed)
+        for arm, result in zip(new, confirm(problem, candidates.take(np.array(new))), strict=True):
+            if isinstance(result, Result):
+                results[arm] = result
+                continue
+            ids = ",".join(problem.assembly(candidates.rows[arm]).module_ids)
+            warn(f"the assembly {ids} failed its confirmation and is not listed: {result.detail}")
+            left = left[left != arm]
+            failed.add(ids)

@@ -1,89 +1,108 @@
-"""From the arms that the search found to results: each is confirmed on its Pinocchio model in float64."""
+"""The last check of an arm that is to be listed: all that the task asks, on its Pinocchio model and with coal."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.errors import warn
-from modsearch.evaluation.exact_checks import Finisher
-from modsearch.evaluation.outcome import Finds
+from modsearch.evaluation.explanations import unmet
+from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds
 from modsearch.evaluation.problem import Problem
-from modsearch.metrics.custom import BUILT_IN
-from modsearch.metrics.ranking import COLUMNS, KERNEL_COLUMNS
-from modsearch.reference.statics import Measured, at_worst, measure_task
+from modsearch.kernels.protocol import Reason
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
+from modsearch.reference.statics import GoalStatics, at_worst, measure_task
+from modsearch.reference.trajectory import trajectory_fault
 from modsearch.results.result import GoalResult, Result, Trajectory
 from modsearch.robot.assembly import Assembly
 
 # Postures measured in one go, which bounds the memory.
 _BATCH = 20_000
+_ROUNDING = 1e-6
 
 
-def confirmed_results(problem: Problem, finds: Finds) -> list[Result]:
-    """The results for sorted `finds`, ranked from 1. One that does not hold is left out with a warning."""
+def confirm(problem: Problem, finds: Finds) -> list[Result | Fault]:
+    """For each of `finds`, its result without a rank, or what does not hold."""
     assemblies = [problem.assembly(row) for row in finds.rows.tolist()]
     groups = defaultdict(list)
     for arm, (assembly, base) in enumerate(zip(assemblies, finds.bases.tolist(), strict=True)):
         groups[base, *[joint.type for joint in assembly.chain.joints]].append(arm)
-    confirmed: dict[int, tuple[Any, ...]] = {}
-    finisher, size = Finisher(problem, None), _BATCH // (finds.postures.shape[1] + 1) + 1
+    confirmed: dict[int, Result | Fault] = {}
+    size = _BATCH // (finds.postures.shape[1] + 1) + 1
     for group in groups.values():
         for arms in (group[start : start + size] for start in range(0, len(group), size)):
-            found = _confirm(problem, finisher, [assemblies[arm] for arm in arms], finds.take(np.array(arms)))
-            confirmed.update(zip(arms, found, strict=True))
-    results: list[Result] = []
-    for arm, assembly in enumerate(assemblies):
-        holds, metrics, goals = confirmed[arm]
-        if not holds:
-            warn(f"the assembly {','.join(assembly.module_ids)} failed its confirmation and is not listed")
-            continue
-        motion = finds.motions[arm]
-        trajectory = None if motion is None else Trajectory(motion[:, 0], motion[:, 1:])
-        base = problem.task.bases[finds.bases[arm]]
-        results.append(Result(assembly, base, metrics, goals, None, len(results) + 1, trajectory))
-    return results
+            results = _confirm_alike(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)))
+            confirmed.update(zip(arms, results, strict=True))
+    return [confirmed[arm] for arm in range(len(assemblies))]
 
 
-def _confirm(
-    problem: Problem, finisher: Finisher, assemblies: list[Assembly], finds: Finds
-) -> Iterator[tuple[Any, ...]]:
-    """For arms with one base pose and the same types of joint: whether each holds, its metrics and its goals."""
+def _confirm_alike(problem: Problem, assemblies: list[Assembly], finds: Finds) -> Iterator[Result | Fault]:
+    """For arms with one base pose and the same types of joint."""
     task, base = problem.task, int(finds.bases[0])
     postures = finds.postures[:, :, : assemblies[0].dof]
     measured = measure_task([assembly.chain for assembly in assemblies], task.bases[base], task, postures)
-    holds = np.ones(len(assemblies), bool)
-    for at_goal in measured:
-        holds &= (at_goal.reached & at_goal.in_range & at_goal.held).all(axis=1)
-    if task.collisions:
-        holds &= [all(map(finisher.scene(a, base).free, q)) for a, q in zip(assemblies, postures, strict=True)]
-    columns = metric_columns(problem, finds.figures, measured)
-    metrics = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    faults: dict[int, str] = {}
+    for goal, at_goal in zip(task.goals, measured, strict=True):
+        for arm in np.flatnonzero(~(at_goal.reached & at_goal.in_range & at_goal.held).all(axis=1)).tolist():
+            faults[arm] = f"its posture at goal '{goal.name}' misses the goal, or passes a joint's limits"
+    columns = metric_columns(problem, finds.values, measured)
+    for requirement in task.require:
+        values = np.array(columns.get(requirement.metric, []))
+        # Two correct formulas differ in the last digits.
+        inside = np.isclose(values, np.clip(values, requirement.low, requirement.high), _ROUNDING, 1e-12)
+        for arm in np.flatnonzero(~inside).tolist():
+            faults[arm] = str(unmet(task, {requirement.metric: values[arm]}))
     by_goal = [
         goal_results(goal.name, at_goal, postures[:, span])
         for goal, at_goal, span in zip(task.goals, measured, task.target_spans, strict=True)
     ]
     goals = zip(*by_goal, strict=True) if by_goal else [()] * len(assemblies)
-    return zip(holds.tolist(), metrics, goals, strict=True)
+    rows = zip(assemblies, zip(*columns.values(), strict=True), goals, finds.motions, strict=True)
+    for arm, (assembly, row, at_goals, motion) in enumerate(rows):
+        trajectory = None if motion is None else Trajectory(motion[:, 0], motion[:, 1:])
+        metrics, fault = dict(zip(columns, row, strict=True)), faults.get(arm)
+        if not fault and (task.collisions or task.motion):
+            fault = _moving_fault(problem, assembly, base, postures[arm], trajectory, metrics)
+        if fault:
+            yield Fault(Reason.CONFIRMATION, NO_GOAL, fault)
+        else:
+            yield Result(assembly, task.bases[base], metrics, at_goals, None, None, trajectory)
 
 
-def metric_columns(problem: Problem, figures: Array, measured: list[Measured]) -> dict[str, list[float]]:
-    """Each known metric for each arm: those of the postures from `measured`, the rest from `figures`."""
-    columns = {"dof": figures[:, COLUMNS.index("dof")].astype(int)}
-    for name in (*BUILT_IN, *problem.ranking.columns[len(COLUMNS) :]):
-        values = figures[:, problem.ranking.columns.index(name)]
-        if name not in COLUMNS[KERNEL_COLUMNS]:
-            columns = columns if np.isnan(values).all() else {**columns, name: columns.get(name, values)}
+def _moving_fault(
+    problem: Problem, assembly: Assembly, base: int, postures: Array, trajectory: Trajectory | None,
+    metrics: dict[str, float],
+) -> str | None:  # fmt: skip
+    """A collision in the `postures` (all goals' targets, n), or anything wrong with the motion."""
+    task, scene = problem.task, problem.scene(assembly, base)
+    if scene is not None and not all(map(scene.free, postures)):
+        return "one of its postures collides"
+    if not task.motion:
+        return None
+    if trajectory is None or trajectory.t[-1] != metrics.get("cycle_time"):
+        return "it has no motion that takes its cycle time"
+    if scene is not None and not all(map(scene.free, trajectory.q)):
+        return "its motion collides"
+    fault = trajectory_fault(assembly.chain, task, task.bases[base], postures, *trajectory)
+    return fault and f"its motion is wrong: {fault}"
+
+
+def metric_columns(problem: Problem, values: Array, measured: list[GoalStatics]) -> dict[str, list[float]]:
+    """Each known metric for each arm: those of the postures from `measured`, the rest from `values`."""
+    columns = {}
+    for name in (*BUILT_IN, *(metric.name for metric in problem.ranking.own)):
+        found = values[:, problem.ranking.column(name)]
+        if name not in POSTURE_METRICS:
+            if not np.isnan(found).all():
+                columns[name] = found.astype(int) if name in BUILT_IN and BUILT_IN[name].whole else found
         elif measured and all(name in at_goal.metrics for at_goal in measured):
-            values = at_worst(name, np.concatenate([at_goal.metrics[name] for at_goal in measured], axis=1))
-            ranked = figures[:, COLUMNS.index(name)]
-            # The figure that was ranked is reported where Pinocchio bears it out, so that ties stay ties.
-            columns[name] = np.maximum(np.where(np.isclose(ranked, values, 1e-8, 0.0), ranked, values), 0.0)
-    return {name: values.tolist() for name, values in columns.items()}
+            worst = at_worst(name, np.concatenate([at_goal.metrics[name] for at_goal in measured], axis=1))
+            # The value that was ranked is reported where Pinocchio bears it out, so that ties stay ties.
+            columns[name] = np.maximum(np.where(np.isclose(found, worst, 1e-8, 0.0), found, worst), 0.0)
+    return {name: column.tolist() for name, column in columns.items()}
 
 
-def goal_results(name: str, measured: Measured, postures: Array) -> list[GoalResult]:
+def goal_results(name: str, measured: GoalStatics, postures: Array) -> list[GoalResult]:
     """Each arm at one goal; `postures` are (arms, targets, n)."""
     worst = np.arange(len(postures)), measured.metrics["force"].argmin(axis=1)
     paths = postures if postures.shape[1] > 1 else [None] * len(postures)

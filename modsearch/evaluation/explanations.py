@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.model.records import MAX_PATH_STEP
-from modsearch.metrics.custom import BUILT_IN, format_figure
-from modsearch.reference.ik import PlainSolver
-from modsearch.reference.statics import Measured, at_worst
+from modsearch.metrics.text import format_figure
+from modsearch.reference.ik import ReferenceSolver
+from modsearch.reference.statics import GoalStatics, at_worst, too_poor
 from modsearch.robot.chain import Chain
 from modsearch.tasks.targets import ORIENTATION_PROJECTIONS, Target
 from modsearch.tasks.task import Task
@@ -17,27 +16,16 @@ from modsearch.tasks.task import Task
 _STARTS = 24
 
 
-def follow(chain: Chain, base: Array, targets: Sequence[Target], q: Array) -> Array:
-    """Postures (k, n) from `q`, at the first target, for as many targets as follow without a jump."""
-    solver, path = PlainSolver(chain, base), [q]
-    for target in targets[1:]:
-        q, _ = solver.descend(target, path[-1])
-        if not target.met_by(solver.pose(q)) or np.abs(q - path[-1]).max(initial=0) > MAX_PATH_STEP:
-            break
-        path.append(q)
-    return np.array(path)
-
-
 def out_of_reach(chain: Chain, base: Array, targets: Sequence[Target]) -> str:
     """How far the nearest posture found is from a goal's target, or from a point of its path, that none meets."""
-    solver = PlainSolver(chain, base)
+    solver = ReferenceSolver(chain, base)
     for number in sorted({(len(targets) - 1) * quarter // 4 for quarter in range(5)}):
         if miss := _miss(solver, targets[number]):
             return miss if len(targets) == 1 else f"point {number + 1} of {len(targets)}: {miss}"
     return "no posture was found inside the tolerance"
 
 
-def _miss(solver: PlainSolver, target: Target) -> str | None:
+def _miss(solver: ReferenceSolver, target: Target) -> str | None:
     def nearest(turned: bool) -> tuple[float, float]:
         tries = (solver.descend(target, start, turned=turned) for start in solver.starts(_STARTS, 0))
         pose = solver.pose(min(tries, key=lambda found: found[1])[0])
@@ -57,7 +45,7 @@ def _miss(solver: PlainSolver, target: Target) -> str | None:
     return f"the position is in reach, but not with this orientation: the nearest posture is {' and '.join(misses)} off"
 
 
-def overload(chain: Chain, task: Task, measured: Measured) -> str | None:
+def overload(chain: Chain, task: Task, measured: GoalStatics) -> str | None:
     """The joint that is overloaded most, for one arm at one goal; None if none is."""
     if measured.held.all():
         return None
@@ -72,20 +60,16 @@ def overload(chain: Chain, task: Task, measured: Measured) -> str | None:
     return f"joint {joint + 1} needs {need:.{digits}g} {unit} and has {limit:.{digits}g}"
 
 
-def unmet_at_goal(task: Task, measured: Measured) -> str | None:
+def unmet_at_goal(task: Task, measured: GoalStatics) -> str | None:
     """A requirement that one arm's posture at one goal is too poor for, if any."""
-    figures = {name: float(at_worst(name, values[0])) for name, values in measured.metrics.items()}
-    for requirement in task.require:
-        value = figures.get(requirement.metric, math.nan)
-        if value < requirement.low if BUILT_IN[requirement.metric].higher_is_better else value > requirement.high:
-            return unmet(task, {requirement.metric: value})
-    return None
+    name = too_poor(task, measured)
+    return name and unmet(task, {name: float(at_worst(name, measured.metrics[name][0]))})
 
 
-def unmet(task: Task, figures: Mapping[str, float]) -> str | None:
-    """The first requirement that these figures break, if any. Figures that are absent break none."""
+def unmet(task: Task, values: Mapping[str, float]) -> str | None:
+    """The first requirement that these values break, if any. Values that are absent break none."""
     for requirement in task.require:
-        name, value = requirement.metric, figures.get(requirement.metric, math.nan)
+        name, value = requirement.metric, values.get(requirement.metric, math.nan)
         if value < requirement.low:
             return f"{name} is {format_figure(name, value)} and must be at least {format_figure(name, requirement.low)}"
         if value > requirement.high:

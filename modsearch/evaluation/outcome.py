@@ -1,4 +1,4 @@
-"""What the examination of some rows yields."""
+"""What the evaluation of some rows yields."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,22 +8,39 @@ from typing import NamedTuple
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.kernels.protocol import Reason
 
-# Why an assembly is not listed, numbered as in the kernel. RANKING: it could no longer enter the ranking.
-REASONS = ("feasible", "open", "no_posture", "torque", "require", "collision", "path", "reach", "motion", "ranking")
-MOTION, RANKING = REASONS.index("motion"), REASONS.index("ranking")
 NO_GOAL = -1
+# Assemblies by the name of a Reason in lower case, and by the number of a goal or NO_GOAL.
+Counts = Counter[tuple[str, int]]
+
+
+class Job(NamedTuple):
+    """Rows to evaluate."""
+
+    rows: Array
+    cutoff: Array  # see Ranking.cutoff
+    misses: int = 4  # how many of the closest failures to report
+    every_goal: bool = False  # see Screen.screen
+    found: Array | None = None  # if it goes on from another job, the values of the arms found there
+
+
+class Fault(NamedTuple):
+    """Why an arm is not listed, with the goal if it is one goal's fault, and perhaps a sentence."""
+
+    reason: Reason
+    goal: int = NO_GOAL
+    detail: str = ""
 
 
 class Finds(NamedTuple):
-    """Feasible arms: `rows`, the number of each one's base pose, `postures` (arms, all goals' targets, joints),
-    `figures` (arms, columns), and `motions`, objects that are None or (samples, 1 + n): time, then posture."""
+    """Feasible arms."""
 
-    rows: Array
-    bases: Array
-    postures: Array
-    figures: Array
-    motions: Array
+    rows: Array  # their modules
+    bases: Array  # the number of each one's base pose
+    postures: Array  # (arms, all goals' targets, joints)
+    values: Array  # (arms, Ranking.columns)
+    motions: Array  # objects: None, or (samples, 1 + n) with the time and then the posture
 
     def take(self, chosen: Array | slice) -> "Finds":
         """Some of the arms, by index or mask."""
@@ -46,10 +63,10 @@ class Outcome:
     shortfalls: Array
     rest: Array
     feasible: int = 0
-    rejections: Counter[tuple[str, int]] = field(default_factory=Counter)
+    rejections: Counts = field(default_factory=Counter)
 
     @property
-    def examined(self) -> int:
+    def evaluated(self) -> int:
         """The rows that have a verdict."""
         return self.feasible + self.rejections.total()
 

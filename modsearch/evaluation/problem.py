@@ -4,18 +4,23 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, expect
-from modsearch.kernels.model.records import MAX_BEAMS
-from modsearch.metrics.custom import MOTION_METRICS
-from modsearch.metrics.ranking import SUMS, Ranking
+from modsearch.kernels.protocol import MAX_BEAMS
+from modsearch.metrics.ranking import Ranking
+from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, SUMS
 from modsearch.robot.assembly import Assembly, PairRule
 from modsearch.robot.module import Module
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.task import Goal, Task
+
+if TYPE_CHECKING:
+    from modsearch.collision.scene import Cell, Scene
 
 MAX_MODULES = 32_000
 
@@ -24,8 +29,9 @@ MAX_MODULES = 32_000
 class Problem:
     """`modules` are adjusted by the task and sorted by id. A row is int16, base first, and padded with -1.
 
-    An arm has at most `joints` joints, and `size` arms may come. `plain` bypasses the kernel. A job
-    returns only its best `most_finds` arms, if no stored run wants them all.
+    An arm has at most `joints` joints, and `size` arms may come. `reference` takes the reference screen. A job
+    returns only its best `most_finds` arms, if no stored run wants them all. With `confirm_each`, an arm counts as
+    feasible only once it is confirmed.
     """
 
     task: Task
@@ -37,32 +43,54 @@ class Problem:
     size: int = 1
     seed: int = 0
     exhaustive: bool = False
-    plain: bool = False
+    reference: bool = False
     most_finds: int | None = None
+    confirm_each: bool = False
 
     def assembly(self, row: Array | Sequence[int]) -> Assembly:
         """The arm that a row stands for."""
         numbers = row.tolist() if isinstance(row, np.ndarray) else row
         return Assembly(tuple([self.modules[k] for k in numbers if k >= 0]), self.rule, self.database_name)
 
-    def blank_figures(self, rows: Array) -> Array:
+    def blank_values(self, rows: Array) -> Array:
         """A table of figures that has only the sums."""
-        figures = np.full((len(rows), len(self.ranking.columns)), math.nan)
-        figures[:, : len(SUMS)] = self.module_sums[rows].sum(axis=1).round(9)
-        return figures
+        values = np.full((len(rows), len(self.ranking.columns)), math.nan)
+        values[:, self.ranking.columns_of(SUMS)] = self.module_sums[rows].sum(axis=1).round(9)
+        return values
 
-    def meets_requirements(self, figures: Array) -> Array:
-        """For each arm, whether no figure that is known breaks `require`."""
-        met = np.ones(len(figures), bool)
+    def meets_requirements(self, values: Array) -> Array:
+        """For each arm, whether no value that is known breaks `require`."""
+        met = np.ones(len(values), bool)
         for requirement in self.task.require:
-            values = figures[:, self.ranking.columns.index(requirement.metric)]
-            met &= ~((values < requirement.low) | (values > requirement.high))
+            column = values[:, self.ranking.column(requirement.metric)]
+            met &= ~((column < requirement.low) | (column > requirement.high))
         return met
 
     @cached_property
     def module_sums(self) -> Array:
-        """Mass, cost and joints (modules + 1, 3); the last row, of zeros, is for the padding."""
-        return np.array([*((module.mass, module.cost, module.dof) for module in self.modules), (0, 0, 0)], float)
+        """What each module adds to each of SUMS (modules + 1, sums); the last row, of zeros, is for the padding."""
+        return np.array(
+            [*([getattr(module, name) for name in SUMS] for module in self.modules), [0] * len(SUMS)], float
+        )
+
+    def scene(self, assembly: Assembly, base: int) -> "Scene | None":
+        """The arm in its cell at base pose number `base`, or None where collisions are off."""
+        if not self.task.collisions:
+            return None
+        from modsearch.collision.scene import Scene
+
+        return Scene(assembly, self._cell, self.task.bases[base])
+
+    def mounted_freely(self, row: Array | Sequence[int], base: int) -> bool:
+        """Whether the part of an arm that is fixed to the world stays out of the obstacles."""
+        scene = self.scene(self.assembly(row), base)
+        return scene is None or scene.mounted_freely
+
+    @cached_property
+    def _cell(self) -> "Cell":
+        from modsearch.collision.scene import Cell
+
+        return Cell([(obstacle.name, obstacle.shapes) for obstacle in self.task.obstacles], self.task.margin)
 
     @property
     def lists_all(self) -> bool:
@@ -89,12 +117,11 @@ def check_task(task: Task) -> None:
 def fit_task(task: Task, ranking: Ranking) -> Task:
     """Check that the task defines the metrics asked of it; those of a motion turn `motion` on."""
     asked = {*ranking.names, *(requirement.metric for requirement in task.require)}
-    needs = {"force_along": "direction", "stiffness_along": "direction", "stiffness_mismatch": "wanted_stiffness"}
-    for name in sorted(asked & set(needs)):
-        for goal in task.goals:
-            if getattr(goal, needs[name]) is None:
+    for name in sorted(asked & set(BUILT_IN)):
+        for key, goal in product(BUILT_IN[name].needs, task.goals):
+            if getattr(goal, key) is None:
                 raise ModsearchError(
-                    f"the task '{task.name}': {name} needs `{needs[name]}` in the task or in goal '{goal.name}'"
+                    f"the task '{task.name}': {name} needs `{key}` in the task or in goal '{goal.name}'"
                 )
     return replace(task, motion=True) if asked & set(MOTION_METRICS) else task
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from modsearch.evaluation.problem import Problem
+from modsearch.metrics.registry import BUILT_IN, SCORE
 from modsearch.reference.statics import at_worst, hold_still, joint_figures, measure_goal
 from modsearch.results.result import Result
 
-ELASTIC_METRICS = ("stiffness", "stiffness_along", "deflection", "stiffness_mismatch")
+ELASTIC_METRICS = {name for name, row in BUILT_IN.items() if row.elastic}
 _TOP = 10
 
 
@@ -17,7 +18,7 @@ def stiffness_sensitivity(problem: Problem, results: list[Result]) -> str:
     results, task, ranking = results[:_TOP], problem.task, problem.ranking
     estimates = sorted({m.id for r in results for m in r.assembly.modules if m.dof and "stiffness" in m.estimated})
     cases = [("", 1.0), *((id_, factor) for id_ in estimates for factor in (0.5, 2.0))]
-    figures = np.tile([[r.metrics.get(name, np.nan) for name in ranking.columns] for r in results], (len(cases), 1, 1))
+    values = np.tile([[r.metrics.get(name, np.nan) for name in ranking.columns] for r in results], (len(cases), 1, 1))
     for arm, result in enumerate(results):
         chain = result.assembly.chain
         postures = np.concatenate([[goal.q] if goal.path is None else goal.path for goal in result.goals])[None]
@@ -29,13 +30,13 @@ def stiffness_sensitivity(problem: Problem, results: list[Result]) -> str:
                 measure_goal(still.at(span), changed, postures[:, span], goal, task.gravity)
                 for goal, span in zip(task.goals, task.target_spans, strict=True)
             ]
-            for name in set(ranking.names) & set(ELASTIC_METRICS):
-                values = np.concatenate([at_goal.metrics[name][0] for at_goal in measured])
-                figures[case, arm, ranking.columns.index(name)] = at_worst(name, values)
+            for name in set(ranking.names) & ELASTIC_METRICS:
+                along = np.concatenate([at_goal.metrics[name][0] for at_goal in measured])
+                values[case, arm, ranking.column(name)] = at_worst(name, along)
     if ranking.best is not None:
-        figures[..., ranking.columns.index("score")] = figures[..., ranking.columns.index(ranking.best)]
+        values[..., ranking.column(SCORE)] = values[..., ranking.column(ranking.best)]
     ranks = np.arange(len(results))[:, None]
-    orders = [replace(ranking, top=None).leaders(table, ranks).tolist() for table in figures]
+    orders = [replace(ranking, top=None).leaders(table, ranks).tolist() for table in values]
     changes = {case: order for case, order in zip(cases, orders, strict=True) if order != orders[0]}
     if not changes:
         return f"The top {len(results)} keep their order when each estimated stiffness is halved or doubled."

@@ -7,24 +7,33 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import expect
-from modsearch.evaluation import explanations as explaining
-from modsearch.evaluation.batch import Examiner, Job
-from modsearch.evaluation.confirmation import confirmed_results, goal_results, metric_columns
-from modsearch.evaluation.exact_checks import Fault, free_choices
-from modsearch.evaluation.outcome import NO_GOAL, Finds
+from modsearch.evaluation import explanations
+from modsearch.evaluation.batch import BatchEvaluator
+from modsearch.evaluation.confirmation import confirm, goal_results, metric_columns
+from modsearch.evaluation.exact_checks import free_postures
+from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job
 from modsearch.evaluation.problem import Problem, beam_count, check_arm_size, check_task, fit_task
-from modsearch.kernels.model.records import NO_POSTURE, PATH
+from modsearch.kernels.protocol import Postures, Reason
 from modsearch.metrics.ranking import make_ranking
-from modsearch.reference.statics import Measured, measure_task
+from modsearch.metrics.registry import SUMS
+from modsearch.reference.ik import follow
+from modsearch.reference.statics import GoalStatics, measure_task
 from modsearch.results.result import GoalResult, Result
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Goal, Task
 
 
 def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 0) -> Result:
-    """Judge one arm as a search would. If it fails, the result says at which goals, and by how much.
+    """Judge one arm as a search would.
 
-    Its postures are the best for `rank_by`, which defaults to the task's.
+    Args:
+        assembly: The arm, from `db.assemble`, a `Space` or a result.
+        task: What it must do.
+        rank_by: The metrics, as for `search`, for which its postures are made best. The task's if None.
+        seed: Seeds the random starts and the motion planner.
+
+    Returns:
+        Its figures and postures. If it fails, the result says at which goals, and by how much.
     """
     expect(assembly, Assembly, "the first argument", "an Assembly, such as db.assemble(ids)")
     check_task(task)
@@ -41,40 +50,40 @@ def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int =
         assembly.dof,
         seed=seed,
     )
-    return evaluate_row(Examiner(problem), np.array([*map(distinct.index, assembly.modules), -1], np.int16))
+    return evaluate_row(BatchEvaluator(problem), np.array([*map(distinct.index, assembly.modules), -1], np.int16))
 
 
-def evaluate_row(examiner: Examiner, row: Array) -> Result:
+def evaluate_row(evaluator: BatchEvaluator, row: Array) -> Result:
     """The result for one row of a problem, feasible or not."""
-    problem, no_bar = examiner.problem, np.zeros((0, len(examiner.problem.ranking.key_names)))
-    finds: Finds | Fault = examiner.examine(Job(row[None], no_bar)).finds
-    if not len(finds[0]):  # type: ignore[arg-type]
+    problem, no_cutoff = evaluator.problem, np.zeros((0, len(evaluator.problem.ranking.key_names)))
+    finds = evaluator.evaluate(Job(row[None], no_cutoff)).finds
+    checked: Finds | Fault = finds
+    if not len(finds.rows):
         # A second look, with every start, gives the cause and now and then a posture that the screen missed.
-        targets = sum(len(goal.targets) for goal in problem.task.goals)
-        figures = problem.blank_figures(row[None])
-        blank = Finds(row[None], np.array([-1]), np.zeros((1, targets, problem.joints)), figures, np.full(1, None))
-        finds = examiner.finisher.finish(blank, figures[0], no_bar, None)
-    if isinstance(finds, Finds) and (results := confirmed_results(problem, finds)):
-        return replace(results[0], rank=None)
-    fault = finds if isinstance(finds, Fault) else Fault(NO_POSTURE, NO_GOAL)
-    failures = [_failure(examiner, row, base, fault) for base in range(len(problem.task.bases))]
+        values, postures = problem.blank_values(row[None]), np.zeros((1, problem.task.target_count, problem.joints))
+        blank = Finds(row[None], np.array([-1]), postures, values, np.full(1, None))
+        checked = evaluator.exact_checks.check(blank, values[0], no_cutoff, None)
+    fault = confirm(problem, checked)[0] if isinstance(checked, Finds) else checked
+    if isinstance(fault, Result):
+        return fault
+    failures = [_failure(evaluator, row, base, fault) for base in range(len(problem.task.bases))]
     return min(failures, key=lambda result: sum((g.problem is not None) + (g.q is None) for g in result.goals))
 
 
-def _failure(examiner: Examiner, row: Array, base: int, fault: Fault) -> Result:
-    problem, task = examiner.problem, examiner.problem.task
+def _failure(evaluator: BatchEvaluator, row: Array, base: int, fault: Fault) -> Result:
+    problem, task = evaluator.problem, evaluator.problem.task
     assembly = problem.assembly(row)
-    scene = examiner.finisher.scene(assembly, base)
+    scene = problem.scene(assembly, base)
     tried = [
-        _try_goal(examiner.kernel.postures(row, base, number), assembly, task, base, goal, scene)
+        _try_goal(evaluator.screen.postures(row, base, number), assembly, task, base, goal, scene)
         for number, goal in enumerate(task.goals)
     ]
-    goals, measured = [goal for goal, _ in tried], [figures for _, figures in tried if figures is not None]
-    columns = metric_columns(problem, problem.blank_figures(row[None]), measured if len(measured) == len(goals) else [])
+    goals, measured = [goal for goal, _ in tried], [statics for _, statics in tried if statics is not None]
+    columns = metric_columns(problem, problem.blank_values(row[None]), measured if len(measured) == len(goals) else [])
     metrics = {name: values[0] for name, values in columns.items()}
     problems = [f"{goal.name}: {goal.problem}" for goal in goals if goal.problem]
-    sums = {name: metrics[name] for name in ("mass", "cost", "dof")}
-    if unmet := explaining.unmet(task, sums if problems else metrics):
+    sums = {name: metrics[name] for name in SUMS}
+    if unmet := explanations.unmet(task, sums if problems else metrics):
         problems.append(unmet)
     if not problems and fault.goal != NO_GOAL:
         goals[fault.goal] = goals[fault.goal]._replace(problem=fault.detail or None)
@@ -84,22 +93,22 @@ def _failure(examiner: Examiner, row: Array, base: int, fault: Fault) -> Result:
 
 
 def _try_goal(
-    found: Any, assembly: Assembly, task: Task, base: int, goal: Goal, scene: Any
-) -> tuple[GoalResult, Measured | None]:
+    found: Postures, assembly: Assembly, task: Task, base: int, goal: Goal, scene: Any
+) -> tuple[GoalResult, GoalStatics | None]:
     """The arm's best posture at a goal, with what is wrong with it."""
     chain, pose = assembly.chain, task.bases[base]
     if found.closest is None:
-        return GoalResult(goal.name, problem=explaining.out_of_reach(chain, pose, goal.targets)), None
-    choice = next(free_choices(found, chain.dof, scene), None)
-    q = choice.q if choice else explaining.follow(chain, pose, goal.targets, found.closest[: chain.dof])
+        return GoalResult(goal.name, problem=explanations.out_of_reach(chain, pose, goal.targets)), None
+    choice = next(free_postures(found, chain.dof, scene), None)
+    q = choice.q if choice else follow(chain, pose, goal.targets, found.closest[: chain.dof])
     followed = replace(goal, targets=goal.targets[: len(q)])
     (measured,) = measure_task([chain], pose, replace(task, goals=(followed,)), q[None])
     problem = None
     if choice is None:
         contact = next(filter(None, map(scene.collision, q)), None) if scene else None
-        problem = explaining.overload(chain, task, measured) or explaining.unmet_at_goal(task, measured)
+        problem = explanations.overload(chain, task, measured) or explanations.unmet_at_goal(task, measured)
         problem = problem or (contact and f"every posture found collides; in the best one, {contact}")
-        if found.fault == PATH or not problem:
+        if found.fault == Reason.PATH or not problem:
             where = f" beyond point {len(q)} of {len(goal.targets)}" if len(q) < len(goal.targets) else ""
             stuck = f"no posture was found that follows the path{where} without a jump"
             problem = stuck if len(goal.targets) > 1 else "no posture was found that meets all limits together"

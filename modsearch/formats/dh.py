@@ -9,7 +9,6 @@ from pydantic import Field, model_validator
 from modsearch.arrays import Array
 from modsearch.files.document import Document
 from modsearch.files.fields import (
-    BadValue,
     FormatVersion,
     Many,
     NonNegative,
@@ -21,7 +20,7 @@ from modsearch.files.fields import (
     Vector3,
     choice,
 )
-from modsearch.files.values import Location
+from modsearch.files.values import BadValue, Location
 from modsearch.formats.fixed_chain import FixedArm
 from modsearch.formats.native.database_records import Inertia, Range
 from modsearch.formats.native.shape_records import MeshFiles, PoseRecord, ShapeRecord, read_shapes

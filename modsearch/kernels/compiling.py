@@ -15,6 +15,10 @@ from modsearch.files.cache import cache_folder
 
 Compiled = Callable[..., Any]
 
+_PACKAGE = Path(__file__).parents[1]
+# Every file that can shape machine code: the kernels, and the constants that they import.
+SOURCES = (*sorted(_PACKAGE.glob("kernels/**/*.py")), _PACKAGE / "metrics/registry.py", _PACKAGE / "space/options.py")
+
 # Without the runtime there is no reference counting on arrays, and no allocation either.
 _INNER = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
@@ -30,13 +34,16 @@ def inlined(function: Compiled) -> Compiled:
 
 
 def _shared(dispatcher: Any) -> Compiled:
-    """Stop numba from compiling a copy for each constant argument, and for each length of a record's field."""
+    """Stop numba from compiling a copy for each constant argument, and for each length of a record's field.
+
+    This patches a private method, which is why pyproject.toml caps numba's version.
+    """
     specialise = dispatcher.get_call_template
 
     def general(kind: Any) -> Any:
         if isinstance(kind, numba.types.NestedArray):
             return numba.types.Array(kind.dtype, kind.ndim, "A")
-        return numba.types.unliteral(kind)
+        return numba.types.int64 if isinstance(kind, numba.types.IntEnumMember) else numba.types.unliteral(kind)
 
     dispatcher.get_call_template = lambda kinds, named: specialise(tuple(map(general, kinds)), named)
     return dispatcher
@@ -52,11 +59,18 @@ def entry(function: Compiled) -> Compiled:
         numba.config.CACHE_DIR = usual
 
 
+def load_compiler() -> None:
+    """Load what numba needs before it can run any compiled code, which takes a fraction of a second."""
+    from numba.core.registry import cpu_target
+
+    cpu_target.target_context.refresh()
+
+
 @cache
 def _code_folder() -> str:
     # numba notices a change only in the entry's own file, not in what it calls.
     digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in SOURCES:
         digest.update(source.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or cache_folder()
     return str(Path(root) / f"kernels-{digest.hexdigest()[:16]}")

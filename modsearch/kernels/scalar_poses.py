@@ -1,4 +1,4 @@
-"""Poses as 12 plain numbers in compiled code: the x, y and z axes, then the origin."""
+"""One point or pose at a time in compiled code, as tuples. A pose is its x, y and z axes, then its origin."""
 
 import math
 from typing import Any
@@ -39,6 +39,12 @@ def put_pose(numbers: Any, first: int, pose: Pose) -> None:
 def plus(a: Point, b: Point, times: float) -> Point:
     """a + times · b."""
     return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
+
+
+@inlined
+def mix(s: float, a: Point, t: float, b: Point) -> Point:
+    """s · a + t · b."""
+    return s * a[0] + t * b[0], s * a[1] + t * b[1], s * a[2] + t * b[2]
 
 
 @inlined

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.model import records as layout
 from modsearch.kernels.model.packing import pack_goals, pack_modules, pack_obstacles
-from modsearch.kernels.model.records import DEFLECTION, METRICS, POSTURE_METRICS, Postures, Screened
+from modsearch.kernels.model.tables import START_ROWS, Memo, Tables
 from modsearch.kernels.model.target_packing import pack_targets
+from modsearch.kernels.model.work import POOL_SIZE, Work
 from modsearch.kernels.postures.arms import follow_path, list_postures, screen_rows
+from modsearch.kernels.protocol import SLOTS, VERDICT, Postures, Reason, Screened, Slot, passes, slot_bits
 from modsearch.kernels.simd.lanes import WIDTH
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, is_defined
 from modsearch.robot.assembly import PairRule
 from modsearch.robot.module import Module
 from modsearch.space.options import MAX_DOF
@@ -21,8 +23,8 @@ from modsearch.tasks.task import Task
 _MOST_REMEMBERED = 1 << 19
 
 
-class Kernel:
-    """Screens rows of numbers into `modules`, which the task has adjusted. It serves one thread at a time.
+class CompiledScreen:
+    """The `Screen` for rows of numbers into `modules`, which the task has adjusted. It serves one thread at a time.
 
     `best` names the metric for which postures are made best, `joints` is the most that an arm has, and `arms`
     about how many will come, which sizes the memory of solved kinematics.
@@ -40,65 +42,64 @@ class Kernel:
         seed: int,
     ) -> None:
         slots = min(_MOST_REMEMBERED, 1 << (arms + 255).bit_length())
-        self.tables = layout.Tables(
+        self.tables = Tables(
             *pack_modules(modules, task),
             pack_goals(task),
             *pack_targets(task),
             pack_obstacles(task),
-            _aligned((layout.START_ROWS * MAX_DOF, WIDTH), np.dtype(np.float32)),
-            np.zeros(slots, layout.MEMO),
+            _aligned((START_ROWS * MAX_DOF, WIDTH), np.dtype(np.float32)),
+            np.zeros(slots, Memo.layout),
             np.zeros(8 * slots, np.float32),
         )
         np.random.default_rng(seed % 2**64).random(dtype=np.float32, out=self.tables.starts)
-        self._joints = joints
+        self._joints, self._targets = joints, task.target_count
         self._path_lengths = [len(goal.targets) for goal in task.goals]
-        self.work = _aligned((1,), layout.WORK)
+        self.work = _aligned((1,), Work.layout)
         for state in ("fast", "exact"):
             axes = self.work[state][0]
             axes["x"][0, 0] = axes["y"][0, 1] = axes["z"][0, 2] = 1  # link 0 never moves
         _fill_settings(self.work["aim"]["settings"][0], task, rule, best)
 
     def screen(self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False) -> Screened:
-        """Screen int16 `rows`, each ending with -1. The verdicts depend on nothing but the rows and options."""
-        verdicts = np.zeros(len(rows), layout.VERDICT)
-        postures = np.zeros((len(rows) + 1, sum(self._path_lengths), self._joints))
-        figures = np.zeros((len(rows) + 1, METRICS + 1))
+        """See `Screen`. The verdicts depend on nothing but the rows and options."""
+        verdicts = np.zeros(len(rows), VERDICT)
+        postures = np.zeros((len(rows) + 1, self._targets, self._joints))
+        values = np.zeros((len(rows) + 1, SLOTS))
         order = np.arange(len(self._path_lengths))
         passed = screen_rows(
-            self.tables, self.work, rows, order, float(to_beat), every_goal, verdicts, postures, figures
+            self.tables, self.work, rows, order, float(to_beat), every_goal, verdicts, postures, values
         )
-        return Screened(verdicts, postures[:passed].copy(), figures[:passed].copy())
+        return Screened(verdicts, postures[:passed].copy(), values[:passed].copy())
 
     def postures(self, row: Array, base: int, goal: int) -> Postures:
-        """All that can be found for one arm at one goal."""
-        length, most = self._path_lengths[goal], layout.POOL_SIZE
-        reasons, q, figures = (np.empty(most, int), np.zeros((most, 1, self._joints)), np.empty((most, METRICS + 1)))
-        count = list_postures(self.tables, self.work, row, base, goal, reasons, q, figures)
+        """See `Screen`."""
+        length, most = self._path_lengths[goal], POOL_SIZE
+        reasons, q, values = (np.empty(most, int), np.zeros((most, 1, self._joints)), np.empty((most, SLOTS)))
+        count = list_postures(self.tables, self.work, row, base, goal, reasons, q, values)
 
         def follow(start: int) -> tuple[Array, Array] | None:
             if length == 1:
-                return q[start], figures[start]
+                return q[start], values[start]
             path = np.repeat(q[start], length, axis=0)
-            if follow_path(self.tables, self.work, row, base, goal, path) > layout.OPEN:
+            if not passes(follow_path(self.tables, self.work, row, base, goal, path)):
                 return None
-            return path, self.work["figures"][0].copy()
+            return path, self.work["values"][0].copy()
 
-        return Postures(q[:count, 0], follow, int(reasons[0]), None if reasons[0] == layout.NO_POSTURE else q[0, 0])
+        return Postures(q[:count, 0], follow, Reason(reasons[0]), None if reasons[0] == Reason.NO_POSTURE else q[0, 0])
 
 
 def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None) -> None:
-    needed = {best}
+    stand_in = BUILT_IN[best].when_singular if best else None
+    needed = [name for name in (best, stand_in) if name]
     for requirement in task.require:
-        if requirement.metric in POSTURE_METRICS:
-            number = POSTURE_METRICS.index(requirement.metric)
-            limit = max(requirement.high, 1e-30) if number >= DEFLECTION else requirement.low
+        if (name := requirement.metric) in POSTURE_METRICS:
+            limit = requirement.low if BUILT_IN[name].higher_is_better else max(requirement.high, 1e-30)
             if 0 < limit < math.inf:
-                settings["limit"][number] = limit
-                needed.add(requirement.metric)
-    settings["needed"] = sum(1 << k for k, name in enumerate(POSTURE_METRICS) if name in needed)
-    wanted = all(goal.wanted_stiffness is not None for goal in task.goals)
-    settings["known"] = (1 << (METRICS if wanted else layout.MISMATCH)) - 1
-    settings["rank"] = -1 if best is None else POSTURE_METRICS.index(best)
+                settings["limit"][Slot[name]] = limit
+                needed.append(name)
+    settings["needed"] = slot_bits(*needed)
+    settings["known"] = slot_bits(*(name for name in POSTURE_METRICS if all(is_defined(name, g) for g in task.goals)))
+    settings["rank"], settings["when_singular"] = (Slot[name] if name else -1 for name in (best, stand_in))
     settings["collisions"], settings["margin"] = task.collisions, task.margin
     settings["skip_adjacent"], settings["skip_jointed"] = rule == "rigid_via_joint", rule == "via_joint"
 

@@ -1,49 +1,29 @@
-"""The metrics, built in and users' own."""
+"""Users' own metrics."""
 
 import math
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.metrics.registry import METRIC_NAMES
 from modsearch.robot.assembly import Assembly
 
 if TYPE_CHECKING:
     import pinocchio as pin
 
 
-class BuiltIn(NamedTuple):
-    """A metric's unit and sense. Above `unlimited`, a figure says only that nothing limits it."""
-
-    unit: str
-    higher_is_better: bool = False
-    unlimited: float = math.inf
-
-
-BUILT_IN = dict(
-    zip(
-        METRIC_NAMES,
-        [
-            BuiltIn("kg"), BuiltIn(""), BuiltIn(""),
-            BuiltIn("N", True, 1e8), BuiltIn("N/m", True, 1e14), BuiltIn("N", True, 1e8), BuiltIn("N/m", True, 1e14),
-            BuiltIn("kg", True, 1e8), BuiltIn("m"), BuiltIn("", False, 1e12), BuiltIn("s"), BuiltIn("J"),
-        ],
-        strict=True,
-    )
-)  # fmt: skip
-MOTION_METRICS = ("cycle_time", "energy")
-
-
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """A feasible arm, as a user's metric sees it.
 
-    `model` stands at the world pose `base` (4, 4), under the task's gravity, without the payload. `postures` has
-    one entry a goal: (n,) in rad or m, or (targets, n) for a path.
+    Attributes:
+        assembly: The arm, with the task's overrides.
+        model: Its Pinocchio model at `base`, under the task's gravity and without the payload.
+        postures: One array per goal, in rad or m: (n,), or (targets, n) for a path.
+        base: The base's pose in the world, (4, 4).
     """
 
     assembly: Assembly
@@ -54,7 +34,13 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Metric:
-    """A user's metric: `function(candidate)` gives a number. A bare function is one for which lower is better."""
+    """A user's metric. A bare function serves as one for which lower is better.
+
+    Attributes:
+        function: Takes a `Candidate` and gives a number. It runs in the workers, so cloudpickle must take it.
+        higher_is_better: The metric's sense.
+        name: Its key in results; the function's name if empty.
+    """
 
     function: Callable[[Candidate], float]
     higher_is_better: bool = False
@@ -78,16 +64,3 @@ class Metric:
         if math.isnan(value):
             raise ModsearchError(f"the metric '{self.name}' returned NaN {where}")
         return value
-
-
-def format_figure(name: str, value: float) -> str:
-    """A metric's value with its unit, for a sentence."""
-    unit = BUILT_IN[name].unit if name in BUILT_IN else ""
-    return f"{format_number(value)} {unit}".strip()
-
-
-def format_number(value: float) -> str:
-    """About four digits, with no exponent at everyday sizes."""
-    if not math.isfinite(value):
-        return "-" if math.isnan(value) else "unlimited"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"

@@ -9,17 +9,14 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
-from modsearch.kernels.model.records import POSTURE_METRICS
-from modsearch.metrics.custom import BUILT_IN, MOTION_METRICS, Metric
+from modsearch.metrics.custom import Metric
+from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, POSTURE_METRICS, SCORE, SCREEN_COLUMNS, SUMS
 
-SUMS = ("mass", "cost", "dof")
-# A table of figures has these columns, and then one for each of the user's metrics. `score` is the ranked
-# posture metric as the kernel compares it.
-COLUMNS = (*SUMS, *POSTURE_METRICS, "score", *MOTION_METRICS)
-KERNEL_COLUMNS = slice(len(SUMS), COLUMNS.index("score") + 1)
+# A table of values has one row per arm, with these columns and then one for each of the user's metrics.
+_COLUMNS = (*SUMS, *SCREEN_COLUMNS, *MOTION_METRICS)
 
 MetricSpec = str | Metric | Callable[..., float]
-_RESERVED = {*COLUMNS, "rank", "modules", "feasible", "reason", "goals", "trajectory", "base", "estimated"}
+_RESERVED = {*_COLUMNS, "rank", "modules", "feasible", "reason", "goals", "trajectory", "base", "estimated"}
 
 
 @dataclass(frozen=True)
@@ -36,8 +33,21 @@ class Ranking:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        """The names of the columns of figures."""
-        return (*COLUMNS, *(metric.name for metric in self.own))
+        """The names of the columns of values."""
+        return (*_COLUMNS, *(metric.name for metric in self.own))
+
+    def column(self, name: str) -> int:
+        """The place of a metric, or of the score, in a table of values."""
+        return self.columns.index(name)
+
+    def columns_of(self, names: Iterable[str]) -> list[int]:
+        """The places of several."""
+        return [self.columns.index(name) for name in names]
+
+    @property
+    def by_sums(self) -> bool:
+        """Whether only sums are compared, which are known before any posture is."""
+        return set(self.names) <= set(SUMS)
 
     @cached_property
     def key_names(self) -> tuple[str, ...]:
@@ -56,30 +66,31 @@ class Ranking:
 
     def higher_is_better(self, name: str) -> bool:
         """The sense of a metric."""
-        return next((m for m in self.own if m.name == name), BUILT_IN.get(name)).higher_is_better  # type: ignore[union-attr]
+        own = [metric.higher_is_better for metric in self.own if metric.name == name]
+        return own[0] if own else BUILT_IN[name].higher_is_better
 
-    def keys(self, figures: Array) -> Array:
-        """Sort keys (arms, key_names), lower first. NaN, for a figure still to come, is the best possible."""
-        keys = np.empty((len(figures), len(self.key_names)))
+    def keys(self, values: Array) -> Array:
+        """Sort keys (arms, key_names), lower first. NaN, for a value still to come, is the best possible."""
+        keys = np.empty((len(values), len(self.key_names)))
         for place, name in enumerate(self.key_names):
-            directional = name == self.best and name.endswith("_along")
-            values = figures[:, self.columns.index("score" if directional else name)]
-            key = -values if self.higher_is_better(name) else values
-            if name in BUILT_IN:  # what nothing limits does not win by that alone
-                key = np.where(values > BUILT_IN[name].unlimited, np.inf, key)
-            keys[:, place] = np.where(np.isnan(values), -np.inf, key)
+            row = BUILT_IN.get(name)
+            column = values[:, self.column(SCORE if row and row.when_singular and name == self.best else name)]
+            key = -column if self.higher_is_better(name) else column
+            if row:  # what nothing limits does not win by that alone
+                key = np.where(column > row.unlimited, np.inf, key)
+            keys[:, place] = np.where(np.isnan(column), -np.inf, key)
         return keys
 
-    def order(self, figures: Array, rows: Array) -> Array:
+    def order(self, values: Array, rows: Array) -> Array:
         """The indices that sort arms, best first."""
-        return np.lexsort((*rows.T[::-1], *self.keys(figures).T[::-1]))
+        return np.lexsort((*rows.T[::-1], *self.keys(values).T[::-1]))
 
-    def leaders(self, figures: Array, rows: Array, spare: int = 0) -> Array:
-        """The indices of the arms to list, best first, with `spare` more beyond `top`."""
-        order = self.order(figures, rows)
+    def leaders(self, values: Array, rows: Array, spare: int = 0) -> Array:
+        """The indices of the arms to list, best first, with `spare` more beyond `top` if it is no front."""
+        order = self.order(values, rows)
         if not self.pareto:
             return order if self.top is None else order[: self.top + spare]
-        keys, front = self.keys(figures)[order], []
+        keys, front = self.keys(values)[order], []
         while len(order):
             # In this order an arm can be dominated only by an earlier one.
             equal = (keys == keys[0]).all(axis=1)
@@ -88,16 +99,16 @@ class Ranking:
             order, keys = order[rest], keys[rest]
         return np.concatenate([order, *front])
 
-    def bar(self, leaders: Array) -> Array:
-        """The keys (·, key_names) that a newcomer must not fall behind, from the leaders' sorted figures."""
+    def cutoff(self, leaders: Array) -> Array:
+        """The keys (·, key_names) that a newcomer must not fall behind, from the leaders' sorted values."""
         if self.pareto:
             return np.unique(self.keys(leaders), axis=0)
         return self.keys(leaders[:0] if self.top is None else leaders[self.top - 1 : self.top])
 
-    def may_enter(self, figures: Array, bar: Array) -> Array:
-        """Whether arms whose figures are at best these could still be listed."""
-        keys, enters = self.keys(figures), np.ones(len(figures), bool)
-        for held in bar:
+    def may_enter(self, values: Array, cutoff: Array) -> Array:
+        """Whether arms whose values are at best these could still be listed."""
+        keys, enters = self.keys(values), np.ones(len(values), bool)
+        for held in cutoff:
             if self.pareto:
                 enters &= (keys < held).any(axis=1) | (keys == held).all(axis=1)
             else:
@@ -106,9 +117,9 @@ class Ranking:
         return enters
 
 
-def rounded(figures: Array) -> Array:
-    """Figures to 28 bits, about eight digits, so that rounding error breaks no tie."""
-    fractions, exponents = np.frexp(figures)
+def rounded(values: Array) -> Array:
+    """Values to 28 bits, about eight digits, so that rounding error breaks no tie."""
+    fractions, exponents = np.frexp(values)
     return np.asarray(np.ldexp(np.round(np.ldexp(fractions, 28)), exponents - 28))
 
 
@@ -117,6 +128,13 @@ def chosen_metrics(rank_by: Any, pareto: Any, default: Any) -> Any:
     if rank_by is not None and pareto is not None:
         raise ModsearchError("ask for a ranking or for a Pareto front, not both")
     return next(metrics for metrics in (pareto, rank_by, default) if metrics is not None)
+
+
+def own_name(name: str, taken: Iterable[str]) -> str:
+    """The name under which a user's metric is listed: its own, unless that is `taken` or reserved."""
+    while name in _RESERVED or name in taken:
+        name = f"own_{name}"
+    return name
 
 
 def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: bool = False) -> Ranking:
@@ -134,9 +152,7 @@ def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: b
                 raise ModsearchError(f"there is no metric '{spec}'; {suggest(spec, BUILT_IN)}")
         else:
             metric = spec if isinstance(spec, Metric) else Metric(spec)
-            name = metric.name
-            while name in _RESERVED or name in names:
-                name = f"own_{name}"
+            name = own_name(metric.name, names)
             own.append(replace(metric, name=name))
         names += [] if name in names else [name]
     if len(names) < 1 + pareto:

@@ -9,9 +9,9 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.collision.scene import Cell, Scene
 from modsearch.collision.solids import Solid
-from modsearch.kernels.motion.advancement import BOX, BRANCH, CYLINDER, POINTS, SPHERE, advance
+from modsearch.kernels.motion.advancement import NodeKind, advance
 
-_KINDS = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE, "hull": POINTS}
+_KINDS = {"box": NodeKind.BOX, "cylinder": NodeKind.CYLINDER, "sphere": NodeKind.SPHERE, "hull": NodeKind.POINTS}
 # m. Coal's tolerance, so that it finds every posture of a clear path free.
 _TOLERANCE = 1e-6
 
@@ -113,7 +113,7 @@ def _plant(solids: Sequence[Solid]) -> tuple[_Forest, Array]:
     trees, roots, nodes, points = [_Forest(none.astype(np.int64), none, none, none)], [], 0, 0
     for solid in solids:
         tree = _tree(solid)
-        tree.nodes[:, 1] += np.where(tree.nodes[:, 0] == BRANCH, nodes, points)
+        tree.nodes[:, 1] += np.where(tree.nodes[:, 0] == NodeKind.BRANCH, nodes, points)
         trees.append(tree)
         roots.append(nodes)
         nodes, points = nodes + len(tree.nodes), points + len(tree.points)
@@ -143,7 +143,7 @@ def _tree(solid: Solid) -> _Forest:
     low, high = np.concatenate(lows[::-1]), np.concatenate(highs[::-1])
     number = np.arange(len(low), dtype=np.int64)
     leaf = number - (2**depth - 1)
-    kinds, firsts = np.where(leaf < 0, BRANCH, POINTS), np.where(leaf < 0, 2 * number + 1, 3 * leaf)
+    kinds, firsts = np.where(leaf < 0, NodeKind.BRANCH, NodeKind.POINTS), np.where(leaf < 0, 2 * number + 1, 3 * leaf)
     nodes = np.stack([kinds, firsts, np.full(len(low), 3)], axis=1)
     return _Forest(nodes, (low + high) / 2, (high - low) / 2, triangles.reshape(-1, 3))
 

@@ -1,12 +1,13 @@
 """Inverse kinematics through Pinocchio, one start at a time: slow, simple, and independent of the kernel."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pinocchio as pin
 
 from modsearch.arrays import Array
+from modsearch.kernels.protocol import MAX_PATH_STEP
 from modsearch.robot.chain import Chain
 from modsearch.robot.model import TCP, build_model
 from modsearch.tasks.targets import ORIENTATION_PROJECTIONS, Target
@@ -16,7 +17,7 @@ _LEVER = 0.3
 _STEPS = 60
 
 
-class PlainSolver:
+class ReferenceSolver:
     """Damped least squares for one arm mounted at `base`."""
 
     def __init__(self, chain: Chain, base: Array) -> None:
@@ -75,3 +76,14 @@ class PlainSolver:
         wrapped = (q - self._middle + math.pi) % math.tau - math.pi + self._middle
         outside = self._turns & ((q < self._lower) | (q > self._upper))
         return np.clip(np.where(outside, wrapped, q), self._lower, self._upper)
+
+
+def follow(chain: Chain, base: Array, targets: Sequence[Target], q: Array) -> Array:
+    """Postures (k, n) from `q`, at the first target, for as many targets as follow without a jump."""
+    solver, path = ReferenceSolver(chain, base), [q]
+    for target in targets[1:]:
+        q, _ = solver.descend(target, path[-1])
+        if not target.met_by(solver.pose(q)) or np.abs(q - path[-1]).max(initial=0) > MAX_PATH_STEP:
+            break
+        path.append(q)
+    return np.array(path)

@@ -1,4 +1,4 @@
-"""Poses, torques and posture metrics from Pinocchio, in float64, for many arms at once."""
+"""Poses, torques and metrics of posture from Pinocchio, in float64, for many arms at once."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,8 +9,9 @@ import pinocchio as pin
 from modsearch.arrays import Array
 from modsearch.geometry.poses import moved_points
 from modsearch.mechanics import compliance as elastic
-from modsearch.mechanics.force import force_along, force_radius, safety_factor
-from modsearch.metrics.custom import BUILT_IN
+from modsearch.mechanics.loads import weight_per_kg
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, is_defined
+from modsearch.reference.metrics import FORMULAS, LoadedArms
 from modsearch.robot.chain import Chain
 from modsearch.robot.model import TCP, build_model, link_in_pinocchio
 from modsearch.tasks.task import Goal, Task
@@ -30,7 +31,7 @@ class Motionless(NamedTuple):
         return Motionless._make(part if np.isscalar(part) else part[:, postures] for part in self)  # type: ignore[index]
 
 
-class Joints(NamedTuple):
+class JointFigures(NamedTuple):
     """Figures (a, 1, n) of the arms' joints; `torque` is what the task allows."""
 
     lower: Array
@@ -39,7 +40,7 @@ class Joints(NamedTuple):
     stiffness: Array
 
 
-class Measured(NamedTuple):
+class GoalStatics(NamedTuple):
     """Arms (a) at one goal's targets (t). `holding` and `working` (a, t, n) are the torques without and with the
     goal's force; `reached`, `in_range` and `held` (a, t) say which limits are met; `metrics` are (a, t)."""
 
@@ -52,7 +53,7 @@ class Measured(NamedTuple):
     metrics: dict[str, Array]
 
 
-def joint_figures(chains: Sequence[Chain], task: Task) -> Joints:
+def joint_figures(chains: Sequence[Chain], task: Task) -> JointFigures:
     """The limits and springs of arms with equally many joints."""
     numbers: dict[Any, int] = {}
     picks = np.array([[numbers.setdefault(j, len(numbers)) for j in chain.joints] for chain in chains], int)
@@ -63,7 +64,7 @@ def joint_figures(chains: Sequence[Chain], task: Task) -> Joints:
         task.torque_limits(joints.joints),
         joints.figures("stiffness"),
     )
-    return Joints(*(figure[picks][:, None] for figure in figures))
+    return JointFigures(*(figure[picks][:, None] for figure in figures))
 
 
 def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: Array) -> Motionless:
@@ -111,9 +112,9 @@ def _beam_compliance(links: list[Any], frames: Array, tips: Array) -> Array:
     return np.asarray(elastic.beam_compliance(start, end, tips[:, None], *sections).sum(axis=1))
 
 
-def measure_goal(still: Motionless, joints: Joints, postures: Array, goal: Goal, gravity: Array) -> Measured:
+def measure_goal(still: Motionless, joints: JointFigures, postures: Array, goal: Goal, gravity: Array) -> GoalStatics:
     """How arms do at a goal; `still` and `postures` (a, t, n) are at its targets."""
-    rotations, linear = still.poses[..., :3, :3], still.jacobians[..., :3, :]
+    rotations = still.poses[..., :3, :3]
 
     def in_world(vector: Array) -> Array:
         return rotations @ vector if goal.frame == "tool" else np.broadcast_to(vector, rotations.shape[:-1])
@@ -121,27 +122,23 @@ def measure_goal(still: Motionless, joints: Joints, postures: Array, goal: Goal,
     def torques(wrench: Array) -> Array:
         return np.asarray(np.einsum("atij,ati->atj", still.jacobians, wrench))
 
-    moment_per_kg = np.cross(rotations @ goal.payload.com, -gravity)
-    lifting = np.concatenate([np.broadcast_to(-gravity, moment_per_kg.shape), moment_per_kg], axis=-1)
+    lifting = -weight_per_kg(rotations, goal.payload.com, gravity)
     wrench = np.concatenate([in_world(goal.wrench[:3]), in_world(goal.wrench[3:])], axis=-1)
     holding = still.gravity + goal.payload.mass * torques(lifting)
     working = holding + torques(wrench)
-    lower, upper = -joints.torque - holding, joints.torque - holding
-    compliance = (elastic.joint_compliance(still.jacobians, joints.stiffness) + still.beams)[..., :3, :]
-    metrics = {
-        "force": force_radius(linear, lower, upper),
-        "spare_payload": safety_factor(still.jacobians, lower, upper, lifting),
-        "stiffness": elastic.weakest_stiffness(compliance[..., :3]),
-        "deflection": np.linalg.norm(
-            np.einsum("atij,atj->ati", compliance, wrench + goal.payload.mass * lifting), axis=-1
-        ),
-    }
-    if goal.direction is not None:
-        metrics["force_along"] = force_along(linear, lower, upper, in_world(goal.direction))
-        metrics["stiffness_along"] = elastic.stiffness_along(compliance[..., :3], in_world(goal.direction))
-    if goal.wanted_stiffness is not None:
-        metrics["stiffness_mismatch"] = elastic.stiffness_mismatch(compliance[..., :3], goal.wanted_stiffness)
-    return Measured(
+    loaded = LoadedArms(
+        still.poses,
+        still.jacobians,
+        -joints.torque - holding,
+        joints.torque - holding,
+        (elastic.joint_compliance(still.jacobians, joints.stiffness) + still.beams)[..., :3, :],
+        lifting,
+        wrench + goal.payload.mass * lifting,
+        in_world(np.zeros(3) if goal.direction is None else goal.direction),
+        goal,
+    )
+    metrics = {name: FORMULAS[name](loaded) for name in POSTURE_METRICS if is_defined(name, goal)}
+    return GoalStatics(
         still.poses,
         holding,
         working,
@@ -152,7 +149,7 @@ def measure_goal(still: Motionless, joints: Joints, postures: Array, goal: Goal,
     )
 
 
-def measure_task(chains: Sequence[Chain], base: Array, task: Task, postures: Array) -> list[Measured]:
+def measure_task(chains: Sequence[Chain], base: Array, task: Task, postures: Array) -> list[GoalStatics]:
     """How arms with the same types of joint do at each goal; `postures` (a, all goals' targets, n)."""
     still, joints = hold_still(chains, base, task.gravity, postures), joint_figures(chains, task)
     return [
@@ -164,3 +161,13 @@ def measure_task(chains: Sequence[Chain], base: Array, task: Task, postures: Arr
 def at_worst(name: str, values: Array) -> Array:
     """The worst of a metric's values along the last axis."""
     return np.asarray(values.min(axis=-1) if BUILT_IN[name].higher_is_better else values.max(axis=-1))
+
+
+def too_poor(task: Task, measured: GoalStatics) -> str | None:
+    """A required metric for which the first arm's postures at one goal are not good enough, if any."""
+    for requirement in task.require:
+        if (name := requirement.metric) in measured.metrics:
+            value = at_worst(name, measured.metrics[name][0])
+            if value < requirement.low if BUILT_IN[name].higher_is_better else value > requirement.high:
+                return name
+    return None

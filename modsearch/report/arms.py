@@ -10,13 +10,12 @@ from modsearch.errors import ModsearchError
 from modsearch.formats.parts_list import parts_list
 from modsearch.geometry.mesh import Piece
 from modsearch.geometry.shapes import Shape
-from modsearch.metrics.custom import format_number
+from modsearch.metrics.text import format_number, heading
 from modsearch.report.listing import base_number
 from modsearch.report.meshes import mesh_data, rod, simplified, surface
 from modsearch.report.packing import SENTENCE_LENGTH, clipped, packed, script_json, spread
 from modsearch.report.postures import posture_data
 from modsearch.results.result import Result, SearchResult
-from modsearch.results.tables import heading
 from modsearch.robot.module import Module
 
 MOST_GOALS, MOST_TRIANGLES = 20, 1_500

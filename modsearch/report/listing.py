@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.metrics.custom import format_number
+from modsearch.metrics.text import format_number, heading
 from modsearch.report.packing import clipped, script_json, spread
 from modsearch.results.result import Result, SearchResult
-from modsearch.results.tables import heading, shown_metrics
+from modsearch.results.tables import shown_metrics
 
 MOST_ROWS, MOST_BYTES, MOST_METRICS = 3_000, 2_000_000, 24
 

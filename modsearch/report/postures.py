@@ -7,7 +7,7 @@ import numpy as np
 from modsearch.analysis.posture import PostureAnalysis, direction_text
 from modsearch.analysis.strength import Strength
 from modsearch.mechanics import Ellipsoid
-from modsearch.metrics.custom import format_number
+from modsearch.metrics.text import format_number
 from modsearch.report.packing import SENTENCE_LENGTH, clipped, packed
 
 # Near a singularity a set is a long needle. It is cut at this many times its width.

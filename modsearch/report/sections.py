@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from modsearch.metrics.custom import format_figure
+from modsearch.metrics.text import format_figure
 from modsearch.report.arms import some_of
 from modsearch.report.packing import SENTENCE_LENGTH, clipped
 from modsearch.results.result import SearchResult

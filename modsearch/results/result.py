@@ -12,7 +12,8 @@ from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Task
 
 FORMAT = 1
-_ALWAYS = ("dof", "mass", "cost", "force", "stiffness", "cycle_time")
+# The metrics that every result has in its JSON, and that a table shows unasked.
+USUAL_METRICS = ("dof", "mass", "cost", "force", "stiffness", "cycle_time")
 
 
 class GoalResult(NamedTuple):
@@ -38,10 +39,17 @@ class Trajectory(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One arm in one task. `assembly` has the task's overrides, and stands at the world pose `base` (4, 4).
+    """One arm in one task.
 
-    `metrics` belong to the postures in `goals`; one that is not known is absent, and one that nothing limits is
-    infinite. `reason` says why the arm is not feasible.
+    Attributes:
+        assembly: The arm, with the task's overrides.
+        base: The pose in the world at which it stands, (4, 4).
+        metrics: By name, in SI units, for the postures in `goals`. One that is not known is absent, and one that
+            nothing limits is infinite.
+        goals: Its posture and torques at each goal.
+        reason: Why it is not feasible; None if it is.
+        rank: Its place in a search's list, from 1.
+        trajectory: Its motion, if the task asks for one.
     """
 
     assembly: Assembly
@@ -62,6 +70,10 @@ class Result:
         """The kinds of figure, such as `stiffness`, that are estimates in some module of this arm."""
         return sorted({key for module in self.assembly.modules for key in module.estimated})
 
+    def ranked(self, rank: int) -> "Result":
+        """The same result at this place in a list."""
+        return Result(self.assembly, self.base, self.metrics, self.goals, self.reason, rank, self.trajectory)
+
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data."""
         goals = [{k: v for k, v in goal._asdict().items() if k != "path" or v is not None} for goal in self.goals]
@@ -71,7 +83,7 @@ class Result:
             "modules": self.assembly.module_ids,
             "feasible": self.feasible,
             "reason": self.reason,
-            **dict.fromkeys(_ALWAYS, math.nan),
+            **dict.fromkeys(USUAL_METRICS, math.nan),
             **self.metrics,
             "estimated": self.estimated,
             "base": {"position": self.base[:3, 3], "rpy": rpy_from_rotation(self.base[:3, :3])},
@@ -115,12 +127,29 @@ class Summary:
         """The assemblies of which nothing is known."""
         return self.space_size - self.checked - self.ruled_out
 
+    def without_ranking_cuts(self) -> "Summary":
+        """The account in which arms that were left out for their rank count as not visited."""
+        void = [r for r in self.rejections if r.reason in ("ranking", "bounds")]
+        checked = self.checked - sum(r.assemblies for r in void if not r.proven)
+        ruled_out = self.ruled_out - sum(r.assemblies for r in void if r.proven)
+        evaluated = min(self.evaluated, checked if self.evaluated == self.checked else checked + ruled_out)
+        kept = tuple(r for r in self.rejections if r not in void)
+        return Summary(
+            self.space_size, checked, ruled_out, evaluated, self.feasible, min(self.resumed, evaluated), kept
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class SearchResult:
-    """The best arms, first to last. If there is none, `closest` has those that came nearest.
+    """What a search found.
 
-    `notes` are sentences on what the ranking rests on.
+    Attributes:
+        task: The task as it was searched.
+        ranking: The metrics by which arms were compared.
+        summary: What became of the space, in counts.
+        results: The best arms, first to last.
+        closest: If there is none, up to three arms that came nearest.
+        notes: Sentences on what the ranking rests on.
     """
 
     task: Task

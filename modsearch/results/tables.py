@@ -4,15 +4,12 @@ import html
 import math
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from modsearch.arrays import Array
 from modsearch.files.output import csv_text, table_text
 from modsearch.geometry.poses import rpy_from_rotation
-from modsearch.metrics.custom import BUILT_IN, format_figure, format_number
-
-if TYPE_CHECKING:
-    from modsearch.results.result import Rejection, Result, SearchResult
+from modsearch.metrics.text import format_figure, format_number, heading
+from modsearch.results.result import USUAL_METRICS, Rejection, Result, SearchResult
 
 _CHECKED = {
     "no_posture": "no posture found",
@@ -21,6 +18,8 @@ _CHECKED = {
     "collision": "collision",
     "path": "the path cannot be followed",
     "motion": "no motion found",
+    "ranking": "the postures found cannot enter the ranking",
+    "confirmation": "failed the confirmation on Pinocchio",
 }
 _PROVEN = {
     "reach": "out of reach",
@@ -30,29 +29,33 @@ _PROVEN = {
     "ranking": "cannot enter the ranking",
     "bounds": "out of reach, too weak, or cannot enter the ranking",
 }
-_STAGES = ("ranking", "bounds", "reach", "no_posture", "path", "torque", "require", "collision", "motion")
+_STAGES = (
+    "ranking",
+    "bounds",
+    "reach",
+    "no_posture",
+    "path",
+    "torque",
+    "require",
+    "collision",
+    "motion",
+    "confirmation",
+)
 
 
-def rejection_text(rejection: "Rejection") -> str:
+def rejection_text(rejection: Rejection) -> str:
     """A reason for dropping out, in words."""
     words = f"{_PROVEN[rejection.reason]} (bound)" if rejection.proven else _CHECKED[rejection.reason]
     return words if rejection.goal is None else f"{rejection.goal}: {words}"
 
 
-def shown_metrics(search: "SearchResult") -> list[str]:
+def shown_metrics(search: SearchResult) -> list[str]:
     """The metrics worth a column: the usual ones that have figures, and those that the task asks about."""
-    usual = ["dof", "mass", "cost", "force", "stiffness", "cycle_time"]
-    usual = [name for name in usual if any(result.metrics.get(name) for result in search.results)]
+    usual = [name for name in USUAL_METRICS if any(result.metrics.get(name) for result in search.results)]
     return list(dict.fromkeys([*usual, *search.ranking.names, *(r.metric for r in search.task.require)]))
 
 
-def heading(metric: str) -> str:
-    """A metric's name with its unit."""
-    unit = BUILT_IN[metric].unit if metric in BUILT_IN else ""
-    return f"{metric} ({unit})" if unit else metric
-
-
-def summary_lines(search: "SearchResult") -> list[str]:
+def summary_lines(search: SearchResult) -> list[str]:
     """What became of the space, in a sentence or two."""
     summary = search.summary
     parts = [
@@ -76,7 +79,7 @@ def summary_lines(search: "SearchResult") -> list[str]:
     return lines
 
 
-def search_text(search: "SearchResult") -> str:
+def search_text(search: SearchResult) -> str:
     """The ranking, where the rest dropped out, and the notes."""
     names = ", ".join(search.ranking.names)
     title = f"{search.task.name}: " + (
@@ -96,7 +99,7 @@ def search_text(search: "SearchResult") -> str:
     return "\n\n".join(blocks + (["\n".join(search.notes)] if search.notes else []))
 
 
-def search_html(search: "SearchResult") -> str:
+def search_html(search: SearchResult) -> str:
     """The ranking as an HTML table, for notebooks."""
     if not search.results:
         return f"<pre>{html.escape(search_text(search))}</pre>"
@@ -108,7 +111,7 @@ def search_html(search: "SearchResult") -> str:
     )
 
 
-def search_csv(search: "SearchResult") -> str:
+def search_csv(search: SearchResult) -> str:
     """Every metric of every result at full precision; what is unknown or unlimited stays empty."""
     names = list(dict.fromkeys(name for result in search.results for name in result.metrics))
     rows = [
@@ -126,7 +129,7 @@ def search_csv(search: "SearchResult") -> str:
     return csv_text(["rank", "modules", *names, *base, "complete", "format"], rows)
 
 
-def result_text(result: "Result") -> str:
+def result_text(result: Result) -> str:
     """One arm: its verdict, figures and postures."""
     lines = [
         ",".join(result.assembly.module_ids),
@@ -142,7 +145,7 @@ def result_text(result: "Result") -> str:
     return "\n".join(lines + ([f"\nEstimated in this arm: {', '.join(result.estimated)}."] if result.estimated else []))
 
 
-def _cells(search: "SearchResult") -> tuple[list[str], list[list[str]]]:
+def _cells(search: SearchResult) -> tuple[list[str], list[list[str]]]:
     names, several = shown_metrics(search), len(search.task.bases) > 1
     rows = [
         [

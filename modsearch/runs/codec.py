@@ -1,4 +1,4 @@
-"""The stored form of tasks, modules and outcomes: JSON and raw arrays, never code.
+"""The stored form of tasks, modules and summaries: JSON and raw arrays, never code.
 
 A dataclass is stored under its name, with its fields by name. So a field that a later release adds needs a
 default, and one that it renames needs an entry in `_RENAMED_FIELDS`.
@@ -6,16 +6,13 @@ default, and one that it renames needs an entry in `_RENAMED_FIELDS`.
 
 import base64
 import dataclasses
-import io
 import json
 import zlib
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from modsearch.evaluation.outcome import Finds, Outcome
 from modsearch.geometry.mesh import Mesh, Piece
 from modsearch.geometry.shapes import Shape
 from modsearch.results.result import GoalResult, Rejection, Summary
@@ -103,26 +100,3 @@ def dumps(value: Any) -> bytes:
 def loads(blob: bytes) -> Any:
     """The inverse of `dumps`."""
     return decode(json.loads(zlib.decompress(blob)))
-
-
-def outcome_bytes(outcome: Outcome) -> bytes:
-    """An outcome as a NumPy archive, whose checksums reveal damage."""
-    arrays = outcome.finds._asdict()
-    motions = {f"motion{arm}": motion for arm, motion in enumerate(arrays.pop("motions")) if motion is not None}
-    counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
-    archive = io.BytesIO()
-    arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest", "feasible")}
-    np.savez(archive, **arrays, **motions, rejections=counts)
-    return archive.getvalue()
-
-
-def outcome_from_bytes(blob: bytes) -> Outcome:
-    """The inverse of `outcome_bytes`."""
-    arrays = dict(np.load(io.BytesIO(blob), allow_pickle=False))
-    motions = np.full(len(arrays["rows"]), None)
-    for name in arrays:
-        if name.startswith("motion"):
-            motions[int(name.removeprefix("motion"))] = arrays[name]
-    finds = Finds(arrays["rows"], arrays["bases"], arrays["postures"], arrays["figures"], motions)
-    counts = Counter({(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())})
-    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts)

@@ -7,7 +7,8 @@ import json
 import sys
 from typing import Any
 
-from modsearch.evaluation.batch import Job
+from modsearch.evaluation.batch import VERDICTS_VERSION
+from modsearch.evaluation.outcome import Job
 from modsearch.evaluation.problem import Problem
 from modsearch.metrics.custom import Metric
 from modsearch.runs.codec import encode
@@ -56,18 +57,21 @@ def search_name(question: dict[str, Any]) -> str:
 def method_name(problem: Problem) -> str:
     """A hash of all that, beside the problem and the job, decides an outcome."""
     ranking = problem.ranking
-    # Without a bar, the ranking matters only through the postures that it prefers.
-    bar = None if problem.lists_all else [ranking.names, ranking.top, ranking.pareto]
+    # Without a cutoff, the ranking matters only through the postures that it prefers.
+    cutoff = None if problem.lists_all else [ranking.names, ranking.top, ranking.pareto]
     choices = ranking.names if problem.task.motion or len(problem.task.bases) > 1 else [ranking.best, ranking.rivals]
-    return _digest([problem.plain, bar, choices, [_metric_text(metric) for metric in ranking.own]])
+    method: list[Any] = [problem.reference, cutoff, choices, [_metric_text(metric) for metric in ranking.own]]
+    # Only what differs from the first release is added, so that its runs keep their names.
+    method += [VERDICTS_VERSION] * (VERDICTS_VERSION > 1) + ["confirm each"] * problem.confirm_each
+    return _digest(method)
 
 
-def job_name(method: str, job: Job) -> str:
-    """The name of a job's outcome in a stored run."""
+def job_name(method: str, job: Job, columns: list[int]) -> str:
+    """The name of a job's outcome in a stored run. Only these `columns` count, so that a new metric changes none."""
     digest = hashlib.sha256(f"{method} {job.misses} {job.every_goal}".encode())
     digest.update(job.rows.tobytes())
-    digest.update(job.bar.tobytes())
-    digest.update(b"" if job.found is None else job.found.tobytes())
+    digest.update(job.cutoff.tobytes())
+    digest.update(b"" if job.found is None else job.found[:, columns].tobytes())
     return digest.hexdigest()[:32]
 
 

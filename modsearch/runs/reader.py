@@ -11,13 +11,15 @@ from modsearch.errors import ModsearchError
 from modsearch.evaluation.conclusion import conclude
 from modsearch.evaluation.problem import Problem, fit_task
 from modsearch.metrics.custom import Metric
-from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking
+from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking, own_name
+from modsearch.metrics.registry import SCORE
 from modsearch.results.result import Result, SearchResult
-from modsearch.runs import codec
-from modsearch.runs.writer import FILE_NAME, check_format, read_fact, reporting, run_folder
-from modsearch.strategy.tally import Ledger
+from modsearch.runs.file import FILE_NAME, Account, check_format, read_accounts, read_fact, reporting, run_folder
+from modsearch.runs.ranges import read_outcome
+from modsearch.strategy.tally import Tally
 
 _AS_STORED: Any = "as stored"
+_ASKED = ("names", "top", "pareto", "lists_all")
 
 
 def load_run(
@@ -25,7 +27,14 @@ def load_run(
 ) -> SearchResult:
     """The result of the search stored in the folder `run`, also while it is unfinished or still running.
 
-    `rank_by`, `pareto` and `top` list its feasible arms another way. Their postures stay as they were found.
+    Args:
+        run: The folder that `search` was given as `out`.
+        rank_by: Names of metrics by which to list its feasible arms instead. Their postures stay as they were found.
+        top: How many arms to list; None for all. As many as the search listed, if not given.
+        pareto: Names of metrics whose Pareto front to list instead.
+
+    Returns:
+        The result. It is `complete` only if the stored search can vouch for this ranking.
     """
     folder = run_folder(run)
     if not (folder / FILE_NAME).is_file():
@@ -34,33 +43,39 @@ def load_run(
         database.execute("BEGIN")
         if not check_format(database, folder):
             raise ModsearchError(f"{run}: the search has stored nothing yet")
-        accounts = {name: read_fact(database, name) for name in reversed(read_fact(database, "searches"))}
+        accounts = read_accounts(database)
         search = _fittest(accounts, chosen_metrics(rank_by, pareto, ()), pareto is not None)
-        question, summary, closest = (accounts[search][key] for key in ("question", "summary", "closest"))
+        question, summary, closest, _ = accounts[search]
         fields = read_fact(database, "problem")
         names = database.execute("SELECT name FROM counted WHERE search = ?", (search,)).fetchall()
         # Ranges never change once written, so the writer need not wait while they are read.
         database.execute("COMMIT")
-        own = tuple(Metric(_stored_only, higher, name) for name, higher in question["own"])
-        searched = Ranking(question["names"], question["top"], question["pareto"], own)
+        searched = _searched(question)
         problem = Problem(ranking=_reranking(searched, rank_by, top, pareto), **fields)
         if fit_task(problem.task, problem.ranking).motion != problem.task.motion:
             raise ModsearchError(f"{run}: this run has no motions to rank by; search with --motion")
-        ledger = None
+        tally = None
         for name in names:
             (blob,) = database.execute("SELECT outcome FROM ranges WHERE name = ?", name).fetchall()[0]
-            outcome = codec.outcome_from_bytes(blob)
-            if problem.ranking.best not in (None, searched.best):
-                figures, columns = outcome.finds.figures, searched.columns
-                figures[:, columns.index("score")] = figures[:, columns.index(problem.ranking.best)]
-            ledger = ledger or Ledger(problem, outcome.finds.rows.shape[1])
-            ledger.add(outcome)
+            outcome = read_outcome(blob, problem, question)
+            if (best := problem.ranking.best) and best != searched.best:
+                values = outcome.finds.values
+                values[:, problem.ranking.column(SCORE)] = values[:, problem.ranking.column(best)]
+            tally = tally or Tally(problem, outcome.finds.rows.shape[1])
+            tally.add(outcome)
     numbers = {module.id: number for number, module in enumerate(problem.modules)}
     nearest = tuple(Result(problem.assembly([numbers[id_] for id_ in ids]), *rest) for ids, *rest in closest or ())
     result = conclude(
-        problem, replace(summary, resumed=summary.evaluated), (ledger or Ledger(problem, 1)).leaders(), nearest
+        problem, replace(summary, resumed=summary.evaluated), (tally or Tally(problem, 1)).candidates(), nearest
     )
     return _with_caveats(result, searched, question["lists_all"])
+
+
+def _searched(question: dict[str, Any]) -> Ranking:
+    """The ranking of a stored search. Of the user's metrics it has only the values."""
+    renamed = {name: own_name(name, set(question["names"]) - {name}) for name, _ in question["own"]}
+    own = tuple(Metric(_stored_only, higher, renamed[name]) for name, higher in question["own"])
+    return Ranking(tuple(renamed.get(n, n) for n in question["names"]), question["top"], question["pareto"], own)
 
 
 def _stored_only(_: Any) -> float:
@@ -74,15 +89,27 @@ def _names(metrics: Any) -> tuple[str, ...]:
     return tuple(name.strip() for name in names)
 
 
-def _fittest(accounts: dict[str, Any], metrics: Any, pareto: bool) -> str:
+def _fittest(accounts: dict[str, Account], metrics: Any, pareto: bool) -> str:
     """Of a run's searches, the latest first, the one that answers best; with no ranking asked for, the latest."""
 
     def fitness(search: str) -> tuple[bool, ...]:
-        question, complete = accounts[search]["question"], not accounts[search]["summary"].not_visited
+        question, complete = accounts[search].question, not accounts[search].summary.not_visited
         same = (question["names"], question["pareto"]) == (_names(metrics), pareto)
         return same and complete, question["lists_all"] and complete, same
 
-    return max(accounts, key=fitness) if metrics else next(iter(accounts))
+    if metrics:
+        return max(accounts, key=fitness)
+    # Searching again under a new release does not hide the finished search of an old one.
+    latest = next(iter(accounts.values()))
+    alike = [
+        name
+        for name, account in accounts.items()
+        if account is latest
+        or (
+            account.versions != latest.versions and all(account.question[key] == latest.question[key] for key in _ASKED)
+        )
+    ]
+    return max(alike, key=lambda name: not accounts[name].summary.not_visited)
 
 
 def _reranking(searched: Ranking, rank_by: Any, top: int | None, pareto: Any) -> Ranking:
@@ -98,12 +125,8 @@ def _with_caveats(result: SearchResult, searched: Ranking, lists_all: bool) -> S
     ranking, summary, notes = result.ranking, result.summary, list(result.notes)
     longer = searched.top is not None and (ranking.top is None or ranking.top > searched.top)
     if (ranking.names, ranking.pareto) != (searched.names, searched.pareto) or longer:
-        open_now = [r for r in summary.rejections if r.reason in ("ranking", "bounds")]
-        if open_now and not lists_all:
-            kept = tuple(r for r in summary.rejections if r not in open_now)
-            summary = replace(
-                summary, ruled_out=summary.ruled_out - sum(r.assemblies for r in open_now), rejections=kept
-            )
+        if not lists_all and summary.without_ranking_cuts() != summary:
+            summary = summary.without_ranking_cuts()
             notes.append("The stored search stopped early for its own ranking. One with --exhaustive serves any other.")
         if ranking.best and (ranking.best != searched.best or not lists_all):
             notes.append(f"Not every posture was chosen for {ranking.best}; a search by it may find better figures.")

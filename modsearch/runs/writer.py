@@ -1,26 +1,33 @@
-"""Stored runs: a folder with one SQLite file, to which each finished range is committed. See docs/runs.md."""
+"""Adding to a stored run: each finished range is committed together with the account so far."""
 
 import fcntl
 import os
 import sqlite3
-import zipfile
-import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from modsearch.errors import ModsearchError
-from modsearch.evaluation.batch import Job
-from modsearch.evaluation.outcome import Outcome
+from modsearch.errors import ModsearchError, warn
+from modsearch.evaluation.outcome import NO_GOAL, Counts, Job, Outcome
 from modsearch.evaluation.problem import Problem
-from modsearch.results.result import SearchResult, Summary
+from modsearch.results.result import Result, Summary
 from modsearch.runs import codec, fingerprint
+from modsearch.runs.file import (
+    FILE_NAME,
+    FORMAT,
+    VERSIONS,
+    Account,
+    check_format,
+    read_accounts,
+    read_fact,
+    reporting,
+    run_folder,
+)
+from modsearch.runs.ranges import outcome_bytes, read_outcome
 from modsearch.space.space import Space
-
-FORMAT = 1
-FILE_NAME = "run.sqlite"
+from modsearch.strategy.tally import PROVEN
 
 _STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
 _TABLES = (
@@ -28,44 +35,6 @@ _TABLES = (
     "CREATE TABLE ranges (name TEXT PRIMARY KEY, outcome BLOB NOT NULL)",
     "CREATE TABLE counted (search TEXT, name TEXT, PRIMARY KEY (search, name))",
 )
-
-
-@contextmanager
-def reporting(folder: Path, action: str) -> Iterator[None]:
-    """Turn the failures of a run's files into errors that name it."""
-    try:
-        yield
-    except (sqlite3.OperationalError, OSError) as error:
-        kept = "; the finished ranges are kept, and the same command resumes" if action == "written" else ""
-        raise ModsearchError(
-            f"{folder}: the run cannot be {action}: {getattr(error, 'strerror', error)}{kept}"
-        ) from None
-    except (sqlite3.Error, zlib.error, zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError) as error:
-        raise ModsearchError(f"{folder}: the run is damaged, or is not one of modsearch's: {error}") from None
-
-
-def run_folder(run: str | os.PathLike[str]) -> Path:
-    """The folder that the user means."""
-    if not str(run):
-        raise ModsearchError("a run's folder needs a name")
-    path = Path(os.path.expanduser(run))
-    return path.parent if path.name == FILE_NAME else path
-
-
-def check_format(database: sqlite3.Connection, folder: Path) -> bool:
-    """Whether the file holds a run; False if it is still empty."""
-    version = database.execute("PRAGMA user_version").fetchone()[0]
-    if version > FORMAT:
-        raise ModsearchError(f"{folder}: the run has format {version}, and this release reads {FORMAT}; upgrade")
-    if not version and database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-        raise ModsearchError(f"{folder}: {FILE_NAME} is not a run of modsearch's")
-    return bool(version)
-
-
-def read_fact(database: sqlite3.Connection, name: str) -> Any:
-    """One stored value, or None."""
-    row = database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
-    return row and codec.loads(row[0])
 
 
 class RunWriter:
@@ -76,12 +45,10 @@ class RunWriter:
     """
 
     def __init__(self, folder: str | os.PathLike[str], problem: Problem, space: Space) -> None:
-        self._folder, self._method = run_folder(folder), fingerprint.method_name(problem)
-        self._question = _question(problem)
-        self._search = fingerprint.search_name(self._question)
+        self._folder, self._problem, self._method = run_folder(folder), problem, fingerprint.method_name(problem)
         self._reused: list[str] = []
-        self._replayed = 0
-        self._wrote = False
+        self._replayed: Counts = Counter()
+        self._wrote = self._searched = False
         with reporting(self._folder, "opened"):
             self._folder.mkdir(parents=True, exist_ok=True)
             # The system drops this lock when the process ends, however it ends.
@@ -100,11 +67,12 @@ class RunWriter:
 
     def _adopt(self, problem: Problem, space: Space) -> None:
         parts, database = fingerprint.problem_parts(problem, space.options), self._database
+        self._question = _question(self._problem)
+        self._search = fingerprint.search_name(self._question | VERSIONS)
         if not check_format(database, self._folder):
             with self._transaction():
                 for table in _TABLES:
                     database.execute(table)
-                database.execute(f"PRAGMA user_version = {FORMAT}")
                 stored = {name: getattr(problem, name) for name in _STORED_FIELDS}
                 self._put(parts=parts, space=space.options, problem=stored, searches=[self._search])
                 self._put_account(Summary(problem.size))
@@ -115,8 +83,27 @@ class RunWriter:
                 "Undo the change, or give --out a new folder"
             )
         self._names = {name for (name,) in database.execute("SELECT name FROM ranges")}
-        account = read_fact(database, self._search)
-        self._before: Summary = account["summary"] if account else Summary(problem.size)
+        self._before, self._unused = Summary(problem.size), set[str]()
+        self._find_earlier_search(read_accounts(database))
+
+    def _find_earlier_search(self, accounts: dict[str, Account]) -> None:
+        """Go on with the account of the same search. If another release made it, leave it as it is, and say so."""
+        outdated = False
+        for name, account in accounts.items():
+            differs = {key for key, value in self._question.items() if account.question[key] != value} - {"columns"}
+            if "method" not in differs:
+                self._question["columns"] = account.question["columns"]
+            if not differs and account.versions == VERSIONS:
+                self._search, self._before = name, account.summary
+                counted = self._database.execute("SELECT name FROM counted WHERE search = ?", (name,))
+                self._unused = {name for (name,) in counted}
+                return
+            outdated |= differs <= {"method"} and account.versions != VERSIONS
+        if outdated:
+            warn(
+                f"{self._folder}: the release that stored this run judged arms, or divided the work, in another way. "
+                "Its results are kept, but modsearch searches again"
+            )
 
     def _changes(self, problem: Problem, parts: dict[str, str]) -> list[str]:
         """The stored problem is hashed afresh, since the release that stored it may have had fewer fields."""
@@ -130,7 +117,9 @@ class RunWriter:
 
     def name(self, job: Job) -> str:
         """The name of a job's outcome."""
-        return fingerprint.job_name(self._method, job)
+        ranking = self._problem.ranking
+        stored = ranking.columns_of(name for name in self._question["columns"] if name in ranking.columns)
+        return fingerprint.job_name(self._method, job, stored)
 
     def has(self, name: str) -> bool:
         """Whether that outcome is stored. Any thread may ask."""
@@ -140,28 +129,39 @@ class RunWriter:
         """A stored outcome, which now counts for this search."""
         with reporting(self._folder, "read"):
             (blob,) = self._database.execute("SELECT outcome FROM ranges WHERE name = ?", (name,)).fetchone()
-            outcome = codec.outcome_from_bytes(blob)
+            outcome = read_outcome(blob, self._problem, self._question)
         self._reused.append(name)
-        self._replayed += outcome.examined
+        self._unused.discard(name)
+        self._replayed.update(outcome.rejections + Counter({("feasible", NO_GOAL): outcome.feasible}))
         return outcome
 
     def save(self, name: str, outcome: Outcome, summary: Summary) -> None:
         """Commit one range together with the account so far."""
         with self._transaction():
-            self._database.execute("INSERT OR REPLACE INTO ranges VALUES (?, ?)", (name, codec.outcome_bytes(outcome)))
+            self._database.execute(
+                "INSERT OR REPLACE INTO ranges VALUES (?, ?)", (name, outcome_bytes(outcome, self._problem.ranking))
+            )
             self._count([name], summary)
+        self._searched = True
 
-    def finish(self, result: SearchResult) -> SearchResult:
-        """Store the final account, and return the result with what it owes to the stored run."""
-        summary = result.summary
-        resumed = (
-            summary.evaluated if self._replayed and not self._wrote else max(self._before.evaluated, self._replayed)
-        )
-        if self._wrote or (summary.checked >= self._before.checked and (summary.checked or result.complete)):
-            closest = [[r.assembly.module_ids, r.base, r.metrics, r.goals, r.reason] for r in result.closest]
+    def finish(self, summary: Summary, closest: tuple[Result, ...]) -> Summary:
+        """Store the final account, and return it with the number of verdicts that came from the stored run."""
+        complete = not summary.not_visited
+        if self._wrote or complete or summary.checked >= max(self._before.checked, 1):
+            arms = [[r.assembly.module_ids, r.base, r.metrics, r.goals, r.reason] for r in closest]
             with self._transaction():
-                self._count([], summary, closest)
-        return replace(result, summary=replace(summary, resumed=min(resumed, summary.evaluated)))
+                self._count([], summary, arms)
+        if self._unused and self._searched and complete:
+            warn(f"{self._folder}: not all stored ranges fit this search, so it searched again")
+        return replace(summary, resumed=min(self._resumed(summary), summary.evaluated))
+
+    def _resumed(self, summary: Summary) -> int:
+        """Where `evaluated` counts the verdicts of bounds too, those that go with the reused ranges count here."""
+        if self._replayed.total() and not self._searched:
+            return summary.evaluated
+        best_first = summary.evaluated == summary.checked
+        reused = sum(count for (why, _), count in self._replayed.items() if not (best_first and why in PROVEN))
+        return reused if self._unused else max(reused, self._before.evaluated)
 
     def close(self) -> None:
         """Let another writer in."""
@@ -178,7 +178,8 @@ class RunWriter:
         self._reused, self._wrote = [], True
 
     def _put_account(self, summary: Summary, closest: Any = ()) -> None:
-        self._put(**{self._search: {"question": self._question, "summary": summary, "closest": closest}})
+        self._put(**{self._search: Account(self._question, summary, closest, VERSIONS)._asdict()})
+        self._database.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _put(self, **facts: Any) -> None:
         rows = [(name, codec.dumps(value)) for name, value in facts.items()]
@@ -197,8 +198,8 @@ def _question(problem: Problem) -> dict[str, Any]:
         "names": ranking.names,
         "top": ranking.top,
         "pareto": ranking.pareto,
-        "own": [[metric.name, metric.higher_is_better] for metric in ranking.own],
-        "columns": ranking.columns,
+        "own": tuple((metric.name, metric.higher_is_better) for metric in ranking.own),
+        "columns": ranking.columns,  # of the ranges that do not name their own
         "lists_all": problem.lists_all,
         "method": fingerprint.method_name(problem),
     }

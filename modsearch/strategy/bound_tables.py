@@ -8,15 +8,15 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.evaluation.problem import Problem
 from modsearch.geometry.poses import inverse
-from modsearch.kernels.bounds import walk
-from modsearch.kernels.bounds.partial_arm import PROBE
+from modsearch.kernels.bounds.graph import DecisionEdge, DecisionNode, FrontPoint, Graph, total_up
+from modsearch.kernels.bounds.partial_arm import Probe
 from modsearch.kernels.model.packing import pack_goals, pack_modules
-from modsearch.kernels.model.records import flat_pose
+from modsearch.kernels.model.tables import flat_pose
 from modsearch.kernels.model.target_packing import enclosure
-from modsearch.metrics.ranking import SUMS
+from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
 from modsearch.space.decisions import FINISH, Decisions
-from modsearch.strategy.link_lengths import Measured
+from modsearch.strategy.link_lengths import LinkLengths
 from modsearch.tasks.task import Task
 
 _PROBES_PER_PATH = 12
@@ -38,7 +38,7 @@ def leading_sums(problem: Problem, decisions: Decisions, numbers: Mapping[Module
 
 
 def rank_weights(problem: Problem, leading: dict[int, float]) -> Array:
-    """The weights on mass, cost and joints of one sum that never contradicts the ranking."""
+    """The weights on SUMS of the rank: one sum that never contradicts the ranking."""
     weights = np.zeros(len(SUMS))
     first, second = (*leading, None, None)[:2]
     if first is not None:
@@ -52,12 +52,12 @@ def rank_weights(problem: Problem, leading: dict[int, float]) -> Array:
 
 
 def pack_graph(
-    problem: Problem, task: Task, measured: Measured, numbers: Mapping[Module, int], shapes: Sequence[Module],
+    problem: Problem, task: Task, measured: LinkLengths, numbers: Mapping[Module, int], shapes: Sequence[Module],
     weights: Array, stock: Array,
-) -> tuple[walk.Graph, Array]:  # fmt: skip
+) -> tuple[Graph, Array]:  # fmt: skip
     """The graph for `task`'s goals, with modules of these `shapes`, and the prices of length in its bounds."""
     choices = measured.decisions.edges
-    nodes, edges = np.zeros(len(choices), walk.NODE), np.zeros(len(measured.lengths), walk.EDGE)
+    nodes, edges = np.zeros(len(choices), DecisionNode.layout), np.zeros(len(measured.lengths), DecisionEdge.layout)
     nodes["last_edge"] = np.cumsum([len(own) for own in choices])
     nodes["first_edge"][1:] = nodes["last_edge"][:-1]
     edges["module"] = [-1 if module is FINISH else numbers[module] for own in choices for module in own]
@@ -68,9 +68,11 @@ def pack_graph(
     ranks = problem.module_sums[:-1] @ weights
     real = (extents > 1e-6) & (ranks > 0)
     prices = _PRICE_LEVELS * (ranks[real] / extents[real]).min() if real.any() else _PRICE_LEVELS * 0
-    walk.total_up(nodes, edges, np.array(measured.lengths), prices)
+    total_up(nodes, edges, np.array(measured.lengths), prices)
     segments = pack_modules(shapes, replace(task, collisions=False))[:2]
-    return walk.Graph(nodes, edges, *segments, _probes(task), pack_goals(task), stock, np.zeros((0, 3))), prices
+    return Graph(
+        nodes, edges, *segments, _probes(task), pack_goals(task), stock, np.zeros(0, FrontPoint.layout)
+    ), prices
 
 
 def _probes(task: Task) -> Array:
@@ -80,4 +82,4 @@ def _probes(task: Task) -> Array:
         for k in sorted(set(np.linspace(0, len(goal.targets) - 1, _PROBES_PER_PATH).astype(int)))
     ]
     probes = [(flat_pose(inverse(base) @ t.pose), *enclosure(t), goal) for base in task.bases for goal, t in chosen]
-    return np.array(probes, PROBE).reshape(len(task.bases), len(chosen))
+    return np.array(probes, Probe.layout).reshape(len(task.bases), len(chosen))

@@ -3,14 +3,24 @@
 import math
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.outcome import NO_GOAL
+from modsearch.evaluation.outcome import NO_GOAL, Counts
 from modsearch.evaluation.problem import Problem
-from modsearch.kernels.bounds import walk
-from modsearch.metrics.ranking import SUMS
+from modsearch.kernels.bounds.walk import (
+    AFTER_BAND,
+    BEFORE_BAND,
+    BINS_PER_OCTAVE,
+    Cursor,
+    CutCounts,
+    Frame,
+    admit_rows,
+    walk_rows,
+)
+from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
 from modsearch.space.decisions import Decisions
 from modsearch.strategy.bound_tables import leading_sums, pack_graph, rank_weights
@@ -23,9 +33,20 @@ _STEPS_PER_CALL = 4_000_000
 _EXACT_FROM = 100_000_000
 # With a stock, a cut range's size is not known, so a space up to this size is cut assembly by assembly.
 _MOST_ITEMISED = 5_000_000
+# Sums this close count as equal. Results round them to nine decimals, and large ones lose more in adding.
+_ROUNDING, _RELATIVE_ROUNDING = 2e-9, 1e-13
 
 
-class Walker:
+class Cuts(NamedTuple):
+    """What a walk has left out. Unless `exact`, the counts include sequences that the stock does not allow."""
+
+    by_bound: Counts  # assemblies that are proven infeasible
+    exact: bool
+    ranking: int  # those that the last band left out for their rank, also counted whatever the stock
+    stock: int  # sequences that were cut for the stock itself
+
+
+class BranchAndBound:
     """Yields the rows of a space that no bound rules out; best first where the ranking adds up (`banded`).
 
     `numbers` gives each of the space's modules its number in the problem. Without `bounded` nothing is cut.
@@ -45,13 +66,14 @@ class Walker:
         measured = measure(decisions, {module: shapes[k] for module, k in numbers.items()}, exact)
         self._sizes = measured.decisions.sizes()
         self.width = decisions.totals(max, lambda module: 1)[0] + 1
-        cursor = self._cursors = np.zeros(1, walk.CURSOR)
-        cursor["depth"], cursor["low"], cursor["high"], cursor["to_beat"] = -2, -math.inf, -math.inf, math.inf
+        cursor = self._cursors = np.zeros(1, Cursor.layout)
+        cursor["depth"], cursor["low"], cursor["high"], cursor["cutoff"] = AFTER_BAND, -math.inf, -math.inf, math.inf
         cursor["lowest"], cursor["highest"], cursor["leading"] = -math.inf, math.inf, -1
         for requirement in problem.task.require if bounded else ():
             if requirement.metric in SUMS:
                 cursor["lowest"][0, SUMS.index(requirement.metric)] = requirement.low
                 cursor["highest"][0, SUMS.index(requirement.metric)] = requirement.high
+        self.sequences = self._sizes[0]  # the size of the space without its stock
         self.counts_cuts = self._sizes[0] == problem.size or self._sizes[0] <= _MOST_ITEMISED
         cursor["itemise"] = self.counts_cuts and self._sizes[0] != problem.size
         leading = leading_sums(problem, decisions, numbers) if bounded and not problem.lists_all else {}
@@ -62,15 +84,19 @@ class Walker:
         pieces = np.array([min(stock.get(module.id, self.width), self.width) for module in problem.modules], int)
         self._graph, cursor["prices"] = pack_graph(problem, task, measured, numbers, shapes, self._weights, pieces)
         cursor["exact"], cursor["unit"] = measured.exact, max(self._graph.edges["rank"].max(), 1e-3) * 1e-9
+        start = self._graph.nodes[0]
+        cursor["rounding"] = max(_ROUNDING, _RELATIVE_ROUNDING * start["highest"])
+        cursor["sum_rounding"] = np.maximum(_ROUNDING, _RELATIVE_ROUNDING * start["most"])
         self._stock = self._graph.stock.copy()
-        self._frames = np.zeros(self.width + 1, walk.FRAME)
-        self._cuts = np.zeros((2 * len(task.goals) + 1, len(self._sizes)), np.int64)
+        self._frames = np.zeros(self.width + 1, Frame.layout)
+        nodes, by_goal = len(self._sizes), (len(task.goals), len(self._sizes))
+        self._cuts = CutCounts(*(np.zeros(shape, np.int64) for shape in (nodes, nodes, by_goal, by_goal)))
         self._visited, self._release = 0, 1.0
 
     @property
     def in_band(self) -> bool:
         """Whether the present band has more to walk."""
-        return bool(self._cursors["depth"][0] != -2)
+        return bool(self._cursors["depth"][0] != AFTER_BAND)
 
     @property
     def reached(self) -> float:
@@ -80,10 +106,15 @@ class Walker:
     def next_band(self) -> bool:
         """Start the next band; False if nothing is left that could be listed."""
         cursor = self._cursors[0]
+        if cursor["closing"]:
+            return False
         if cursor["high"] == -math.inf:
             high = self._graph.nodes[0]["priced"][0] + 1e-9 if self.banded else math.inf
-        elif cursor["nearest"] == math.inf or cursor["nearest"] > cursor["to_beat"] + 1e-8:
-            return False
+        elif cursor["nearest"] == math.inf or cursor["nearest"] > cursor["cutoff"] + cursor["rounding"]:
+            if not len(self._graph.front):
+                return False
+            # A front cuts ranges that earlier bands have begun, so one more pass has to count what it took.
+            cursor["closing"], high = True, cursor["high"]
         else:
             if self._visited:
                 growth = max(cursor["visited"] / self._visited, 1.01)
@@ -92,43 +123,57 @@ class Walker:
             self._visited = int(cursor["visited"])
             released = np.cumsum(cursor["postponed"])
             wanted = min(max(self._release * self._visited, 200), released[-1])
-            octave, part = divmod(int(np.searchsorted(released, wanted)) + 1, walk.BINS_PER_OCTAVE)
-            step = (2.0**octave * (1 + part / walk.BINS_PER_OCTAVE) - 1) * cursor["unit"]
+            octave, part = divmod(int(np.searchsorted(released, wanted)) + 1, BINS_PER_OCTAVE)
+            step = (2.0**octave * (1 + part / BINS_PER_OCTAVE) - 1) * cursor["unit"]
             high = max(cursor["high"] + step, cursor["nearest"])
         cursor["low"], cursor["high"], cursor["nearest"] = cursor["high"], high, math.inf
-        cursor["depth"], cursor["visited"], cursor["postponed"] = -1, 0, 0
+        cursor["depth"], cursor["visited"], cursor["postponed"], cursor["position"] = BEFORE_BAND, 0, 0, 0
+        self._graph.nodes["beyond"] = 0
         return True
 
     def rows(self, count: int) -> Array:
         """Up to `count` more rows of the band. It returns within a fraction of a second, even with none."""
         rows = np.full((count, self.width), -1, np.int16)
-        return rows[: walk.walk_rows(self._graph, self._cursors, self._frames, rows, self._cuts, _STEPS_PER_CALL)]
+        return rows[: walk_rows(self._graph, self._cursors, self._frames, rows, self._cuts, _STEPS_PER_CALL)]
 
     def admits(self, rows: Array) -> Array:
         """Which of any sequences are assemblies that a band after the present one would yield."""
         cursors, admitted = self._cursors.copy(), np.zeros(len(rows), bool)
         cursors["low"], cursors["high"] = cursors["high"], math.inf
         graph = self._graph._replace(stock=self._stock.copy())
-        walk.admit_rows(graph, cursors, np.zeros_like(self._frames), rows, admitted)
+        admit_rows(graph, cursors, np.zeros_like(self._frames), rows, admitted)
         return admitted
 
-    def raise_bar(self, bar: Array) -> None:
-        """From now on, cut what cannot pass `bar`."""
-        if not (self.banded and len(bar)):
+    def tighten(self, cutoff: Array) -> None:
+        """From now on, cut what cannot pass `cutoff`."""
+        if not (self.banded and len(cutoff)):
             return
-        sums = np.zeros((len(bar), len(SUMS)))
+        sums = np.zeros((len(cutoff), len(SUMS)))
         for place, name in enumerate(self._ranking.key_names):
             if name in SUMS:
-                sums[:, SUMS.index(name)] = bar[:, place]
+                sums[:, SUMS.index(name)] = cutoff[:, place]
         if self._ranking.pareto:
-            self._graph = self._graph._replace(front=sums)
+            cursor, front = self._cursors[0], self._graph.front
+            known = set(map(tuple, front["sums"].tolist()))
+            new = [
+                (point, cursor["low"], cursor["high"], cursor["position"])
+                for point in sums.tolist()
+                if tuple(point) not in known
+            ]
+            self._graph = self._graph._replace(front=np.array([*front, *new], front.dtype))
         else:
-            self._cursors["to_beat"] = sums[0] @ self._weights
+            self._cursors["cutoff"] = min(sums[0] @ self._weights, self._cursors["cutoff"][0])
 
-    def cuts(self) -> Counter[tuple[str, int]]:
-        """The assemblies ruled out so far, by bound and goal; too many, unless `counts_cuts`."""
-        counts: Counter[tuple[str, int]] = Counter()
-        for cut, node in zip(*np.nonzero(self._cuts), strict=True):
-            kind = ("require", NO_GOAL) if cut == len(self._cuts) - 1 else (("reach", "torque")[cut % 2], int(cut) // 2)
-            counts[kind] += int(self._cuts[cut, node]) * self._sizes[node]
-        return counts
+    def cuts(self) -> Cuts:
+        """What has been left out so far."""
+        counts: Counts = Counter({("require", NO_GOAL): self._assemblies(self._cuts.require)})
+        for reason, table in (("reach", self._cuts.reach), ("torque", self._cuts.torque)):
+            for goal in np.flatnonzero(table.any(axis=1)).tolist():
+                counts[reason, goal] = self._assemblies(table[goal])
+        beyond, stock = self._assemblies(self._graph.nodes["beyond"]), self._assemblies(self._cuts.stock)
+        return Cuts(+counts, self.counts_cuts, beyond, stock)
+
+    def _assemblies(self, times: Array) -> int:
+        """The assemblies in the ranges that were cut `times` (nodes,) at each node."""
+        nodes = np.flatnonzero(times)
+        return sum(count * self._sizes[node] for node, count in zip(nodes.tolist(), times[nodes].tolist(), strict=True))

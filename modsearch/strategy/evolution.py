@@ -71,7 +71,7 @@ class Evolution:
             )
         self._substitutes = _substitutes(problem.modules)
         self._feasible = self._misses = np.zeros((0, width), np.int16)
-        self._figures, self._shortfalls = problem.blank_figures(self._feasible), np.zeros(0, np.float32)
+        self._values, self._shortfalls = problem.blank_values(self._feasible), np.zeros(0, np.float32)
         self._news: list[Outcome] = []
 
     @property
@@ -105,14 +105,14 @@ class Evolution:
         news, self._news, ranking = self._news, [], self._problem.ranking
         finds: list[Finds] = [outcome.finds for outcome in news]
         rows = np.concatenate([self._feasible, *(found.rows for found in finds)])
-        figures = np.concatenate([self._figures, *(found.figures for found in finds)])
-        kept = ranking.order(figures, rows)[:POPULATION]
+        values = np.concatenate([self._values, *(found.values for found in finds)])
+        kept = ranking.order(values, rows)[:POPULATION]
         if ranking.pareto:
             kept, rest = kept[:0], np.arange(len(rows))
             while len(rest) and len(kept) < POPULATION:
-                front = ranking.leaders(figures[rest], rows[rest])
+                front = ranking.leaders(values[rest], rows[rest])
                 kept, rest = np.append(kept, rest[front]), np.delete(rest, front)
-        self._feasible, self._figures = rows[kept], figures[kept]
+        self._feasible, self._values = rows[kept], values[kept]
         self._misses, self._shortfalls = closest(
             np.concatenate([self._misses, *(outcome.misses for outcome in news)]),
             np.concatenate([self._shortfalls, *(outcome.shortfalls for outcome in news)]),

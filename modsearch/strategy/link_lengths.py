@@ -6,11 +6,16 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from modsearch.geometry.poses import inverse, make_pose
+from modsearch.kernels.bounds.partial_arm import PartialArm, Phase, Probe, try_module
+from modsearch.kernels.model.packing import pack_goals, pack_modules
+from modsearch.kernels.model.tables import flat_pose
 from modsearch.robot.module import Module
-from modsearch.robot.parts import Joint
 from modsearch.space.automaton import TooManyStates, explore
 from modsearch.space.decisions import FINISH, Decisions
+from modsearch.tasks.task import Task
 
 Point = tuple[float, ...]
 _ORIGIN = (0.0, 0.0, 0.0)
@@ -19,7 +24,7 @@ _MOST_NODES = 40_000
 _DIGITS, _PAD = 8, 2e-8
 
 
-class Measured(NamedTuple):
+class LinkLengths(NamedTuple):
     """Decisions with the length (m) that each edge adds, in the order of the edges.
 
     Unless they are `exact`, a module adds its whole extent, as if all links lay in one line.
@@ -44,25 +49,25 @@ def anchored(module: Module) -> Module:
     return replace(module, joints=tuple(joints))
 
 
-def measure(decisions: Decisions, shapes: Mapping[Module, Module], exact: bool) -> Measured:
+def measure(decisions: Decisions, shapes: Mapping[Module, Module], exact: bool) -> LinkLengths:
     """The lengths of `decisions`, whose modules have the geometry of their `shapes`.
 
     To be `exact`, each node is split by where the nearest chosen joint lies, if that makes few enough nodes.
     """
-    backwards = cache(lambda module, point: _backwards(shapes[module], point))
+    extend = _extender(shapes)
     if exact:
         try:
-            return _split(decisions, shapes, backwards)
+            return _split(decisions, extend)
         except TooManyStates:
             pass
     extents = {FINISH: 0.0}
     for module in shapes:
-        closed, point = backwards(module, _ORIGIN)
+        closed, point, _ = extend(module, Phase.MIDDLE, _ORIGIN)
         extents[module] = closed + math.hypot(*point)
-    return Measured(decisions, [extents[module] for edges in decisions.edges for module in edges], False)
+    return LinkLengths(decisions, [extents[module] for edges in decisions.edges for module in edges], False)
 
 
-def _split(decisions: Decisions, shapes: Mapping[Module, Module], backwards: Any) -> Measured:
+def _split(decisions: Decisions, extend: Any) -> LinkLengths:
     """A node is also the head's last joint in the head's outlet, and the nearest chosen joint in the open inlet."""
 
     def step(node: Any, module: Module) -> tuple[float, Any]:
@@ -71,12 +76,11 @@ def _split(decisions: Decisions, shapes: Mapping[Module, Module], backwards: Any
         if module is FINISH:
             return 0.0 if head is None else math.dist(head, point) + _PAD, (to, None, _ORIGIN)
         if head is not None:
-            closed, point = backwards(module, point)
+            closed, point, _ = extend(module, Phase.MIDDLE, point)
             return closed, (to, head, point)
         if not module.dof:
             return 0.0, (to, None, _ORIGIN)
-        pivot = [*_pivot(shapes[module].joints[-1])[0], 1.0]
-        return 0.0, (to, _rounded((inverse(shapes[module].segments[-1].end) @ pivot)[:3]), _ORIGIN)
+        return 0.0, (to, extend(module, Phase.HEAD, _ORIGIN)[2], _ORIGIN)
 
     def moves(node: Any) -> Iterator[tuple[Any, Any]]:
         for module in decisions.edges[node[0]]:
@@ -86,29 +90,24 @@ def _split(decisions: Decisions, shapes: Mapping[Module, Module], backwards: Any
     last = len(decisions.edges) - 1
     edges: Any = explore((0, None, _ORIGIN), moves, lambda node: node[0] == last, _MOST_NODES).edges
     split = Decisions(tuple({module: to for (module, _), to in own.items()} for own in edges))
-    return Measured(split, [length for own in edges for _, length in own], True)
+    return LinkLengths(split, [length for own in edges for _, length in own], True)
 
 
-def _backwards(module: Module, point: Point) -> tuple[float, Point]:
-    """Carry a point from a module's outlet to its inlet, as `kernels.bounds` does.
+def _extender(shapes: Mapping[Module, Module]) -> Any:
+    """The walk's own step, so that both measure alike."""
+    task, numbers = Task((), collisions=False), {module: number for number, module in enumerate(shapes)}
+    first, segments, *_ = pack_modules(list(shapes.values()), task)
+    probes, goals, partial = np.zeros((1, 0), Probe.layout), pack_goals(task), np.zeros(1, PartialArm.layout)
+    partial["pose"] = flat_pose(np.eye(4))
 
-    Returns the lengths that the module's joints close, and the point, or the first joint if there is one.
-    """
-    closed = _PAD
-    for number in range(module.dof, -1, -1):
-        point = (module.segments[number].end @ [*point, 1.0])[:3].tolist()
-        if number:
-            pivot, play = _pivot(module.joints[number - 1])
-            closed, point = closed + math.dist(point, pivot) + play, _ORIGIN
-    return closed, _rounded(point)
+    @cache
+    def extend(module: Module, phase: Phase, point: Point) -> tuple[float, Point, Point]:
+        """The lengths that the module's joints close, and then `point` and `head` of the `PartialArm`."""
+        partial["phase"], partial["point"], partial["total"] = phase, point, _PAD
+        try_module(segments, first[numbers[module]], first[numbers[module] + 1] - 1, probes, goals, partial)
+        return partial["total"].item(), _rounded(partial["point"][0].tolist()), _rounded(partial["head"][0].tolist())
 
-
-def _pivot(joint: Joint) -> tuple[Point, float]:
-    if joint.type == "revolute":
-        return _ORIGIN, 0.0
-    if joint.upper - joint.lower == math.inf:
-        return _ORIGIN, 1e9
-    return (0.0, 0.0, -(joint.lower + joint.upper) / 2), (joint.upper - joint.lower) / 2
+    return extend
 
 
 def _rounded(point: Any) -> Point:

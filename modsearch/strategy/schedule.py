@@ -1,6 +1,6 @@
-"""Which rows are examined, and when: the sweep through the space, with evolution before or beside it.
+"""Which rows are evaluated, and when: the sweep through the space, with evolution before or beside it.
 
-Work goes out in rounds, and the bar changes only between rounds. The plan depends on the outcomes alone, never on
+Work goes out in rounds, and the cutoff changes only between rounds. The plan depends on the outcomes alone, never on
 the clock or the workers, so every way of running a search gives one answer, and a stored run can be replayed.
 """
 
@@ -11,16 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modsearch.evaluation.batch import Job
-from modsearch.evaluation.outcome import NO_GOAL, Outcome
+from modsearch.evaluation.outcome import NO_GOAL, Counts, Job, Outcome
 from modsearch.evaluation.problem import Problem
 from modsearch.results.result import Summary
 from modsearch.robot.module import Module
 from modsearch.space.decisions import Decisions
 from modsearch.space.space import Space
-from modsearch.strategy.branch_and_bound import Walker
+from modsearch.strategy.account import Flow, final_cuts
+from modsearch.strategy.branch_and_bound import BranchAndBound
 from modsearch.strategy.evolution import POPULATION, Evolution
-from modsearch.strategy.tally import Ledger
+from modsearch.strategy.tally import Tally
+
+# Raise this with any change to which rows go into which job, since a stored run then has none of them.
+SCHEDULE_VERSION = 1
 
 # A space up to this size is swept at once. In a larger one, evolution goes first for a tenth of it, within the
 # second limit, which bounds the memory of what it has tried.
@@ -30,16 +33,16 @@ _PATIENCE, _SHARE = 50_000, 0.02
 _MOST_JOBS_A_ROUND = 512
 
 
-class Layout(NamedTuple):
+class NumberedSpace(NamedTuple):
     """A space, its decisions, and the number of each of its modules in the problem."""
 
     space: Space
     decisions: Decisions
     numbers: dict[Module, int]
 
-    def walker(self, problem: Problem, *, bounded: bool = True) -> Walker:
+    def walk(self, problem: Problem, *, bounded: bool = True) -> BranchAndBound:
         """A fresh walk."""
-        return Walker(problem, self.decisions, self.numbers, dict(self.space.options.stock), bounded)
+        return BranchAndBound(problem, self.decisions, self.numbers, dict(self.space.options.stock), bounded)
 
     def heads(self, state: int = 0) -> Iterator[list[int]]:
         """The beginnings of the arms up to their first joint: what is fixed to the world."""
@@ -48,88 +51,95 @@ class Layout(NamedTuple):
         for module, following in self.space.automaton.edges[state].items():
             yield from ([self.numbers[module], *rest] for rest in ([[]] if module.dof else self.heads(following)))
 
-    def evolution(self, problem: Problem, walker: Walker) -> Evolution:
-        """A fresh evolution among the rows that `walker` has yet to come to."""
-        return Evolution(problem, self.space.automaton, self.numbers, walker.width, walker.admits)
+    def evolution(self, problem: Problem, walk: BranchAndBound) -> Evolution:
+        """A fresh evolution among the rows that `walk` has yet to come to."""
+        return Evolution(problem, self.space.automaton, self.numbers, walk.width, walk.admits)
 
 
 class Schedule:
     """Hands out rounds of jobs, and takes their outcomes. At most `budget` rows go out."""
 
-    def __init__(self, problem: Problem, layout: Layout, budget: int | None = None) -> None:
+    def __init__(self, problem: Problem, numbered: NumberedSpace, budget: int | None = None) -> None:
         self._problem, self._budget = problem, problem.size if budget is None else budget
-        self.walker = layout.walker(problem, bounded=not problem.plain)
-        self.ledger = Ledger(problem, self.walker.width)
-        self.finished = self._unmountable = False
-        self._evolution = layout.evolution(problem, self.walker)
-        self._sent = self._jobs = 0
+        self.walk = numbered.walk(problem, bounded=not problem.reference)
+        self.tally = Tally(problem, self.walk.width)
+        self._final_cuts: Counts | None = None
+        self._evolution = numbered.evolution(problem, self.walk)
+        self._sent = self._jobs = self._walked = self._met_again = 0
         self._largest = _largest_job(problem)
+
+    @property
+    def finished(self) -> bool:
+        """Whether every assembly is accounted for."""
+        return self._final_cuts is not None
 
     def add(self, outcome: Outcome) -> None:
         """Take in the outcome of one of the present round's jobs."""
-        self.ledger.add(outcome)
+        self.tally.add(outcome)
         if not self._problem.lists_all or self._budget < self._problem.size:
             self._evolution.learn(outcome)
 
     def rule_out_all(self) -> None:
         """End the search before it starts, since no arm can be mounted."""
-        self.finished = self._unmountable = True
+        self._final_cuts = Counter({("collision", NO_GOAL): self._problem.size})
 
     def summary(self) -> Summary:
         """The account so far."""
-        cuts = self.walker.cuts() if self.walker.counts_cuts else None
-        if self._unmountable:
-            cuts = Counter({("collision", NO_GOAL): self._problem.size})
-        return self.ledger.summary(cuts, finished=self.finished, banded=self.walker.banded)
+        cuts = self._final_cuts
+        if cuts is None:
+            cuts = self.walk.cuts().by_bound if self.walk.counts_cuts else Counter()
+        return self.tally.summary(cuts, banded=self.walk.banded)
 
     def rounds(self) -> Iterator[Iterator[Job]]:
         """Each round's jobs, made as they are asked for. All outcomes must be in before the next round."""
-        problem, walker = self._problem, self.walker
+        problem, walk = self._problem, self.walk
         if self.finished:
             return
         if self._budget < problem.size:
             yield from self._evolve(min(self._budget, _MOST_BRED))
-        elif not (walker.banded or problem.lists_all) and problem.size > _SWEPT_AT_ONCE:
+        elif not (walk.banded or problem.lists_all) and problem.size > _SWEPT_AT_ONCE:
             yield from self._evolve(min(problem.size // 10, _MOST_BRED))
         while True:
-            walker.raise_bar(self.ledger.bar())
-            if not walker.in_band:
-                if walker.banded and self._sent > _PATIENCE and not len(self.ledger.bar()):
+            walk.tighten(self.tally.cutoff())
+            if not walk.in_band:
+                if walk.banded and self._sent > _PATIENCE and not len(self.tally.cutoff()):
                     yield from self._evolve(min(int(self._sent * _SHARE), _MOST_BRED, self._budget), 3)
-                if not walker.next_band():
-                    self.finished = True
+                if not walk.next_band():
+                    flow = Flow(self._walked, len(self._evolution.tried), self._met_again, self.tally.evaluated)
+                    self._final_cuts = final_cuts(problem.size, walk.sequences, walk.cuts(), flow)
                     return
             if self._sent >= self._budget and self._budget < problem.size:
                 return
             yield self._sweep()
 
     def _job_size(self) -> int:
-        """Small at first, so that a bar exists early."""
+        """Small at first, so that a cutoff exists early."""
         return max(min(self._sent // 4, self._largest), min(256, self._largest))
 
     def _room(self) -> int:
         return self._budget - self._sent if self._budget < self._problem.size else self._largest
 
     def _sweep(self) -> Iterator[Job]:
-        bar, tried = self.ledger.bar(), self._evolution.tried
+        cutoff, tried = self.tally.cutoff(), self._evolution.tried
         for _ in range(_MOST_JOBS_A_ROUND if self._problem.lists_all else min(4 + self._jobs // 3, _MOST_JOBS_A_ROUND)):
-            if not (self.walker.in_band and self._room()):
+            if not (self.walk.in_band and self._room()):
                 return
-            rows = self.walker.rows(min(self._job_size(), self._room()))
-            rows = rows[tried.lacks(rows)] if len(tried) else rows
+            walked = self.walk.rows(min(self._job_size(), self._room()))
+            rows = walked[tried.lacks(walked)] if len(tried) else walked
+            self._walked, self._met_again = self._walked + len(walked), self._met_again + len(walked) - len(rows)
             self._sent, self._jobs = self._sent + len(rows), self._jobs + 1
-            yield Job(rows, bar)
+            yield Job(rows, cutoff)
 
     def _evolve(self, until: int, patience: float = math.inf) -> Iterator[Iterator[Job]]:
         """Generations, until evolution has tried `until` rows in all, finds few new ones, or has not
-        raised the bar for `patience` of them."""
-        evolution, bar, idle = self._evolution, np.zeros(0), 0
+        raised the cutoff for `patience` of them."""
+        evolution, cutoff, idle = self._evolution, np.zeros(0), 0
         while len(evolution.tried) < until and self._room():
-            last, bar = bar, self.ledger.bar()
-            idle = idle + 1 if len(bar) and np.array_equal(bar, last) else 0
+            last, cutoff = cutoff, self.tally.cutoff()
+            idle = idle + 1 if len(cutoff) and np.array_equal(cutoff, last) else 0
             if idle >= patience:
                 return
-            self.walker.raise_bar(bar)
+            self.walk.tighten(cutoff)
             count = min(max(len(evolution.tried) // 24, 96), 8 * self._largest, until - len(evolution.tried))
             rows = evolution.propose(min(count, self._budget - self._sent))
             if not len(rows):
@@ -137,7 +147,7 @@ class Schedule:
             self._sent += len(rows)
             blind = not evolution.has_feasible
             parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
-            yield (Job(part, bar, POPULATION if blind else 32, blind) for part in parts)
+            yield (Job(part, cutoff, POPULATION if blind else 32, blind) for part in parts)
             if len(rows) < count // 4:
                 return
 
@@ -145,7 +155,7 @@ class Schedule:
 def _largest_job(problem: Problem) -> int:
     """The rows of a job, so that it takes about a tenth of a second whatever the task."""
     task = problem.task
-    if problem.plain:
+    if problem.reference:
         return 2
     rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 49152
-    return max(min(rows, 200_000 // (1 + sum(len(goal.targets) for goal in task.goals))), 16)
+    return max(min(rows, 200_000 // (1 + task.target_count)), 16)

@@ -152,6 +152,11 @@ class Task:
         ends = accumulate(len(goal.targets) for goal in self.goals)
         return [slice(end - len(goal.targets), end) for goal, end in zip(self.goals, ends, strict=True)]
 
+    @property
+    def target_count(self) -> int:
+        """The targets of all goals."""
+        return self.target_spans[-1].stop if self.goals else 0
+
     def torque_limits(self, joints: Sequence[Joint]) -> Array:
         """The torque (N·m, or N) that each joint may use in this task, (n,)."""
         limits = [j.peak_torque if self.torque == "peak" else j.continuous_torque for j in joints]

@@ -166,7 +166,7 @@ def test_ranking_by_cycle_time_plans_only_where_it_can_matter():
     task = small_task(goals=goals, obstacles=[wall], collisions=True, motion=True, space={"slots": slots}, payload=0.2)
     everything, best = (ms.search(task, rank_by="cycle_time", top=top, n_jobs=1) for top in (None, 1))
     assert best.to_dict()["results"] == everything.to_dict()["results"][:1]
-    assert best.summary.checked < everything.summary.checked == 4
+    assert best.summary.feasible < everything.summary.feasible == 4
     for arm in everything.results:
         recheck(arm.assembly, task, arm.base, *arm.trajectory)
         assert arm.metrics["cycle_time"] == arm.trajectory.t[-1]

@@ -15,8 +15,8 @@ from modsearch.kernels.checks.capsules import measure_gaps
 from modsearch.kernels.compiling import entry
 from modsearch.kernels.model.arm import add_shapes, build_arm
 from modsearch.kernels.model.kinematics import place_links
-from modsearch.kernels.model.records import POSTURE_METRICS
-from modsearch.kernels.screen import Kernel
+from modsearch.kernels.screen import CompiledScreen
+from modsearch.metrics.registry import POSTURE_METRICS
 from modsearch.tasks.targets import Target, Tolerance
 from modsearch.tasks.task import Goal
 from tests.problems import goal_at, ids_of, random_database, random_posture, random_tasks
@@ -34,7 +34,7 @@ def random_arm(random, fewest, most):
 
 def kernel_of(arm, task):
     arm = task.adjust(arm)
-    kernel = Kernel(arm.modules, task, arm.ignore_collisions, best=None, joints=arm.dof, arms=1, seed=0)
+    kernel = CompiledScreen(arm.modules, task, arm.ignore_collisions, best=None, joints=arm.dof, arms=1, seed=0)
     return kernel, np.array([*range(len(arm.modules)), -1], np.int16)
 
 
@@ -98,8 +98,8 @@ def test_every_metric_matches_pinocchios(seed, frame, rank):
         safety_factor=0.01,
     )  # fmt: skip
     kernel, row = kernel_of(arm, task)
-    (figures,), metrics = kernel.screen(row[None]).figures, ms.evaluate(arm, task).metrics
-    for name, value in zip(POSTURE_METRICS, figures, strict=False):
+    (values,), metrics = kernel.screen(row[None]).values, ms.evaluate(arm, task).metrics
+    for name, value in zip(POSTURE_METRICS, values, strict=False):
         assert metrics[name] == pytest.approx(value, rel=1e-5) or (np.isinf(metrics[name]) and value > 1e5), name
 
 

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 import modsearch as ms
 from modsearch.engine.search import pose_problem
-from modsearch.evaluation.batch import make_kernel
+from modsearch.evaluation.batch import make_screen
 from modsearch.metrics.ranking import make_ranking
-from modsearch.strategy import branch_and_bound as walker
-from modsearch.strategy import schedule
+from modsearch.strategy import branch_and_bound, schedule
 from tests.problems import ids_of, random_tasks, small_task
 from tests.rechecking import recheck_result
 
@@ -22,7 +21,7 @@ RANKINGS = ["mass", "cost", "dof", "cost,mass", "dof,cost", "mass,force", "force
 def as_if_large(large):
     """Take the routes that large spaces take: exact lengths, whole ranges under a stock, and evolution."""
     patches = {
-        walker: {"_EXACT_FROM": 0, "_MOST_ITEMISED": 0},
+        branch_and_bound: {"_EXACT_FROM": 0, "_MOST_ITEMISED": 0},
         schedule: {"_SWEPT_AT_ONCE": 0, "_PATIENCE": 0, "_SHARE": 1},
     }
     return [mock.patch.multiple(module, **(values if large else {"__doc__": ""})) for module, values in patches.items()]
@@ -34,8 +33,8 @@ def solved_without_bounds(task):
     rows = np.full((len(arms), 16), -1, np.int16)
     for row, arm in zip(rows, arms, strict=True):
         row[: len(arm.modules)] = [numbers[id_] for id_ in arm.module_ids]
-    passed = make_kernel(problem).screen(rows, every_goal=True).verdicts["reason"] == 0
-    passed &= problem.meets_requirements(problem.blank_figures(rows))
+    passed = make_screen(problem).screen(rows, every_goal=True).verdicts["reason"] == 0
+    passed &= problem.meets_requirements(problem.blank_values(rows))
     return {arm.module_ids for arm, passes in zip(arms, passed, strict=True) if passes}
 
 

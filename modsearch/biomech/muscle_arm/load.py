@@ -13,8 +13,7 @@ from modsearch.biomech.muscle_arm.model import ArmJoints, MuscleArm, Muscles, Pa
 from modsearch.biomech.muscle_arm.records import MAX_JOINTS, ArmJointRecord, ArmRecord, SegmentRecord
 from modsearch.errors import suggest
 from modsearch.files.document import Document, load_document
-from modsearch.files.fields import BadValue
-from modsearch.files.values import Location
+from modsearch.files.values import BadValue, Location
 from modsearch.geometry.poses import rotation_from_rpy
 from modsearch.robot.masses import pinocchio_inertia
 

@@ -8,7 +8,6 @@ from pydantic import Field, TypeAdapter, model_validator
 
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
-    BadValue,
     Flag,
     FormatVersion,
     Limit,
@@ -27,7 +26,7 @@ from modsearch.files.fields import (
     to_text,
     vector,
 )
-from modsearch.files.values import describe
+from modsearch.files.values import BadValue, describe
 from modsearch.formats.native.shape_records import MATRIX_SCHEMA, to_rows
 from modsearch.geometry.inertia import tensor_fault
 

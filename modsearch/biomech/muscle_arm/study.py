@@ -16,8 +16,9 @@ from modsearch.biomech.muscle_arm.records import MAX_SECONDS, MovementRecord
 from modsearch.biomech.muscle_arm.stiffness import Form
 from modsearch.errors import ModsearchError, warn
 from modsearch.files.document import Document
-from modsearch.files.fields import FORMAT, BadValue, Count, Flag, Many, NonNegative, choice
+from modsearch.files.fields import FORMAT, Count, Flag, Many, NonNegative, choice
 from modsearch.files.output import jsonable
+from modsearch.files.values import BadValue
 
 SOURCE = (
     'D. Stanev and K. Moustakas, "Stiffness modulation of redundant musculoskeletal systems", '

@@ -9,7 +9,6 @@ from pydantic import ConfigDict, Field
 
 from modsearch.errors import suggest
 from modsearch.files.fields import (
-    BadValue,
     Flag,
     Many,
     NonNegative,
@@ -25,7 +24,7 @@ from modsearch.files.fields import (
     to_number,
     to_text,
 )
-from modsearch.files.values import describe
+from modsearch.files.values import BadValue, describe
 from modsearch.formats.cobra.shape_records import CobraPose, GeometryRecord, to_pose
 from modsearch.formats.native.database_records import GENDERS, PAIR_RULES, Inertia, Size, check_range
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import suggest
-from modsearch.files.fields import BadValue
+from modsearch.files.values import BadValue
 from modsearch.formats.cobra.task_records import PROJECTION_RANGES, CobraFrameRecord, TolerancedPoseRecord
 from modsearch.tasks.paths import squared_up
 from modsearch.tasks.targets import Projection, Target, Tolerance, make_target

@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import AliasChoices, Field, model_validator
 
 from modsearch.arrays import Array
-from modsearch.files.fields import BadValue, NonNegative, Read, Record, Text, choice
+from modsearch.files.fields import NonNegative, Read, Record, Text, choice
+from modsearch.files.values import BadValue
 from modsearch.formats.native.shape_records import MeshFiles, Scale, check_rotation, to_rows
 from modsearch.geometry.shapes import Shape
 

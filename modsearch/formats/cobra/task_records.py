@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
 from modsearch.files.fields import (
-    BadValue,
     Limit,
     Many,
     NonNegative,
@@ -19,6 +18,7 @@ from modsearch.files.fields import (
     Vector3,
     choice,
 )
+from modsearch.files.values import BadValue
 from modsearch.formats.cobra.shape_records import CobraPose, GeometryRecord
 
 # The values that each projection can take.

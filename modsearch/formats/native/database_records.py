@@ -9,7 +9,6 @@ from pydantic import Field, model_validator
 from modsearch.arrays import Array
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
-    BadValue,
     Count,
     FormatVersion,
     Many,
@@ -28,7 +27,7 @@ from modsearch.files.fields import (
     to_numbers,
     vector,
 )
-from modsearch.files.values import describe
+from modsearch.files.values import BadValue, describe
 from modsearch.formats.native.shape_records import MATRIX_SCHEMA, PoseRecord, ShapeRecord, to_rows
 from modsearch.geometry.poses import rotation_with_z
 

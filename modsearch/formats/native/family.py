@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from modsearch.errors import ModsearchError
-from modsearch.files.fields import BadValue, to_number, to_numbers
+from modsearch.files.fields import to_number, to_numbers
 from modsearch.files.formula import RESERVED_NAMES, evaluate
-from modsearch.files.values import CommaList, Location, describe
+from modsearch.files.values import BadValue, CommaList, Location, describe
 
 MAX_MODULES = 10_000
 MAX_EXPANDED_VALUES = 1_000_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.files.document import Document
-from modsearch.files.fields import BadValue
+from modsearch.files.values import BadValue
 from modsearch.formats.native.goal_records import GoalRecord, Orientation
 from modsearch.formats.native.task_records import TaskRecord
 from modsearch.geometry.poses import make_pose

@@ -9,7 +9,6 @@ from pydantic import Field, model_validator
 from modsearch.arrays import Array
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
-    BadValue,
     NonNegative,
     Positive,
     PositiveLimit,
@@ -22,6 +21,7 @@ from modsearch.files.fields import (
     to_numbers,
     vector,
 )
+from modsearch.files.values import BadValue
 from modsearch.formats.native.shape_records import MATRIX_SCHEMA, PoseRecord, Rows, to_rows
 from modsearch.geometry.poses import rotation_with_z
 from modsearch.tasks.task import Payload

@@ -13,7 +13,6 @@ from modsearch.arrays import Array
 from modsearch.files.document import Document
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
-    BadValue,
     Positive,
     Read,
     Record,
@@ -25,7 +24,7 @@ from modsearch.files.fields import (
     vector,
 )
 from modsearch.files.text import resolve_path
-from modsearch.files.values import Location, describe
+from modsearch.files.values import BadValue, Location, describe
 from modsearch.geometry.mesh import Mesh
 from modsearch.geometry.poses import make_pose, rotation_from_rpy
 from modsearch.geometry.shapes import Shape

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from modsearch.files.fields import (
-    BadValue,
     Count,
     Flag,
     FormatVersion,
@@ -23,6 +22,7 @@ from modsearch.files.fields import (
     choice,
     to_text,
 )
+from modsearch.files.values import BadValue
 from modsearch.formats.native.goal_records import Direction, GoalRecord, PayloadField, Stiffness, ToleranceRecord
 from modsearch.formats.native.override_records import OverrideRecord
 from modsearch.formats.native.shape_records import PoseRecord, ShapeRecord

@@ -1,14 +1,17 @@
 """Sound bounds on what a partial assembly can reach and hold.
 
-Reach: the origins of the joints are a chain of rigid lengths. It spans no more than their sum, and no less
-than the longest minus the others. Torque: a goal that fixes the tool's orientation fixes the last joint's load.
+Reach: the origins of the joints are a chain of rigid lengths l. The distance d between its ends obeys
+2 max(l) - Σ l ≤ d ≤ Σ l. Torque: a goal that fixes the tool's orientation fixes the last joint's load.
+See docs/bounds.md.
 """
 
 import math
+from enum import IntEnum
 from typing import Any
 
-from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.model.records import Record, f8, i8, record
+from modsearch.kernels.compiling import entry, inlined, inner
+from modsearch.kernels.model.record import KernelRecord, f8, field, i8
+from modsearch.kernels.model.tables import PackedGoal, PackedSegment
 from modsearch.kernels.scalar_poses import (
     IDENTITY,
     Point,
@@ -24,36 +27,59 @@ from modsearch.kernels.scalar_poses import (
     seen_from,
 )
 
-# Which end is growing: the base up to the first joint, the tool back to the last joint, or the rest backwards.
-HEAD, TAIL, MIDDLE = range(3)
-
-# `pose` is that of the head's outlet in the base, or of the tool in the inlet of the modules chosen last.
-# `shoulder` is the first joint in the base, `head` the head's last joint in its outlet, and `point` the nearest
-# chosen joint, or the tool, in that inlet. The lengths between joints must span `far` and fold to `near`.
-PARTIAL = record(
-    phase=i8, pose=(f8, 12), mass=f8, moment=(f8, 3), shoulder=(f8, 3), head=(f8, 3), point=(f8, 3),
-    total=f8, longest=f8, far=f8, near=f8, far_goal=i8, near_goal=i8, weak_goal=i8,
-)  # fmt: skip
-
-# A target with how far a pose that meets it can be from `pose`: in m, in angle and in tilt.
-PROBE = record(pose=(f8, 12), distance=f8, angle=f8, tilt=f8, goal=i8)
-
 _ORIGIN = (0.0, 0.0, 0.0)
 _ROUNDING = 1e-7
 _UNLIMITED = 1e9
 
 
+class Phase(IntEnum):
+    """Which end of a partial assembly is growing."""
+
+    HEAD = 0  # The base, up to the first joint module.
+    TAIL = 1  # The tool, back to the last joint.
+    MIDDLE = 2  # The rest, backwards.
+
+
+class PartialArm(KernelRecord):
+    """What the bounds know of the modules chosen so far."""
+
+    phase = field(i8)  # a Phase
+    pose = field(f8, 12)  # of the head's outlet in the base; later of the tool in the inlet of the module chosen last
+    mass = field(f8)  # of the tail, kg
+    moment = field(f8, 3)  # the tail's mass times its centre of mass, in that inlet
+    shoulder = field(f8, 3)  # the first joint, in the base
+    head = field(f8, 3)  # the head's last joint, in the head's outlet
+    point = field(f8, 3)  # the nearest chosen joint, or the tool, in that inlet
+    total = field(f8)  # the sum of the known lengths between joints, m
+    longest = field(f8)  # the longest of them
+    far = field(f8)  # all lengths together must span this
+    near = field(f8)  # and fold to this
+    far_goal = field(i8)  # the goal that sets `far`
+    near_goal = field(i8)  # the one that sets `near`
+    weak_goal = field(i8)  # one that overloads the last joint, or -1
+
+
+class Probe(KernelRecord):
+    """A target, as far as the bounds need it."""
+
+    pose = field(f8, 12)  # the nominal one
+    distance = field(f8)  # a pose that meets it is within this distance of `pose`,
+    angle = field(f8)  # within this angle,
+    tilt = field(f8)  # and within this angle between the z axes
+    goal = field(i8)  # the number of its goal
+
+
 @inlined
-def begin(partial: Record) -> None:
+def begin(partial: PartialArm) -> None:
     """An assembly with no module yet."""
-    partial.phase, partial.weak_goal = HEAD, -1
+    partial.phase, partial.weak_goal = Phase.HEAD, -1
     partial.total = partial.longest = partial.far = partial.mass = 0.0
     partial.near = math.inf
     put_pose(partial.pose, 0, IDENTITY)
 
 
 @inlined
-def _pivot(segment: Record) -> tuple[Point, float]:
+def _pivot(segment: PackedSegment) -> tuple[Point, float]:
     """Where the origin of a segment's joint lies in the link after it, and by how much that can vary."""
     if not segment.prismatic:
         return _ORIGIN, 0.0
@@ -63,15 +89,15 @@ def _pivot(segment: Record) -> tuple[Point, float]:
 
 
 @inlined
-def _add_length(partial: Record, rigid: float, play: float) -> None:
+def _add_length(partial: PartialArm, rigid: float, play: float) -> None:
     partial.total += rigid + play
     partial.longest = max(partial.longest, rigid)
 
 
 @inner
-def extend(segments: Any, first: int, last: int, probes: Any, goals: Any, partial: Record) -> None:
+def extend(segments: Any, first: int, last: int, probes: Any, goals: Any, partial: PartialArm) -> None:
     """Add the module whose segments run from `first` to `last`."""
-    if partial.phase == HEAD:
+    if partial.phase == Phase.HEAD:
         pose = composed(pose_at(partial.pose, 0), pose_at(segments[first].end, 0))
         put_pose(partial.pose, 0, pose if first == last else IDENTITY)
         if first == last:
@@ -84,7 +110,7 @@ def extend(segments: Any, first: int, last: int, probes: Any, goals: Any, partia
         put_point(partial.shoulder, 0, pose[3])
         put_point(partial.point, 0, _ORIGIN)
         put_point(partial.moment, 0, _ORIGIN)
-        partial.phase = TAIL
+        partial.phase = Phase.TAIL
         _set_spans(probes, partial, _ORIGIN)
         return
     point = point_at(partial.point, 0)
@@ -92,17 +118,17 @@ def extend(segments: Any, first: int, last: int, probes: Any, goals: Any, partia
         segment = segments[number]
         if number < last:
             pivot, play = _pivot(segment)
-            if partial.phase == TAIL:
+            if partial.phase == Phase.TAIL:
                 tool = pose_at(partial.pose, 0)
                 _set_spans(probes, partial, seen_from(tool, pivot, 1.0))
                 partial.weak_goal = _overloading_goal(probes, goals, partial, tool, segment)
-                partial.phase, partial.total = MIDDLE, partial.total + play
+                partial.phase, partial.total = Phase.MIDDLE, partial.total + play
             else:
                 _add_length(partial, length(plus(point, pivot, -1.0)), play)
             point = _ORIGIN
         end = pose_at(segment.end, 0)
         point = carried(end, point, 1.0)
-        if partial.phase == TAIL:
+        if partial.phase == Phase.TAIL:
             put_pose(partial.pose, 0, composed(end, pose_at(partial.pose, 0)))
             moment = carried(end, point_at(partial.moment, 0), partial.mass)
             put_point(partial.moment, 0, plus(moment, point_at(segment.moment, 0), 1.0))
@@ -110,10 +136,16 @@ def extend(segments: Any, first: int, last: int, probes: Any, goals: Any, partia
     put_point(partial.point, 0, point)
 
 
+@entry
+def try_module(segments: Any, first: int, last: int, probes: Any, goals: Any, partials: Any) -> None:
+    """`extend`, for Python."""
+    extend(segments, first, last, probes, goals, partials[0])
+
+
 @inlined
-def missing_length(partial: Record, finished: bool, exact: bool) -> tuple[float, int]:
+def missing_length(partial: PartialArm, finished: bool, exact: bool) -> tuple[float, int]:
     """The length (m) that the modules still to come must add up to, at least, and the goal that needs it."""
-    if partial.phase == HEAD:
+    if partial.phase == Phase.HEAD:
         return 0.0, 0
     point, head = point_at(partial.point, 0), point_at(partial.head, 0)
     if finished:
@@ -128,7 +160,7 @@ def missing_length(partial: Record, finished: bool, exact: bool) -> tuple[float,
 
 
 @inner
-def _set_spans(probes: Any, partial: Record, wrist: Point) -> None:
+def _set_spans(probes: Any, partial: PartialArm, wrist: Point) -> None:
     """The distances from the shoulder to a point of the tool that the goals demand, from the kindest base."""
     shoulder, size, lateral = point_at(partial.shoulder, 0), length(wrist), math.hypot(wrist[0], wrist[1])
     partial.far, partial.near = math.inf, -1.0
@@ -154,7 +186,7 @@ def _set_spans(probes: Any, partial: Record, wrist: Point) -> None:
 
 
 @inner
-def _overloading_goal(probes: Any, goals: Any, partial: Record, tool: Pose, joint: Record) -> int:
+def _overloading_goal(probes: Any, goals: Any, partial: PartialArm, tool: Pose, joint: PackedSegment) -> int:
     """A goal that overloads the last joint, if every base has one; else -1."""
     weak = -1
     for base in range(probes.shape[0]):
@@ -169,7 +201,7 @@ def _overloading_goal(probes: Any, goals: Any, partial: Record, tool: Pose, join
 
 
 @inlined
-def _least_load(probe: Record, goal: Record, partial: Record, tool: Pose, joint: Record) -> float:
+def _least_load(probe: Probe, goal: PackedGoal, partial: PartialArm, tool: Pose, joint: PackedSegment) -> float:
     nominal, angle = pose_at(probe.pose, 0), min(probe.angle, 2.0)
     gravity = carried(tool, seen_from(nominal, point_at(goal.gravity, 0), 0.0), 0.0)
     force, moment = point_at(goal.force, 0), point_at(goal.moment, 0)

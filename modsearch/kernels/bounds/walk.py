@@ -1,128 +1,176 @@
-"""The walk through a space: depth first within one band of the ranking, cutting what the bounds rule out.
+"""The walk of branch and bound: depth first within one band of ranks, cutting what the bounds rule out.
 
-A node's `floor` is a lower bound on the ranking of every feasible assembly below it. The assemblies of a band
-are those from `low` (exclusive) to `high`; bands in rising order make the walk best first, in constant memory.
+A partial assembly's `floor` is a lower bound on the rank of every feasible way to finish it:
+
+    floor = rank so far + max over prices p of (least of (rank - p · length) to come + p · length still missing).
+
+A band has the floors from `low` (exclusive) to `high`. Bands in rising order make the walk best first, in constant
+memory. Each assembly is written, or counted with the range that is cut, in the one band that holds its floor. What
+lies beyond the last band is counted there, so that the counts must add up to the space.
 """
 
 import math
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.bounds.partial_arm import HEAD, PARTIAL, begin, extend, missing_length
+from modsearch.kernels.bounds.graph import PRICES, SUM_COUNT, DecisionEdge, DecisionNode, Graph
+from modsearch.kernels.bounds.partial_arm import PartialArm, Phase, begin, extend, missing_length
 from modsearch.kernels.compiling import entry, inlined, inner
-from modsearch.kernels.model.records import Record, f8, i8, record
+from modsearch.kernels.model.record import KernelRecord, f8, field, i8
 
-PRICES = 8
-# Postponed nodes are counted by the logarithm of their distance from the band, in this many bins an octave.
+# Postponed nodes are counted by the logarithm of their distance from the band, in this many bins per octave.
 BINS_PER_OCTAVE, OCTAVES = 4, 64
-
-# What becomes of a node. A cut has a number from 0: two for each goal (reach, torque), then one for `require`.
-KEPT, POSTPONED, DROPPED = -1, -2, -3
-
-# `priced[k]` is the least rank minus `prices[k]` times length still to come, `span` the most length.
-NODE = record(first_edge=i8, last_edge=i8, priced=(f8, PRICES), highest=f8, span=f8, least=(f8, 3), most=(f8, 3))
-EDGE = record(module=i8, to=i8, rank=f8, sums=(f8, 3))
-FRAME = record(node=i8, edge=i8, module=i8, head_length=i8, rank=f8, floor=f8, sums=(f8, 3), cut=i8, partial=PARTIAL)
-
-# `to_beat` is the rank that an assembly may not exceed. With a `front`, `compared` marks its sums, of which
-# number `leading` is the rank. `itemise` counts cuts assembly by assembly, as a limited stock needs.
-# `exact` says that the nodes' lengths count each link whole, from the joint that is already chosen.
-CURSOR = record(
-    depth=i8, low=f8, high=f8, to_beat=f8, prices=(f8, PRICES), lowest=(f8, 3), highest=(f8, 3),
-    compared=(i8, 3), leading=i8, itemise=i8, exact=i8, visited=i8, nearest=f8, unit=f8,
-    postponed=(i8, BINS_PER_OCTAVE * OCTAVES),
-)  # fmt: skip
-
-_ROUNDING = 2e-9
+# The cursor's depth outside a band.
+BEFORE_BAND, AFTER_BAND = -1, -2
 
 
-class Graph(NamedTuple):
-    """A space's decisions with their bounds. `stock` counts down the pieces of each module."""
+class Fate(IntEnum):
+    """What becomes of a partial assembly."""
 
-    nodes: Array
-    edges: Array
-    first_segment: Array
-    segments: Array
-    probes: Array
-    goals: Array
-    stock: Array
-    front: Array
+    KEPT = 0
+    DONE = 1  # Earlier bands have dealt with all of it.
+    BEYOND = 2  # It belongs to a later band, or cannot enter the ranking.
+    STOCK = 3  # It needs more pieces of a module than there are.
+    REQUIRE = 4  # A sum must break its requirement.
+    REACH = 5  # A goal is too far or too near.
+    TORQUE = 6  # A goal overloads the last joint.
+
+
+class Frame(KernelRecord):
+    """One level of the walk's stack."""
+
+    node = field(i8)  # where it stands in the graph
+    edge = field(i8)  # the next edge to take from there
+    module = field(i8)  # the module that it added, or -1
+    head_length = field(i8)  # how many of the modules so far belong to the head
+    rank = field(f8)  # so far
+    floor = field(f8)  # see above
+    position = field(f8)  # its place in a walk that cut nothing
+    sums = field(f8, SUM_COUNT)  # so far
+    cut = field(i8)  # the Fate of a bound that it breaks, or KEPT
+    goal = field(i8)  # the goal of that bound
+    partial: PartialArm = field(PartialArm)  # its lengths and loads
+
+
+class Cursor(KernelRecord):
+    """The walk's settings, and where it stands."""
+
+    depth = field(i8)  # of the stack, or BEFORE_BAND or AFTER_BAND
+    low = field(f8)  # the band's start
+    high = field(f8)  # its end
+    position = field(f8)  # on a front, the furthest Frame.position in this band
+    closing = field(i8)  # whether this band only counts what a front has left out
+    cutoff = field(f8)  # the rank that an assembly may not exceed
+    rounding = field(f8)  # ranks this close count as equal
+    sum_rounding = field(f8, SUM_COUNT)  # likewise for each sum
+    prices = field(f8, PRICES)  # of length, in rank per m
+    lowest = field(f8, SUM_COUNT)  # the least that `require` allows each sum
+    highest = field(f8, SUM_COUNT)  # and the most
+    compared = field(i8, SUM_COUNT)  # which sums a front compares
+    leading = field(i8)  # the one of them that is the rank, or -1 without a front
+    itemise = field(i8)  # whether cuts are counted assembly by assembly, as a limited stock needs
+    exact = field(i8)  # whether the nodes' lengths count each link whole, from the joint that is already chosen
+    visited = field(i8)  # the nodes that this band has examined
+    nearest = field(f8)  # the lowest floor that it has postponed
+    unit = field(f8)  # the distance in rank of the first bin
+    postponed = field(i8, BINS_PER_OCTAVE * OCTAVES)  # how many nodes it has postponed, by distance
+
+
+class CutCounts(NamedTuple):
+    """How often the ways to finish from each node were cut."""
+
+    stock: Array  # (nodes,)
+    require: Array  # (nodes,)
+    reach: Array  # (goals, nodes)
+    torque: Array  # (goals, nodes)
 
 
 @inlined
-def _start(frame: Record, graph: Graph) -> None:
+def _start(frame: Frame, graph: Graph) -> None:
     frame.node, frame.edge, frame.module, frame.head_length = 0, graph.nodes[0].first_edge, -1, 0
-    frame.rank, frame.floor, frame.cut = 0.0, -math.inf, KEPT
-    frame.sums[0] = frame.sums[1] = frame.sums[2] = 0.0
+    frame.rank, frame.floor, frame.position, frame.cut = 0.0, -math.inf, 0.0, Fate.KEPT
+    for k in range(SUM_COUNT):
+        frame.sums[k] = 0.0
     begin(frame.partial)
 
 
 @inlined
-def _postpone(cursor: Record, floor: float) -> int:
-    if floor > cursor.to_beat + _ROUNDING:
-        return DROPPED
-    cursor.nearest = min(cursor.nearest, floor)
-    # A float's exponent and first two binary digits are its logarithm, near enough.
-    bits = np.float64(1 + (floor - cursor.high) / cursor.unit).view(np.int64)
-    cursor.postponed[min((bits >> 50) - 4 * 1023, BINS_PER_OCTAVE * OCTAVES - 1)] += 1
-    return POSTPONED
+def _postpone(cursor: Cursor, floor: float) -> None:
+    if floor <= cursor.cutoff + cursor.rounding:
+        cursor.nearest = min(cursor.nearest, floor)
+        # A float's exponent and first two binary digits are its logarithm, near enough.
+        bits = np.float64(1 + (floor - cursor.high) / cursor.unit).view(np.int64)
+        cursor.postponed[min((bits >> 50) - 4 * 1023, BINS_PER_OCTAVE * OCTAVES - 1)] += 1
 
 
 @inlined
-def _dominated(front: Any, cursor: Record, frame: Record, node: Record) -> bool:
-    for member in range(len(front)):
-        no_worse, better = True, False
-        for k in range(3):
+def _dominated(front: Any, cursor: Cursor, frame: Frame, node: DecisionNode) -> bool:
+    """The closing band asks what was known in the band of the frame's floor, to find just what was left out."""
+    then = frame.floor if cursor.closing else cursor.high
+    for number in range(len(front)):
+        point = front[number]
+        no_worse, better = then > point.high or (then > point.low and frame.position > point.position), False
+        for k in range(SUM_COUNT):
             if cursor.compared[k]:
                 least = max(frame.sums[k] + node.least[k], frame.floor if k == cursor.leading else -math.inf)
-                no_worse &= front[member, k] <= least + _ROUNDING / 4
-                better |= front[member, k] < least - _ROUNDING
+                no_worse &= point.sums[k] <= least + cursor.sum_rounding[k] / 4
+                better |= point.sums[k] < least - cursor.sum_rounding[k]
         if no_worse and better:
             return True
     return False
 
 
 @inlined
-def _descend(graph: Graph, cursor: Record, frames: Any, depth: int, edge: Record) -> int:
-    """Fill frame `depth + 1` by taking `edge`, and say what becomes of it."""
+def _descend(graph: Graph, cursor: Cursor, frames: Any, depth: int, edge: DecisionEdge) -> int:
+    """Fill frame `depth + 1` by taking `edge`, and return its Fate."""
     parent, node = frames[depth], graph.nodes[edge.to]
-    rank, limit = parent.rank + edge.rank, min(cursor.high, cursor.to_beat + _ROUNDING)
+    rank, limit = parent.rank + edge.rank, max(min(cursor.high, cursor.cutoff + cursor.rounding), cursor.low)
     floor = max(parent.floor, rank + node.priced[0])
-    if edge.module >= 0 and graph.stock[edge.module] <= 0:
-        return DROPPED
+    in_stock = edge.module < 0 or graph.stock[edge.module] > 0
     if floor > limit:
-        return _postpone(cursor, floor)
-    if max(floor, rank + node.highest) <= cursor.low - _ROUNDING:
-        return DROPPED
+        if in_stock:
+            _postpone(cursor, floor)
+        return Fate.BEYOND
+    if max(floor, rank + node.highest) <= cursor.low - cursor.rounding and not cursor.closing:
+        return Fate.DONE
     frames[depth + 1] = parent
     frame = frames[depth + 1]
-    frame.node, frame.edge, frame.module, frame.rank, frame.floor = (edge.to, node.first_edge, edge.module, rank, floor)
-    frame.head_length += edge.module >= 0 and parent.partial.phase == HEAD
-    cut = frame.cut
-    for k in range(3):
+    frame.node, frame.edge, frame.module, frame.rank, frame.floor = edge.to, node.first_edge, edge.module, rank, floor
+    frame.head_length += edge.module >= 0 and parent.partial.phase == Phase.HEAD
+    for k in range(SUM_COUNT):
         frame.sums[k] += edge.sums[k]
-        too_high = frame.sums[k] + node.least[k] > cursor.highest[k] + _ROUNDING
-        if too_high or frame.sums[k] + node.most[k] < cursor.lowest[k] - _ROUNDING:
-            cut = 2 * graph.goals.shape[1]
-    if edge.module >= 0:
+        too_high = frame.sums[k] + node.least[k] > cursor.highest[k] + cursor.sum_rounding[k]
+        if too_high or frame.sums[k] + node.most[k] < cursor.lowest[k] - cursor.sum_rounding[k]:
+            frame.cut = Fate.REQUIRE
+    if not in_stock:
+        frame.cut = Fate.STOCK
+    elif edge.module >= 0:
         first, last = graph.first_segment[edge.module], graph.first_segment[edge.module + 1] - 1
         extend(graph.segments, first, last, graph.probes, graph.goals, frame.partial)
-    missing, goal = missing_length(frame.partial, edge.module < 0, cursor.exact)
-    if cut == KEPT:
-        weak = frame.partial.weak_goal
-        cut = 2 * goal if missing > node.span else 2 * weak + 1 if weak >= 0 else KEPT
-    if cut != KEPT:
-        frame.cut = cut
-        return cut if edge.module < 0 or not cursor.itemise else KEPT
-    if missing > 0 and not cursor.itemise:
-        # Length has a price, so a part that is short must still get heavier, or dearer.
-        for k in range(1, PRICES):
-            frame.floor = max(frame.floor, rank + node.priced[k] + cursor.prices[k] * missing - _ROUNDING)
-        if frame.floor > limit:
-            return _postpone(cursor, frame.floor)
-    return DROPPED if _dominated(graph.front, cursor, frame, node) else KEPT
+    if frame.cut == Fate.KEPT:
+        missing, goal = missing_length(frame.partial, edge.module < 0, cursor.exact)
+        if missing > node.span:
+            frame.cut, frame.goal = Fate.REACH, goal
+        elif frame.partial.weak_goal >= 0:
+            frame.cut, frame.goal = Fate.TORQUE, frame.partial.weak_goal
+        elif missing > 0 and not cursor.itemise:
+            # Length has a price, so a part that is short must still get heavier, or dearer.
+            for k in range(1, PRICES):
+                frame.floor = max(frame.floor, rank + node.priced[k] + cursor.prices[k] * missing - cursor.rounding)
+            if frame.floor > limit:
+                _postpone(cursor, frame.floor)
+                return Fate.BEYOND
+    if cursor.leading >= 0:
+        frame.position += edge.offset
+        cursor.position = max(cursor.position, frame.position)
+        if _dominated(graph.front, cursor, frame, node):
+            cursor.visited += in_stock and frame.cut != Fate.KEPT
+            return Fate.BEYOND
+    cursor.visited += in_stock
+    return Fate.KEPT if cursor.itemise and in_stock and edge.module >= 0 else frame.cut
 
 
 @inner
@@ -133,14 +181,11 @@ def _write_row(frames: Any, depth: int, row: Any) -> None:
 
 
 @entry
-def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: Any, steps: int) -> int:
-    """Go on with the band until `rows` is full or `steps` are taken, and return how many rows were written.
-
-    `cuts[cut, node]` counts each cut once over all bands. The cursor's depth is -1 before a band and -2 after it.
-    """
+def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: CutCounts, steps: int) -> int:
+    """Go on with the band until `rows` is full or `steps` are taken, and return how many rows were written."""
     cursor, count = cursors[0], 0
     depth = cursor.depth
-    if depth == -1:
+    if depth == BEFORE_BAND:
         _start(frames[0], graph)
         depth = 0
     while depth >= 0 and count < len(rows) and steps:
@@ -154,19 +199,25 @@ def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: Any, ste
         frame.edge += 1
         steps -= 1
         fate = _descend(graph, cursor, frames, depth, edge)
-        if fate < KEPT:
-            continue
-        cursor.visited += 1
-        if fate == KEPT and edge.module >= 0:
+        if fate == Fate.BEYOND:
+            graph.nodes[edge.to].beyond += 1
+        elif fate == Fate.KEPT and edge.module >= 0:
             graph.stock[edge.module] -= 1
             depth += 1
-        elif frames[depth + 1].floor > cursor.low:
-            if fate == KEPT:
-                _write_row(frames, depth, rows[count])
-                count += 1
-            else:
-                cuts[fate, edge.to] += 1
-    cursor.depth = depth if depth >= 0 else -2
+        elif fate == Fate.DONE or frames[depth + 1].floor <= cursor.low:
+            continue
+        elif fate == Fate.KEPT:
+            _write_row(frames, depth, rows[count])
+            count += 1
+        elif fate == Fate.REACH:
+            cuts.reach[frames[depth + 1].goal, edge.to] += 1
+        elif fate == Fate.TORQUE:
+            cuts.torque[frames[depth + 1].goal, edge.to] += 1
+        elif fate == Fate.REQUIRE:
+            cuts.require[edge.to] += 1
+        else:
+            cuts.stock[edge.to] += 1
+    cursor.depth = depth if depth >= 0 else AFTER_BAND
     return count
 
 
@@ -178,40 +229,18 @@ def admit_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, admitted: Any
         while row[size] >= 0:
             size += 1
         _start(frames[0], graph)
-        fate = KEPT
-        while fate == KEPT and depth <= size:
+        kept = True
+        while kept and depth <= size:
             frame = frames[depth]
-            place = depth if frame.partial.phase == HEAD else size - 1 - depth + frame.head_length
-            module, fate = row[place] if depth < size else -1, DROPPED
+            place = depth if frame.partial.phase == Phase.HEAD else size - 1 - depth + frame.head_length
+            module, kept = row[place] if depth < size else -1, False
             for k in range(frame.edge, graph.nodes[frame.node].last_edge):
                 if graph.edges[k].module == module:
-                    fate = _descend(graph, cursors[0], frames, depth, graph.edges[k])
-            if fate == KEPT:
+                    kept = _descend(graph, cursors[0], frames, depth, graph.edges[k]) == Fate.KEPT
+            if kept:
                 depth += 1
                 if module >= 0:
                     graph.stock[module] -= 1
-        admitted[number] = fate == KEPT and frames[depth].floor > cursors[0].low
+        admitted[number] = kept and frames[depth].floor > cursors[0].low
         for k in range(1, min(depth, size) + 1):
             graph.stock[frames[k].module] += 1
-
-
-@entry
-def total_up(nodes: Any, edges: Any, lengths: Any, prices: Any) -> None:
-    """Fill in each node's bounds on what is still to come, from the last node back."""
-    for number in range(len(nodes) - 2, -1, -1):
-        node = nodes[number]
-        for k in range(PRICES):
-            node.priced[k] = math.inf
-        for k in range(3):
-            node.least[k] = math.inf
-        for own in range(node.first_edge, node.last_edge):
-            edge, after = edges[own], nodes[edges[own].to]
-            node.highest, node.span = (
-                max(node.highest, edge.rank + after.highest),
-                max(node.span, lengths[own] + after.span),
-            )
-            for k in range(PRICES):
-                node.priced[k] = min(node.priced[k], edge.rank - prices[k] * lengths[own] + after.priced[k])
-            for k in range(3):
-                node.least[k] = min(node.least[k], edge.sums[k] + after.least[k])
-                node.most[k] = max(node.most[k], edge.sums[k] + after.most[k])

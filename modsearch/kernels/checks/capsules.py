@@ -1,4 +1,4 @@
-"""The conservative collision screen, one posture a lane.
+"""The conservative collision screen, one posture per lane.
 
 Every shape has a capsule around it and one inside it. Where `outer_gap` is positive nothing touches; where
 `inner_gap` is negative something does. Between the two, coal decides. Shapes fixed to the world are not tested
@@ -10,7 +10,8 @@ from typing import Any
 
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.model.kinematics import in_world
-from modsearch.kernels.model.records import BOX, CYLINDER, MAX_CAPSULES, Record
+from modsearch.kernels.model.tables import ObstacleKind, PackedCapsule, PackedObstacle
+from modsearch.kernels.model.work import MAX_CAPSULES, Arm, Settings, State
 from modsearch.kernels.scalar_poses import length, plus, point_at
 from modsearch.kernels.simd.algebra import Number, Vector, clamped, dot, norm, spread
 from modsearch.kernels.simd.lanes import components, filled_like, larger, load, load3, smaller, sqrt, store, vector
@@ -21,8 +22,8 @@ _MOST_SAMPLES = 24
 
 
 @inner
-def measure_gaps(obstacles: Any, base: int, arm: Record, settings: Record, state: Record) -> None:
-    """Both gaps (m) at the frames that `weigh` left. Above zero they are only lower bounds."""
+def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state: State) -> None:
+    """Both gaps (m) at the frames that `measure_posture` left. Above zero they are only lower bounds."""
     outer = within = filled_like(load(state.q, 0), arm.scale)
     count, pad = min(arm.capsule_count, MAX_CAPSULES), _PAD * arm.scale
     if arm.capsule_count > MAX_CAPSULES:
@@ -62,14 +63,14 @@ def measure_gaps(obstacles: Any, base: int, arm: Record, settings: Record, state
 
 
 @inlined
-def _exempt(settings: Record, first: Record, second: Record) -> bool:
+def _exempt(settings: Settings, first: PackedCapsule, second: PackedCapsule) -> bool:
     apart = second.link - first.link
     jointed = settings.skip_jointed and first.parent and second.child
     return apart == 0 or (apart == 1 and bool(settings.skip_adjacent or jointed))
 
 
 @inlined
-def _segment_distance(state: Record, i: int, j: int) -> Number:
+def _segment_distance(state: State, i: int, j: int) -> Number:
     u, v = load3(state.ends, i + 1) - load3(state.ends, i), load3(state.ends, j + 1) - load3(state.ends, j)
     offset = load3(state.ends, i) - load3(state.ends, j)
     uu, uv, vv, uo, vo = dot(u, u) + 1e-14, dot(u, v), dot(v, v) + 1e-14, dot(u, offset), dot(v, offset)
@@ -82,7 +83,7 @@ def _segment_distance(state: Record, i: int, j: int) -> Number:
 
 
 @inlined
-def _seen_by(obstacle: Record, point: Vector) -> Vector:
+def _seen_by(obstacle: PackedObstacle, point: Vector) -> Vector:
     like = components(point)[0]
     offset = point - spread(like, obstacle.pose, 9)
     x, y, z = spread(like, obstacle.pose, 0), spread(like, obstacle.pose, 3), spread(like, obstacle.pose, 6)
@@ -90,12 +91,12 @@ def _seen_by(obstacle: Record, point: Vector) -> Vector:
 
 
 @inlined
-def _depth(obstacle: Record, point: Vector) -> Number:
+def _depth(obstacle: PackedObstacle, point: Vector) -> Number:
     """The signed distance of a point in the obstacle's frame; negative inside."""
     x, y, z = components(abs(point))
-    if obstacle.kind == BOX:
+    if obstacle.kind == ObstacleKind.BOX:
         x, y = x - obstacle.size[0], y - obstacle.size[1]
-    elif obstacle.kind == CYLINDER:
+    elif obstacle.kind == ObstacleKind.CYLINDER:
         x, y = sqrt(x * x + y * y) - obstacle.size[0], filled_like(y, -1e9)
     else:
         return norm(point) - obstacle.size[0]
@@ -104,7 +105,9 @@ def _depth(obstacle: Record, point: Vector) -> Number:
 
 
 @inlined
-def _sampled_distance(obstacle: Record, capsule: Record, state: Record, i: int, first: int) -> tuple[Number, float]:
+def _sampled_distance(
+    obstacle: PackedObstacle, capsule: PackedCapsule, state: State, i: int, first: int
+) -> tuple[Number, float]:
     """The least signed distance of evenly spaced points on a capsule's axis, and their spacing."""
     span = length(plus(point_at(capsule.ends, first), point_at(capsule.ends, first + 3), -1.0))
     pieces = max(min(math.ceil(span / (capsule.outer + 1e-6)), _MOST_SAMPLES), 1)

@@ -1,9 +1,14 @@
-"""One step of damped least squares in every lane."""
+"""One step of damped least squares (Levenberg-Marquardt) in every lane.
+
+With the weighted Jacobian J and error e of `pose_error`, the step is Δq = Jᵀ (J Jᵀ + λ I)⁻¹ e. The damping is
+λ = 0.1 |e|² + caution · scale · |e| + a floor, so it fades as the error does.
+"""
 
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.ik.pose_error import general_error, plain_error
+from modsearch.kernels.ik.pose_error import ball_error, general_error
 from modsearch.kernels.model.kinematics import place_links
-from modsearch.kernels.model.records import HUGE, POLAR, Record
+from modsearch.kernels.model.record import HUGE
+from modsearch.kernels.model.work import Aim, Arm, State
 from modsearch.kernels.simd.algebra import TURN, Number, Vector, clamped, dot, rolled, wrapped
 from modsearch.kernels.simd.lanes import components, filled_like, larger, load, load3, select, sqrt, store, vector
 
@@ -15,7 +20,7 @@ CAUTION = 0.5
 
 
 @inner
-def propose_step(arm: Record, aim: Record, state: Record, floor: float, continuous: bool) -> None:
+def propose_step(arm: Arm, aim: Aim, state: State, floor: float, continuous: bool) -> None:
     """Measure the error at `state.q`, and put a better posture within the joint limits in `state.proposed`.
 
     A `continuous` step never jumps by a turn.
@@ -23,8 +28,8 @@ def propose_step(arm: Record, aim: Record, state: Record, floor: float, continuo
     place_links(arm, state, False)
     zero = filled_like(load(state.q, 0), 0.0)
     linear = angular = zero + 1
-    if aim.target.plain:
-        linear, angular = plain_error(arm, aim, state, floor)
+    if aim.target.balls:
+        linear, angular = ball_error(arm, aim, state, floor)
     else:
         general_error(arm, aim, state, floor)
     e, f = load3(state.error, 0), load3(state.error, 1)
@@ -64,7 +69,7 @@ def propose_step(arm: Record, aim: Record, state: Record, floor: float, continuo
 
 
 @inlined
-def within_limits(arm: Record, state: Record, j: int, q: Number, continuous: bool) -> Number:
+def within_limits(arm: Arm, state: State, j: int, q: Number, continuous: bool) -> Number:
     """The nearest value of joint `j` that its limits allow."""
     lower, upper, middle = state.limits[4 * j], state.limits[4 * j + 1], state.limits[4 * j + 2]
     if not arm.prismatic[j]:
@@ -109,7 +114,7 @@ def _solve(
 
 
 @inlined
-def reset_weights(aim: Record, state: Record, lanes: int) -> None:
+def reset_weights(aim: Aim, state: State, lanes: int) -> None:
     """Give every tolerance the same say in these lanes, and drop their caution."""
     store(state.caution, 0, select(lanes, 0.0, load(state.caution, 0)))
     for k in range(aim.tolerance_count):
@@ -117,34 +122,32 @@ def reset_weights(aim: Record, state: Record, lanes: int) -> None:
 
 
 @inner
-def weigh_by_tolerance(arm: Record, aim: Record, state: Record, lanes: int) -> None:
+def weigh_by_tolerance(arm: Arm, aim: Aim, state: State, lanes: int) -> None:
     """Give a tolerance less say in these lanes the wider it is, which leads into other basins than equal weights do."""
     narrowest = HUGE
     for again in (False, True):
         for k in range(aim.tolerance_count):
-            width = aim.tolerances[k].half * (arm.scale if aim.tolerances[k].kind >= POLAR else 1.0)
+            width = aim.tolerances[k].half * (arm.scale if aim.tolerances[k].angular else 1.0)
             narrowest = min(narrowest, width)
             if again:
                 store(state.weight, k, select(lanes, max(narrowest / width, 0.01) ** 2, load(state.weight, k)))
 
 
 @inlined
-def reweigh(aim: Record, state: Record, lanes: int) -> None:
+def reweigh(aim: Aim, state: State, lanes: int) -> None:
     """Shift weight from the tolerances with room to the one that is missed most (Lawson's method for minimax)."""
     worst = load(state.worst, 0)
     top = filled_like(worst, 0.0)
     for k in range(aim.tolerance_count):
-        factor = larger(sqrt(load(state.ratio, k) / worst), 0.02)
-        store(state.ratio, k, load(state.weight, k) * factor)
-        top = larger(top, load(state.ratio, k))
+        shifted = load(state.weight, k) * larger(sqrt(load(state.ratio, k) / worst), 0.02)
+        store(state.weight, k, select(lanes, shifted, load(state.weight, k)))
+        top = larger(top, shifted)
     for k in range(aim.tolerance_count):
-        store(state.weight, k, select(lanes, larger(load(state.ratio, k) / top, 1e-8), load(state.weight, k)))
+        store(state.weight, k, select(lanes, larger(load(state.weight, k) / top, 1e-8), load(state.weight, k)))
 
 
 @inner
-def return_to_target(
-    arm: Record, aim: Record, state: Record, floor: float, lanes: int, steps: int, continuous: bool
-) -> int:
+def return_to_target(arm: Arm, aim: Aim, state: State, floor: float, lanes: int, steps: int, continuous: bool) -> int:
     """Step those of `lanes` that miss the target, at most `steps` times. Returns the ones that then meet it."""
     previous = filled_like(load(state.q, 0), HUGE)
     for _ in range(steps):

@@ -1,4 +1,4 @@
-"""Inverse kinematics from many starts at once. A lane that converges or stalls takes a new start."""
+"""Multistart inverse kinematics: one random start per lane. A lane that converges or stalls takes a new one."""
 
 from typing import Any
 
@@ -15,7 +15,9 @@ from modsearch.kernels.ik.damped_least_squares import (
     weigh_by_tolerance,
 )
 from modsearch.kernels.model.arm import mixed
-from modsearch.kernels.model.records import HUGE, START_ROWS, Record
+from modsearch.kernels.model.record import HUGE
+from modsearch.kernels.model.tables import START_ROWS
+from modsearch.kernels.model.work import Arm, State, Work
 from modsearch.kernels.simd.algebra import wrapped
 from modsearch.kernels.simd.lanes import ALL, WIDTH, filled_like, larger, least, load, select, smaller, sqrt, store
 from modsearch.space.options import MAX_DOF
@@ -37,7 +39,7 @@ def random_lanes(starts: Any, row: int, j: int) -> Any:
 
 
 @inner
-def find_postures(starts: Any, memo: Any, ring: Any, work: Record, target: int, round_: int) -> tuple[int, float]:
+def find_postures(starts: Any, memo: Any, ring: Any, work: Work, target: int, round_: int) -> tuple[int, float]:
     """Put postures that meet the target in the lanes of `work.fast.q`, repeated to fill them.
 
     Returns how many differ, and if none the least error seen (m). Round 0 stops at its first find; each later
@@ -64,7 +66,7 @@ def find_postures(starts: Any, memo: Any, ring: Any, work: Record, target: int, 
 
 
 @inlined
-def _solve(starts: Any, work: Record, round_: int) -> tuple[int, float]:
+def _solve(starts: Any, work: Work, round_: int) -> tuple[int, float]:
     arm, aim, state = work.arm, work.aim, work.fast
     previous = nearest = filled_like(load(state.q, 0), HUGE)
     age = filled_like(previous, 0.0)
@@ -106,7 +108,7 @@ def _solve(starts: Any, work: Record, round_: int) -> tuple[int, float]:
 
 
 @inlined
-def _collect(arm: Record, state: Record, lanes: int, count: int) -> int:
+def _collect(arm: Arm, state: State, lanes: int, count: int) -> int:
     """Add the postures in `lanes` that are new to the `count` in `state.found`."""
     for lane in range(WIDTH):
         if lanes >> lane & 1 and count < WIDTH:

@@ -1,33 +1,29 @@
 """How far the tool is from its target, as a weighted least-squares error.
 
-Each tolerance pulls towards its middle with its own weight. `ratio` is 0 well inside a tolerance and 1 at its
-edge, so a lane meets the target where the `worst` ratio is at most 1. `allowance` is the largest `cost`
-that a posture inside every tolerance could have.
+Tolerance k asks for a move e_k of the tool: towards its middle, or if it is a fence, only until it is met. With
+the weights w_k, and P_k the projection on the directions that it holds,
+
+    cost = Σ w_k |e_k|²,    L Lᵀ = Σ w_k P_k,    error = L⁻¹ Σ w_k e_k,    and J becomes Lᵀ J,
+
+for position and orientation apart. Angles are multiplied by the arm's scale. `ratio` is 0 well inside a tolerance
+and 1 at its edge, so a lane meets the target where the `worst` ratio is at most 1.
 """
 
+from typing import Any
+
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.model.records import (
-    AZIMUTH,
-    BALL,
-    DISC,
-    POLAR,
-    SHELL,
-    SLAB,
-    TILT,
-    TUBE,
-    TURN_BALL,
-    TURN_SHELL,
-    Record,
-)
+from modsearch.kernels.model.tables import PackedTolerance, ToleranceKind
+from modsearch.kernels.model.work import Aim, Arm, State
 from modsearch.kernels.simd.algebra import TINY, Number, Vector, atan2, cross, dot, norm, rolled, spread, wrapped
 from modsearch.kernels.simd.lanes import ALL, components, filled_like, larger, load, load3, select, sqrt, store, vector
 
 # How far inside a fence a pull aims, as a share of its `edge`.
 _INSET = 0.2
+_HOLD_ALL = sum(1 << ToleranceKind[name] for name in ("BALL", "DISC", "TURN_BALL", "TILT"))
 
 
 @inlined
-def _turn_to(state: Record, tool: int, nominal: Record) -> tuple[Vector, Number]:
+def _turn_to(state: State, tool: int, nominal: Any) -> tuple[Vector, Number]:
     """The axis times the sine, and the cosine, of the turn from the tool's orientation to `nominal`."""
     like = load(state.q, 0)
     x, y, z = load3(state.x, tool), load3(state.y, tool), load3(state.z, tool)
@@ -36,7 +32,7 @@ def _turn_to(state: Record, tool: int, nominal: Record) -> tuple[Vector, Number]
 
 
 @inlined
-def plain_error(arm: Record, aim: Record, state: Record, floor: float) -> tuple[Number, Number]:
+def ball_error(arm: Arm, aim: Aim, state: State, floor: float) -> tuple[Number, Number]:
     """The error for one or two balls. Returns the factors on the linear and angular rows.
 
     `floor` is the smallest half-width, as an angle, that this precision can resolve.
@@ -68,7 +64,7 @@ def plain_error(arm: Record, aim: Record, state: Record, floor: float) -> tuple[
 
 
 @inner
-def general_error(arm: Record, aim: Record, state: Record, floor: float) -> None:
+def general_error(arm: Arm, aim: Aim, state: State, floor: float) -> None:
     """The error for any tolerances. The Jacobian's columns are reshaped in place to match it."""
     zero = filled_like(load(state.q, 0), 0.0)
     cost, worst, allowance, cautious = zero, zero, zero, load(state.caution, 0) > 0
@@ -77,14 +73,14 @@ def general_error(arm: Record, aim: Record, state: Record, floor: float) -> None
         unit = arm.scale if part else 1.0
         for k in range(aim.tolerance_count):
             tolerance = aim.tolerances[k]
-            if (tolerance.kind >= TURN_BALL) != (part == 1):
+            if tolerance.turns != part:
                 continue
             if part:
                 pull, normal, miss, lever = _turn_pull(arm, tolerance, state)
             else:
                 pull, normal, miss, lever = _place_pull(arm, tolerance, state)
             # A ball holds every direction, a disc or a tilt all but its normal, and the rest only their normal.
-            everywhere = 1.0 if tolerance.kind in (BALL, DISC, TURN_BALL, TILT) else 0.0
+            everywhere = 1.0 if _HOLD_ALL >> tolerance.kind & 1 else 0.0
             finest = floor * arm.scale / unit / lever
             half, edge = larger(finest, tolerance.half), larger(finest, tolerance.edge)
             # A cautious lane has failed to meet all middles, so there each tolerance is a fence: it pulls until met.
@@ -108,7 +104,7 @@ def general_error(arm: Record, aim: Record, state: Record, floor: float) -> None
 
 
 @inlined
-def _place_pull(arm: Record, tolerance: Record, state: Record) -> tuple[Vector, Vector, Number, Number]:
+def _place_pull(arm: Arm, tolerance: PackedTolerance, state: State) -> tuple[Vector, Vector, Number, Number]:
     """The move that a tolerance on position asks for, its normal, its miss, and the metres to a unit of miss."""
     one = filled_like(load(state.q, 0), 1.0)
     tool, axis = load3(state.origin, arm.n + 1), spread(one, tolerance.axes, 6)
@@ -117,39 +113,41 @@ def _place_pull(arm: Record, tolerance: Record, state: Record) -> tuple[Vector, 
     radial = offset - axis * height
     distance, radius = norm(offset), norm(radial)
     inward = select(load(state.caution, 0) > 0, -offset, home)
-    if tolerance.kind == BALL:
+    if tolerance.kind == ToleranceKind.BALL:
         return inward, axis * 0.0, distance, one
-    if tolerance.kind == DISC:
+    if tolerance.kind == ToleranceKind.DISC:
         return inward - axis * dot(inward, axis), axis, radius, one
     normal, value, lever = axis, height, one
-    if tolerance.kind == SHELL:
+    if tolerance.kind == ToleranceKind.SHELL:
         normal, value = offset / distance, distance
-    elif tolerance.kind == TUBE:
+    elif tolerance.kind == ToleranceKind.TUBE:
         normal, value = radial / radius, radius
-    elif tolerance.kind == POLAR:
+    elif tolerance.kind == ToleranceKind.POLAR:
         normal = (radial * (height / radius) - axis * radius) / distance
         value, lever = atan2(radius, height), distance
-    elif tolerance.kind != SLAB:
+    elif tolerance.kind != ToleranceKind.SLAB:
         normal, lever = cross(axis, radial) / radius, radius
         value = atan2(dot(offset, spread(one, tolerance.axes, 3)), dot(offset, spread(one, tolerance.axes, 0)))
-    miss = wrapped(tolerance.middle - value) if tolerance.kind == AZIMUTH else tolerance.middle - value
+    miss = wrapped(tolerance.middle - value) if tolerance.kind == ToleranceKind.AZIMUTH else tolerance.middle - value
     return normal * (miss * lever), normal, miss, larger(lever, 1e-6)
 
 
 @inlined
-def _turn_pull(arm: Record, tolerance: Record, state: Record) -> tuple[Vector, Vector, Number, Number]:
+def _turn_pull(arm: Arm, tolerance: PackedTolerance, state: State) -> tuple[Vector, Vector, Number, Number]:
     """As `_place_pull`, for a tolerance on orientation."""
     one = filled_like(load(state.q, 0), 1.0)
     z, wanted = load3(state.z, arm.n + 1), spread(one, tolerance.nominal, 6)
     sine, cosine = (
-        (cross(z, wanted), dot(z, wanted)) if tolerance.kind == TILT else _turn_to(state, arm.n + 1, tolerance.nominal)
+        (cross(z, wanted), dot(z, wanted))
+        if tolerance.kind == ToleranceKind.TILT
+        else _turn_to(state, arm.n + 1, tolerance.nominal)
     )
     angle, direction = atan2(norm(sine), cosine), sine / norm(sine)
-    if tolerance.kind == TILT:
+    if tolerance.kind == ToleranceKind.TILT:
         return direction * angle, z, angle, one
-    if tolerance.kind == TURN_BALL:
+    if tolerance.kind == ToleranceKind.TURN_BALL:
         return direction * angle, z * 0.0, angle, one
-    if tolerance.kind == TURN_SHELL:
+    if tolerance.kind == ToleranceKind.TURN_SHELL:
         return direction * (angle - tolerance.middle), direction, angle - tolerance.middle, one
     turn, axis = direction * -angle, spread(one, tolerance.axes, 6)
     # The rate of a rotation vector is not the angular velocity; this is the gradient of one component.
@@ -159,7 +157,7 @@ def _turn_pull(arm: Record, tolerance: Record, state: Record) -> tuple[Vector, V
 
 
 @inlined
-def _reshape(arm: Record, state: Record, part: int, diagonal: Vector, off: Vector, pulls: Vector) -> None:
+def _reshape(arm: Arm, state: State, part: int, diagonal: Vector, off: Vector, pulls: Vector) -> None:
     """With the tolerances' weight matrix as L Lᵀ, turn columns into Lᵀ J and the error into L⁻¹ `pulls`."""
     xx, yy, zz = components(diagonal)
     xy, yz, zx = components(off)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.model.records import MAX_CAPSULES, Record
+from modsearch.kernels.model.tables import PackedCapsule
+from modsearch.kernels.model.work import MAX_CAPSULES, Aim, Arm, Work
 from modsearch.kernels.scalar_poses import (
     IDENTITY,
     Pose,
@@ -35,7 +36,7 @@ def mixed(key: Any, number: int) -> Any:
 
 
 @inner
-def build_arm(first_segment: Any, segments: Any, row: Any, work: Record) -> None:
+def build_arm(first_segment: Any, segments: Any, row: Any, work: Work) -> None:
     """Fill in the arm's kinematics, limits and masses. `row` ends with -1."""
     arm = work.arm
     n, place = 0, 0
@@ -52,7 +53,11 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Record) -> None
                 put_point(arm.moment, 3 * n, moment)
                 arm.mass[n] = mass
             if number < last:
-                arm.prismatic[n], arm.torque[n], arm.spring[n] = (segment.prismatic, segment.torque, segment.spring)
+                arm.prismatic[n], arm.torque[n], arm.compliance[n] = (
+                    segment.prismatic,
+                    segment.torque,
+                    segment.compliance,
+                )
                 arm.lower[n], arm.upper[n] = segment.lower, segment.upper
                 pose, mass, moment = IDENTITY, 0.0, (0.0, 0.0, 0.0)
                 n += 1
@@ -63,7 +68,7 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Record) -> None
 
 
 @inlined
-def _finish_kinematics(work: Record) -> None:
+def _finish_kinematics(work: Work) -> None:
     arm, fast = work.arm, work.fast
     key, reach, arm.hindrance = np.uint64(arm.n), 0.0, 1.0
     for link in range(arm.n + 1):
@@ -95,7 +100,7 @@ _PRIMES = np.random.default_rng(1).integers(2**61, 2**62, 12) | 1
 
 
 @inner
-def add_shapes(first_segment: Any, segments: Any, capsules: Any, beams: Any, row: Any, arm: Record) -> None:
+def add_shapes(first_segment: Any, segments: Any, capsules: Any, beams: Any, row: Any, arm: Arm) -> None:
     """Fill in the arm's beams and capsules, which few arms get far enough to need."""
     link, place, pose = 0, 0, IDENTITY
     arm.beam_count = arm.capsule_count = 0
@@ -122,14 +127,14 @@ def add_shapes(first_segment: Any, segments: Any, capsules: Any, beams: Any, row
 
 
 @inlined
-def _place_capsule(capsule: Record, pose: Pose, link: int) -> None:
+def _place_capsule(capsule: PackedCapsule, pose: Pose, link: int) -> None:
     for first in range(0, 12, 3):
         put_point(capsule.ends, first, carried(pose, point_at(capsule.ends, first), 1.0))
     capsule.link = link
 
 
 @inner
-def take_aim(targets: Any, tolerances: Any, base: int, number: int, aim: Record) -> None:
+def take_aim(targets: Any, tolerances: Any, base: int, number: int, aim: Aim) -> None:
     """Aim at target `number`, as the arm mounted at base pose `base` sees it."""
     aim.target = targets[base, number]
     first = aim.target.tolerances[0]

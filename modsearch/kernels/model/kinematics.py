@@ -1,13 +1,19 @@
-"""Forward kinematics and Jacobians, one posture a lane."""
+"""Forward kinematics and Jacobians, one posture per lane.
+
+Link j + 1 has the frame T(j+1) = T(j) · place(j) · Rz(q_j), or · Tz(q_j) if the joint slides. With its z axis z and its
+origin o, and the tool at p, the Jacobian's column is (z × (p - o), z), or (z, 0) if the joint slides.
+"""
+
+from typing import Any
 
 from modsearch.kernels.compiling import inlined
-from modsearch.kernels.model.records import Record
-from modsearch.kernels.simd.algebra import combine, cross, sincos, spread
+from modsearch.kernels.model.work import Arm, State
+from modsearch.kernels.simd.algebra import Vector, combine, cross, sincos, spread
 from modsearch.kernels.simd.lanes import filled_like, load, load3, store
 
 
 @inlined
-def place_links(arm: Record, state: Record, every_axis: bool) -> None:
+def place_links(arm: Arm, state: State, every_axis: bool) -> None:
     """From `state.q`, the frames of link 1 to n and then of the tool, and the Jacobian's columns.
 
     Without `every_axis` only the tool gets its x and y.
@@ -43,6 +49,6 @@ def place_links(arm: Record, state: Record, every_axis: bool) -> None:
 
 
 @inlined
-def in_world(state: Record, link: int, numbers: Record, first: int) -> Record:
-    """A direction given in a link's frame (n + 1 is the tool's) by three plain numbers, in world axes."""
+def in_world(state: State, link: int, numbers: Any, first: int) -> Vector:
+    """A direction given in a link's frame (n + 1 is the tool's) by three scalars, in world axes."""
     return combine(load3(state.x, link), load3(state.y, link), load3(state.z, link), numbers, first)

@@ -10,8 +10,16 @@ from modsearch.collision.pairs import holds_joints
 from modsearch.errors import ModsearchError
 from modsearch.geometry.poses import inverse, make_pose
 from modsearch.geometry.shapes import Shape
-from modsearch.kernels.model import records as layout
-from modsearch.kernels.model.records import HUGE, flat_pose
+from modsearch.kernels.model.record import HUGE
+from modsearch.kernels.model.tables import (
+    ObstacleKind,
+    PackedBeam,
+    PackedCapsule,
+    PackedGoal,
+    PackedObstacle,
+    PackedSegment,
+    flat_pose,
+)
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Beam
 from modsearch.tasks.task import Goal, Task
@@ -20,7 +28,7 @@ from modsearch.tasks.task import Goal, Task
 def pack_modules(modules: Sequence[Module], task: Task) -> tuple[Array, Array, Array, Array]:
     """`first_segment`, `segments`, `capsules` and `beams` for modules that the task has adjusted."""
     first = np.cumsum([0, *(module.dof + 1 for module in modules)])
-    segments = np.zeros(first[-1], layout.SEGMENT)
+    segments = np.zeros(first[-1], PackedSegment.layout)
     capsules: list[tuple[object, ...]] = []
     beams: list[tuple[object, ...]] = []
     for start, module in zip(first, modules, strict=False):
@@ -41,8 +49,8 @@ def pack_modules(modules: Sequence[Module], task: Task) -> tuple[Array, Array, A
                 joint.lower,
                 joint.upper,
             )
-            packed["torque"], packed["spring"] = min(limit, HUGE), 1 / (joint.stiffness or math.inf)
-    return first, segments, np.array(capsules, layout.CAPSULE), np.array(beams, layout.BEAM)
+            packed["torque"], packed["compliance"] = min(limit, HUGE), 1 / (joint.stiffness or math.inf)
+    return first, segments, np.array(capsules, PackedCapsule.layout), np.array(beams, PackedBeam.layout)
 
 
 def _pack_capsules(shape: Shape, holds_before: bool, holds_after: bool) -> list[tuple[object, ...]]:
@@ -63,24 +71,23 @@ def _pack_capsules(shape: Shape, holds_before: bool, holds_after: bool) -> list[
 
 
 def _pack_beam(beam: Beam) -> tuple[object, ...]:
-    # About its middle a beam's compliance is diagonal.
     length = math.dist(beam.start, beam.end)
     bore = beam.diameter - 2 * beam.wall
     area, second_moment = (math.pi * (beam.diameter**2 - bore**2) / 4, math.pi * (beam.diameter**4 - bore**4) / 64)
     bending = length / (beam.youngs_modulus * second_moment)
     torsion = length / (beam.shear_modulus * 2 * second_moment)
-    give = length / (beam.youngs_modulus * area), bending * length**2 / 12, torsion, bending
-    return (beam.start + beam.end) / 2, (beam.end - beam.start) / max(length, 1e-300), give, 0
+    along, across = length / (beam.youngs_modulus * area), bending * length**2 / 12
+    axis = (beam.end - beam.start) / max(length, 1e-300)
+    return (beam.start + beam.end) / 2, axis, along, across, torsion, bending, 0
 
 
 def pack_goals(task: Task) -> Array:
     """Goals (bases, goals), as each base pose sees them."""
-    packed = np.zeros((len(task.bases), len(task.goals)), layout.GOAL)
-    ends = np.cumsum([0, *(len(goal.targets) for goal in task.goals)])
+    packed = np.zeros((len(task.bases), len(task.goals)), PackedGoal.layout)
     for row, base in zip(packed, task.bases, strict=True):
-        for number, goal in enumerate(task.goals):
-            _pack_goal(row[number], goal, base[:3, :3])
-            row[number]["targets"], row[number]["gravity"] = (ends[number : number + 2], task.gravity @ base[:3, :3])
+        for record, goal, span in zip(row, task.goals, task.target_spans, strict=True):
+            _pack_goal(record, goal, base[:3, :3])
+            record["targets"], record["gravity"] = (span.start, span.stop), task.gravity @ base[:3, :3]
     return packed
 
 
@@ -105,17 +112,17 @@ def pack_obstacles(task: Task) -> Array:
     """Obstacles (bases, shapes), as each base pose sees them."""
     shapes = [shape for obstacle in task.obstacles for shape in obstacle.shapes] if task.collisions else []
     packed = [_pack_obstacle(shape.moved(inverse(base))) for base in task.bases for shape in shapes]
-    return np.array(packed, layout.OBSTACLE).reshape(len(task.bases), len(shapes))
+    return np.array(packed, PackedObstacle.layout).reshape(len(task.bases), len(shapes))
 
 
 def _pack_obstacle(shape: Shape) -> tuple[object, ...]:
     if shape.mesh is not None:
         points = np.concatenate([piece.vertices for piece in shape.mesh.pieces])
         low, high = points.min(axis=0), points.max(axis=0)
-        return layout.BOX, False, flat_pose(shape.pose @ make_pose((low + high) / 2)), (high - low) / 2
+        return ObstacleKind.BOX, False, flat_pose(shape.pose @ make_pose((low + high) / 2)), (high - low) / 2
     if shape.kind == "box":
-        return layout.BOX, True, flat_pose(shape.pose), np.divide(shape.size, 2)
-    kind = layout.CYLINDER if shape.kind == "cylinder" else layout.SPHERE
+        return ObstacleKind.BOX, True, flat_pose(shape.pose), np.divide(shape.size, 2)
+    kind = ObstacleKind.CYLINDER if shape.kind == "cylinder" else ObstacleKind.SPHERE
     return kind, True, flat_pose(shape.pose), (shape.size[0], shape.size[0], shape.size[-1] / 2)
 
 

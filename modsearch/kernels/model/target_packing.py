@@ -6,25 +6,25 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.geometry.poses import inverse, make_pose, moved_points
-from modsearch.kernels.model import records as layout
 from modsearch.kernels.model.packing import check_size
-from modsearch.kernels.model.records import flat_pose
-from modsearch.tasks.targets import SLACK, Target, Tolerance, rotation_vectors
+from modsearch.kernels.model.tables import PackedTarget, PackedTolerance, ToleranceKind, flat_pose
+from modsearch.kernels.model.work import MAX_TOLERANCES
+from modsearch.tasks.targets import ORIENTATION_PROJECTIONS, SLACK, Target, Tolerance, rotation_vectors
 from modsearch.tasks.task import Task
 
 # A projection's kind where its interval starts at zero, its kind otherwise, and its whole range.
 _KINDS = {
-    "r_sph": (layout.BALL, layout.SHELL, (0, math.inf)),
-    "r_cyl": (layout.DISC, layout.TUBE, (0, math.inf)),
-    "theta": (layout.POLAR, layout.POLAR, (0, math.pi)),
-    "phi": (layout.AZIMUTH, layout.AZIMUTH, (-math.pi, math.pi)),
-    "Theta_R": (layout.TURN_BALL, layout.TURN_SHELL, (0, math.pi)),
-    "tilt": (layout.TILT, layout.TILT, (0, math.pi)),
-    **dict.fromkeys("xyz", (layout.SLAB, layout.SLAB, (-math.inf, math.inf))),
-    **dict.fromkeys(("N_x", "N_y", "N_z"), (layout.TURN_SLAB, layout.TURN_SLAB, (-math.pi, math.pi))),
+    "r_sph": (ToleranceKind.BALL, ToleranceKind.SHELL, (0, math.inf)),
+    "r_cyl": (ToleranceKind.DISC, ToleranceKind.TUBE, (0, math.inf)),
+    "theta": (ToleranceKind.POLAR, ToleranceKind.POLAR, (0, math.pi)),
+    "phi": (ToleranceKind.AZIMUTH, ToleranceKind.AZIMUTH, (-math.pi, math.pi)),
+    "Theta_R": (ToleranceKind.TURN_BALL, ToleranceKind.TURN_SHELL, (0, math.pi)),
+    "tilt": (ToleranceKind.TILT, ToleranceKind.TILT, (0, math.pi)),
+    **dict.fromkeys("xyz", (ToleranceKind.SLAB, ToleranceKind.SLAB, (-math.inf, math.inf))),
+    **dict.fromkeys(("N_x", "N_y", "N_z"), (ToleranceKind.TURN_SLAB, ToleranceKind.TURN_SLAB, (-math.pi, math.pi))),
 }
-_DIRECTIONS_HELD = {layout.BALL: 3, layout.TURN_BALL: 3, layout.DISC: 2, layout.TILT: 2}
-# m to a rad, where no arm is at hand to give its own scale.
+_DIRECTIONS_HELD = {ToleranceKind.BALL: 3, ToleranceKind.TURN_BALL: 3, ToleranceKind.DISC: 2, ToleranceKind.TILT: 2}
+# m to a rad, where there is no arm to give its own scale.
 _LEVER = 0.3
 # A path is screened at targets about this far apart (rad, or m over _LEVER), and checked at all of them.
 _KEY_SPACING = 0.016
@@ -43,20 +43,22 @@ def pack_targets(task: Task) -> tuple[Array, Array]:
         for goal in task.goals:
             for target, key in zip(goal.targets, _keys(goal.targets), strict=True):
                 active = sorted(filter(_restricts, target.tolerances), key=_kind)
-                check_size(f"tolerances of goal '{goal.name}'", len(active), layout.MAX_TOLERANCES)
+                check_size(f"tolerances of goal '{goal.name}'", len(active), MAX_TOLERANCES)
                 kinds = [_kind(tolerance) for tolerance in active]
-                plain = kinds in ([layout.BALL], [layout.BALL, layout.TURN_BALL])
+                balls = kinds in ([ToleranceKind.BALL], [ToleranceKind.BALL, ToleranceKind.TURN_BALL])
                 fences = [not np.array_equal(tolerance.nominal, target.pose) for tolerance in active]
-                plain &= not any(fences)
-                inside = _inner_point(target) if {layout.POLAR, layout.AZIMUTH} & {*kinds} else None
+                balls &= not any(fences)
+                inside = _inner_point(target) if {ToleranceKind.POLAR, ToleranceKind.AZIMUTH} & {*kinds} else None
                 first = len(tolerances) - offset
                 tolerances += (
-                    _pack_tolerance(b, active, f, into, plain, inside) for b, f in zip(active, fences, strict=True)
+                    _pack_tolerance(b, active, f, into, balls, inside) for b, f in zip(active, fences, strict=True)
                 )
                 span = (first, len(tolerances) - offset)
-                targets.append((flat_pose(into @ target.pose), span, plain, *_room(active), key, *enclosure(target)))
+                targets.append((flat_pose(into @ target.pose), span, balls, *_room(active), key, *enclosure(target)))
     rows = len(task.bases)
-    return np.array(targets, layout.TARGET).reshape(rows, -1), np.array(tolerances, layout.TOLERANCE).reshape(rows, -1)
+    return np.array(targets, PackedTarget.layout).reshape(rows, -1), np.array(
+        tolerances, PackedTolerance.layout
+    ).reshape(rows, -1)
 
 
 def enclosure(target: Target) -> tuple[float, float, float]:
@@ -77,14 +79,14 @@ def enclosure(target: Target) -> tuple[float, float, float]:
     return limits[0], limits[1], limits[2]
 
 
-def _kind(tolerance: Tolerance) -> int:
+def _kind(tolerance: Tolerance) -> ToleranceKind:
     return _KINDS[tolerance.projection][0 if tolerance.low <= 0 else 1]  # type: ignore[return-value]
 
 
 def _unit(tolerance: Tolerance) -> str:
-    return (
-        "turn" if _kind(tolerance) >= layout.TURN_BALL else "bearing" if _kind(tolerance) >= layout.POLAR else "length"
-    )
+    if tolerance.projection in ORIENTATION_PROJECTIONS:
+        return "turn"
+    return "bearing" if tolerance.projection in ("theta", "phi") else "length"
 
 
 def _restricts(tolerance: Tolerance) -> bool:
@@ -103,22 +105,23 @@ def _interval(tolerance: Tolerance) -> tuple[float, float]:
 
 
 def _pack_tolerance(
-    tolerance: Tolerance, others: list[Tolerance], fence: bool, into: Array, plain: bool, inside: Array | None
+    tolerance: Tolerance, others: list[Tolerance], fence: bool, into: Array, balls: bool, inside: Array | None
 ) -> tuple[object, ...]:
     kind, (middle, half) = _kind(tolerance), _interval(tolerance)
-    if plain and kind == layout.TURN_BALL:
+    if balls and kind == ToleranceKind.TURN_BALL:
         half = 2 * math.sin(half / 2)  # that path measures chords
     edge = min(
         _interval(other)[1] for other in others if other is tolerance or _unit(other) == _unit(tolerance) != "bearing"
     )
-    if not plain:
+    if not balls:
         wide = _WIDE if _unit(tolerance) == "length" else _WIDE / _LEVER
         edge, fence = min(edge, wide / 10), fence or (half > wide and kind not in _DIRECTIONS_HELD)
     axes = tolerance.axes
-    if kind in (layout.SLAB, layout.TURN_SLAB):
+    if kind in (ToleranceKind.SLAB, ToleranceKind.TURN_SLAB):
         axes = np.roll(axes, 2 - "xyz".index(tolerance.projection[-1]), axis=1)
     centre = moved_points(into, tolerance.nominal[:3, 3] if inside is None else inside)
-    return kind, middle, half, edge, fence, flat_pose(into @ tolerance.nominal), (into[:3, :3] @ axes).T.ravel(), centre
+    frames = flat_pose(into @ tolerance.nominal), (into[:3, :3] @ axes).T.ravel(), centre
+    return kind, _unit(tolerance) == "turn", _unit(tolerance) != "length", middle, half, edge, fence, *frames
 
 
 def _room(tolerances: list[Tolerance]) -> tuple[int, float]:
@@ -134,9 +137,7 @@ def _room(tolerances: list[Tolerance]) -> tuple[int, float]:
 
 def _inner_point(target: Target) -> Array:
     """A point well inside a region that is a wedge or a cone, whose nominal lies on its edge."""
-    tolerances = [
-        tolerance for tolerance in target.tolerances if _restricts(tolerance) and _kind(tolerance) < layout.TURN_BALL
-    ]
+    tolerances = [tolerance for tolerance in target.tolerances if _restricts(tolerance) and _unit(tolerance) != "turn"]
     random, poses = np.random.default_rng(0), np.tile(make_pose(), (400, 1, 1))
     best, radius = target.pose[:3, 3], min(enclosure(target)[0], 0.5)
     for _ in range(12):

@@ -1,46 +1,37 @@
 """Conservative advancement, compiled: a proof that a whole path in joint space keeps its distance.
 
 Two convex solids are at least as far apart as their extents along any one direction, so the bounds here
-hold however well the search for the best direction (GJK) converges. Vectors are tuples, and a frame is
-its three axes and its origin. `modsearch.motion.clearance` lays out the arrays.
+hold however well the search for the best direction (GJK) converges. Vectors and frames are those of
+`scalar_poses`. `modsearch.motion.clearance` lays out the arrays.
 """
 
 import math
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
 from modsearch.kernels.compiling import entry, inlined, inner
+from modsearch.kernels.scalar_poses import carried, composed, inner_product, mix
 
-BRANCH, BOX, CYLINDER, SPHERE, POINTS = range(5)
 # m. Solids nearer than this beyond their margin count as touching, which ends the approach to a contact.
 _TOUCHING = 1e-6
 _MOST_STEPS = 1_000_000
 
 
+class NodeKind(IntEnum):
+    """A node in a solid's tree of bounding boxes."""
+
+    BRANCH = 0  # It has two children.
+    BOX = 1
+    CYLINDER = 2
+    SPHERE = 3
+    POINTS = 4  # The convex hull of some points.
+
+
 @inner
 def _row(table: Any, row: int) -> Any:
     return table[row, 0], table[row, 1], table[row, 2]
-
-
-@inner
-def _dot(a: Any, b: Any) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inner
-def _mix(s: float, a: Any, t: float, b: Any) -> Any:
-    return s * a[0] + t * b[0], s * a[1] + t * b[1], s * a[2] + t * b[2]
-
-
-@inner
-def _turned(frame: Any, v: Any) -> Any:
-    return _mix(1.0, _mix(v[0], frame[0], v[1], frame[1]), v[2], frame[2])
-
-
-@inner
-def _moved(frame: Any, point: Any) -> Any:
-    return _mix(1.0, _turned(frame, point), 1.0, frame[3])
 
 
 @inner
@@ -53,37 +44,32 @@ def _frame(poses: Any, k: int) -> Any:
     )
 
 
-@inner
-def _then(a: Any, b: Any) -> Any:
-    return _turned(a, b[0]), _turned(a, b[1]), _turned(a, b[2]), _moved(a, b[3])
-
-
 @inlined
 def _support(forest: Any, node: int, way: Any) -> Any:
     """A node's farthest point along `way`; a sphere counts as its centre."""
     kind, first, count = _row(forest.nodes, node)
-    if kind == POINTS:
+    if kind == NodeKind.POINTS:
         best, most = first, -np.inf
         for index in range(first, first + count):
-            level = _dot(_row(forest.points, index), way)
+            level = inner_product(_row(forest.points, index), way)
             if level > most:
                 best, most = index, level
         return _row(forest.points, best)
     centre = _row(forest.centres, node)
-    if kind == SPHERE:
+    if kind == NodeKind.SPHERE:
         return centre
     x, y, z = _row(forest.halves, node)
-    if kind == CYLINDER:
+    if kind == NodeKind.CYLINDER:
         scale = x / max(math.sqrt(way[0] ** 2 + way[1] ** 2), 1e-100)
         x, y = scale * way[0], scale * way[1]
     corner = math.copysign(x, way[0]), math.copysign(y, way[1]), math.copysign(z, way[2])
-    return _mix(1.0, centre, 1.0, corner)
+    return mix(1.0, centre, 1.0, corner)
 
 
 @inlined
 def _from_box(forest: Any, node: int, point: Any) -> Any:
     """The way to `point` from the nearest point of a node's bounding box."""
-    x, y, z = _mix(1.0, point, -1.0, _row(forest.centres, node))
+    x, y, z = mix(1.0, point, -1.0, _row(forest.centres, node))
     a, b, c = _row(forest.halves, node)
     return x - min(max(x, -a), a), y - min(max(y, -b), b), z - min(max(z, -c), c)
 
@@ -91,22 +77,22 @@ def _from_box(forest: Any, node: int, point: Any) -> Any:
 @inner
 def _nearest(simplex: Any, count: int, new: Any) -> Any:
     """The point nearest the origin on the faces that `new` spans with the simplex, which it updates."""
-    best, least, first, second = new, _dot(new, new), -1, -1
+    best, least, first, second = new, inner_product(new, new), -1, -1
     for i in range(count):
-        a = _mix(1.0, _row(simplex, i), -1.0, new)
-        aa, an = _dot(a, a), -_dot(a, new)
+        a = mix(1.0, _row(simplex, i), -1.0, new)
+        aa, an = inner_product(a, a), -inner_product(a, new)
         if 0 < an < aa:
-            point = _mix(1.0, new, an / aa, a)
-            if _dot(point, point) < least:
-                best, least, first, second = point, _dot(point, point), i, -1
+            point = mix(1.0, new, an / aa, a)
+            if inner_product(point, point) < least:
+                best, least, first, second = point, inner_product(point, point), i, -1
         for j in range(i):
-            b = _mix(1.0, _row(simplex, j), -1.0, new)
-            ab, bb, bn = _dot(a, b), _dot(b, b), -_dot(b, new)
+            b = mix(1.0, _row(simplex, j), -1.0, new)
+            ab, bb, bn = inner_product(a, b), inner_product(b, b), -inner_product(b, new)
             area, s, t = aa * bb - ab * ab, an * bb - bn * ab, bn * aa - an * ab
             if s > 0 and t > 0 and s + t < area:
-                point = _mix(1.0, new, 1 / area, _mix(s, a, t, b))
-                if _dot(point, point) < least:
-                    best, least, first, second = point, _dot(point, point), i, j
+                point = mix(1.0, new, 1 / area, mix(s, a, t, b))
+                if inner_product(point, point) < least:
+                    best, least, first, second = point, inner_product(point, point), i, j
     count = 0
     for kept in (second, first):
         if kept >= 0:
@@ -119,28 +105,28 @@ def _nearest(simplex: Any, count: int, new: Any) -> Any:
 @inlined
 def _gap(near: Any, a: int, far: Any, b: int, frame: Any, margin: float, enough: float, simplex: Any) -> Any:
     """A lower bound on the distance beyond `margin` between two nodes, and the direction that shows it."""
-    margin += near.halves[a, 0] * (near.nodes[a, 0] == SPHERE)
-    margin += far.halves[b, 0] * (far.nodes[b, 0] == SPHERE)
-    branch = near.nodes[a, 0] == BRANCH or far.nodes[b, 0] == BRANCH
-    centre = _moved(frame, _row(far.centres, b))
+    margin += near.halves[a, 0] * (near.nodes[a, 0] == NodeKind.SPHERE)
+    margin += far.halves[b, 0] * (far.nodes[b, 0] == NodeKind.SPHERE)
+    branch = near.nodes[a, 0] == NodeKind.BRANCH or far.nodes[b, 0] == NodeKind.BRANCH
+    centre = carried(frame, _row(far.centres, b), 1.0)
     v = _from_box(near, a, centre)
-    if _dot(v, v) < 1e-18:
+    if inner_product(v, v) < 1e-18:
         if branch:
             return 0.0, v
         v = 1.0, 0.0, 0.0
     lower, normal, count = -np.inf, v, 0
-    length = math.sqrt(_dot(v, v))
+    length = math.sqrt(inner_product(v, v))
     for turn in range(64):
-        way = _mix(1 / length, v, 0.0, v)
-        back = -_dot(way, frame[0]), -_dot(way, frame[1]), -_dot(way, frame[2])
-        new = _mix(1.0, _moved(frame, _support(far, b, back)), -1.0, _support(near, a, way))
-        if _dot(new, way) - margin > lower:
-            lower, normal = _dot(new, way) - margin, way
+        way = mix(1 / length, v, 0.0, v)
+        back = -inner_product(way, frame[0]), -inner_product(way, frame[1]), -inner_product(way, frame[2])
+        new = mix(1.0, carried(frame, _support(far, b, back), 1.0), -1.0, _support(near, a, way))
+        if inner_product(new, way) - margin > lower:
+            lower, normal = inner_product(new, way) - margin, way
         # Splitting a branch is cheaper than finding its best direction.
         if lower >= enough or branch or (turn and lower >= 0.9 * (length - margin)):
             break
         v, count = _nearest(simplex, count, new)
-        before, length = length, math.sqrt(_dot(v, v))
+        before, length = length, math.sqrt(inner_product(v, v))
         if length <= margin + _TOUCHING or (turn and length >= before):
             break
     return lower, normal
@@ -158,25 +144,25 @@ def _room(
     first, last = pairs.links[p, 0], pairs.links[p, 1]
     frame = _frame(pairs.into_near, p)
     for j in range(first, last):
-        x, y, z, origin = _then(frame, _frame(pairs.ends, j))
+        x, y, z, origin = composed(frame, _frame(pairs.ends, j))
         if pairs.slides[j]:
-            frame = x, y, z, _mix(1.0, origin, q[j], z)
+            frame = x, y, z, mix(1.0, origin, q[j], z)
         else:
             c, s = math.cos(q[j]), math.sin(q[j])
-            frame = _mix(c, x, s, y), _mix(-s, x, c, y), z, origin
+            frame = mix(c, x, s, y), mix(-s, x, c, y), z, origin
     axis = frame[2]
-    frame = _then(frame, _frame(pairs.far_poses, p))
+    frame = composed(frame, _frame(pairs.far_poses, p))
     stack[0, 0], stack[0, 1] = pairs.roots[p, 0], pairs.roots[p, 1]
     depth, room, wanted = 1, np.inf, enough
     while depth:
         depth -= 1
         a, b = stack[depth, 0], stack[depth, 1]
         gap, normal = _gap(near, a, far, b, frame, margin, wanted, simplex)
-        split_a, split_b = near.nodes[a, 0] == BRANCH, far.nodes[b, 0] == BRANCH
+        split_a, split_b = near.nodes[a, 0] == NodeKind.BRANCH, far.nodes[b, 0] == NodeKind.BRANCH
         if gap <= _TOUCHING:
             gap = 0.0
         elif aimed:
-            along = abs(_dot(axis, normal))
+            along = abs(inner_product(axis, normal))
             gap /= max(along if pairs.slides[first] else math.sqrt(max(1 - along * along, 0.0)), 1e-7)
         if gap >= wanted:
             room = min(room, gap)
@@ -187,13 +173,13 @@ def _room(
             room, wanted = min(room, gap), gap / 2
         else:
             size_a, size_b = _row(near.halves, a), _row(far.halves, b)
-            split_a = split_a and not (split_b and _dot(size_b, size_b) > _dot(size_a, size_a))
+            split_a = split_a and not (split_b and inner_product(size_b, size_b) > inner_product(size_a, size_a))
             child = near.nodes[a, 1] if split_a else far.nodes[b, 1]
             flip = 0
             if split_a:
-                centre = _moved(frame, _row(far.centres, b))
+                centre = carried(frame, _row(far.centres, b), 1.0)
                 one, two = _from_box(near, child, centre), _from_box(near, child + 1, centre)
-                flip = int(_dot(one, one) < _dot(two, two))
+                flip = int(inner_product(one, one) < inner_product(two, two))
             # The nearer child goes on top.
             for other in (flip, 1 - flip):
                 stack[depth, 0] = child + other if split_a else a
@@ -223,7 +209,7 @@ def advance(arm: Any, cell: Any, pairs: Any, margins: Any, path: Any, gaps: Any)
                 levers[j] = 1.0
                 for i in range(count):
                     travel = max(travel, abs(path[i, j]))
-            reach, offset = reach + travel + math.sqrt(_dot(offset, offset)), _frame(pairs.ends, j)[3]
+            reach, offset = reach + travel + math.sqrt(inner_product(offset, offset)), _frame(pairs.ends, j)[3]
         left = 0.0
         for i in range(1, count):
             rates[i] = 0.0

@@ -1,27 +1,37 @@
 """Looking for postures that do one goal, with as much effort as the question needs."""
 
+from enum import IntEnum
 from typing import Any
 
 from modsearch.kernels.bounds.shells import beyond_reach
-from modsearch.kernels.checks.merit import check_exactly, judge, judge_path
+from modsearch.kernels.checks.merit import check_lanes, check_path
+from modsearch.kernels.checks.recheck import passing, recheck
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.ik.multistart import find_postures
 from modsearch.kernels.model.arm import take_aim
-from modsearch.kernels.model.records import COLLISION, FEASIBLE, NO_POSTURE, OPEN, Record, Tables
+from modsearch.kernels.model.tables import Tables
+from modsearch.kernels.model.work import Pool, Work
 from modsearch.kernels.postures.null_space import climb
 from modsearch.kernels.postures.pool import SPENT, best_entry, fetch, keep
+from modsearch.kernels.protocol import Reason
 from modsearch.kernels.simd.lanes import WIDTH
-
-# What is asked for: any posture that may pass, one that surely does, the best, or all that can be found.
-ANY, CLEAR, BEST, EVERY = range(4)
 
 # A tolerance above this (rad) is room worth using for the ranking.
 _LOOSE = 0.025
 _PATH_PROBES = 4
 
 
+class Want(IntEnum):
+    """What is asked for at a goal."""
+
+    ANY = 0  # A posture that may pass.
+    CLEAR = 1  # One that surely does.
+    BEST = 2  # The one with the best score.
+    EVERY = 3  # All that can be found.
+
+
 @inlined
-def goal_beyond_reach(tables: Tables, work: Record, base: int, goal: int) -> float:
+def goal_beyond_reach(tables: Tables, work: Work, base: int, goal: int) -> float:
     """As `beyond_reach`, for a goal's target or a dozen of its path's."""
     span = tables.goals[base, goal].targets
     for number in range(span[1] - 1, span[0] - 1, -1 - (span[1] - span[0]) // 12):
@@ -32,7 +42,7 @@ def goal_beyond_reach(tables: Tables, work: Record, base: int, goal: int) -> flo
 
 
 @inner
-def reach_goal(tables: Tables, work: Record, base: int, goal: int) -> float:
+def reach_goal(tables: Tables, work: Work, base: int, goal: int) -> float:
     """Aim at a goal. Returns 0 if a posture meets its first target, and if it is a path some others too;
     else the least error seen, over the arm's scale."""
     aim = work.aim
@@ -48,38 +58,44 @@ def reach_goal(tables: Tables, work: Record, base: int, goal: int) -> float:
 
 
 @inner
-def gather(tables: Tables, work: Record, base: int, want: int) -> None:
+def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
     """Fill the pool for the goal that `reach_goal` has just reached."""
     arm, aim, pool = work.arm, work.aim, work.pool
     first = aim.goal.targets[0]
     is_path = aim.goal.targets[1] > first + 1
-    roomy = arm.n + aim.target.freedom > 6
+    redundant = arm.n + aim.target.freedom > 6
     pool.count, count, merit, cluttered = 0, 1, 0.0, False
     for round_ in range(8):
         if round_:
             count, _ = find_postures(tables.starts, tables.memo, tables.ring, work, base << 32 | first, round_)
         if count:
-            judge(tables.obstacles, work, base, False)
+            check_lanes(tables.obstacles, work, base, False)
             if is_path:
-                judge_path(tables, work, base)
+                check_path(tables, work, base)
             keep(work, WIDTH if round_ == 0 else count)
         # More postures than a six-axis arm can have mean that they are not isolated.
-        roomy |= count == WIDTH
+        redundant |= count == WIDTH
         best = best_entry(pool, False)
         merit = pool.merit[best]
         if _satisfied(pool, want):
             return
         # Free postures can lie in small pockets of a null space, which no climb from outside leads to.
-        cluttered = roomy and (pool.reason[best] == COLLISION or (want == EVERY and aim.settings.collisions != 0))
-        if round_ >= (7 if cluttered else _rounds(merit, roomy, is_path, want)):
+        cluttered = redundant and (
+            pool.reason[best] == Reason.COLLISION or (want == Want.EVERY and aim.settings.collisions != 0)
+        )
+        if round_ >= (7 if cluttered else _rounds(merit, redundant, is_path, want)):
             break
     slack = aim.target.slack
-    if is_path or not (roomy or (slack > _LOOSE if merit >= 0 else merit > -3 * slack)):
+    if is_path or not (redundant or (slack > _LOOSE if merit >= 0 else merit > -3 * slack)):
         return
-    stride = 0.5 if roomy else min(slack, 0.5)
-    stages = 3 + 2 * max(arm.n + aim.target.freedom - 6, 1) if want >= BEST and aim.settings.rank >= 0 else 0
+    stride = 0.5 if redundant else min(slack, 0.5)
+    stages = 3 + 2 * max(arm.n + aim.target.freedom - 6, 1) if not _takes_first(want) and aim.settings.rank >= 0 else 0
     for cautious in (False, True):
-        if (stages or merit < 0) if not cautious else (aim.settings.collisions and want in (CLEAR, EVERY)):
+        if (
+            (stages or merit < 0)
+            if not cautious
+            else (aim.settings.collisions and (want == Want.CLEAR or want == Want.EVERY))
+        ):
             for batch in range(4 if cluttered and (cautious or merit < 0) else 1):
                 climb(tables, work, base, stride, stages, cautious, batch)
                 if _satisfied(pool, want):
@@ -87,29 +103,34 @@ def gather(tables: Tables, work: Record, base: int, want: int) -> None:
 
 
 @inlined
-def _satisfied(pool: Record, want: int) -> bool:
-    entry = best_entry(pool, want == CLEAR)
-    return want <= CLEAR and entry >= 0 and pool.merit[entry] >= 0
+def _takes_first(want: int) -> bool:
+    return want == Want.ANY or want == Want.CLEAR
 
 
 @inlined
-def _rounds(merit: float, roomy: bool, is_path: bool, want: int) -> int:
+def _satisfied(pool: Pool, want: int) -> bool:
+    entry = best_entry(pool, want == Want.CLEAR)
+    return _takes_first(want) and entry >= 0 and pool.merit[entry] >= 0
+
+
+@inlined
+def _rounds(merit: float, redundant: bool, is_path: bool, want: int) -> int:
     """How many rounds of starts to collect. The nearer the best posture is to passing, the more."""
     if is_path:
-        return 6 if roomy else 2
+        return 6 if redundant else 2
     if merit >= 0:
-        return 5 if want == EVERY else 3 if want == BEST else 1
-    return 3 if roomy or merit > -0.15 else 2 if merit > -0.6 else 1
+        return 5 if want == Want.EVERY else 3 if want == Want.BEST else 1
+    return 3 if redundant or merit > -0.15 else 2 if merit > -0.6 else 1
 
 
 @inner
-def settle_next(tables: Tables, work: Record, base: int, clear_first: bool, postures: Any) -> int:
-    """Spend the pool's best passing postures until one holds in float64; see `check_exactly`.
+def recheck_next(tables: Tables, work: Work, base: int, clear_first: bool, postures: Any) -> int:
+    """Spend the pool's best passing postures until one holds in float64; see `recheck`.
 
     A posture that is to be ranked is centred in its tolerance if it holds there, so that equal arms tie exactly.
     Returns FEASIBLE or OPEN for that one, or the last fault if none is left.
     """
-    pool, fault = work.pool, NO_POSTURE
+    pool, fault = work.pool, Reason.NO_POSTURE
     while True:
         entry = best_entry(pool, clear_first)
         if entry < 0:
@@ -117,12 +138,12 @@ def settle_next(tables: Tables, work: Record, base: int, clear_first: bool, post
         if entry < 0:
             return fault
         if pool.merit[entry] < 0:
-            return pool.reason[entry] if fault == NO_POSTURE else fault
+            return pool.reason[entry] if fault == Reason.NO_POSTURE else fault
         screened = pool.reason[entry]
-        pool.merit[entry], pool.reason[entry] = SPENT, NO_POSTURE
+        pool.merit[entry], pool.reason[entry] = SPENT, Reason.NO_POSTURE
         for centred in (True, False):
             if not centred or (work.aim.settings.rank >= 0 and work.aim.target.slack <= _LOOSE):
                 fetch(pool, entry, work.arm.n, work.exact, 0)
-                fault = check_exactly(tables, work, base, centred, postures)
-                if fault <= OPEN:
-                    return FEASIBLE if fault == screened == FEASIBLE else OPEN
+                fault = recheck(tables, work, base, centred, postures)
+                if passing(fault):
+                    return Reason.FEASIBLE if fault == screened == Reason.FEASIBLE else Reason.OPEN

@@ -1,14 +1,15 @@
-"""Improving postures where the arm or the goal leaves room: in the null space, and inside the tolerance.
+"""Hill climbing where the arm or the goal leaves room: in the null space, and inside the tolerance.
 
 Each lane tries a random move, returns to the target, and keeps the move if the merit rose. That needs no
 gradient, so it serves every metric, limit and collision gap, with their corners.
 """
 
-from modsearch.kernels.checks.merit import judge
+from modsearch.kernels.checks.merit import check_lanes
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.ik.damped_least_squares import FLOAT32_FLOOR, reset_weights, return_to_target, within_limits
 from modsearch.kernels.ik.multistart import random_lanes
-from modsearch.kernels.model.records import Record, Tables
+from modsearch.kernels.model.tables import Tables
+from modsearch.kernels.model.work import Arm, State, Work
 from modsearch.kernels.postures.pool import fetch, keep
 from modsearch.kernels.simd.lanes import ALL, WIDTH, filled_like, least, load, select, smaller, store
 
@@ -16,7 +17,7 @@ _TRIES_PER_STAGE = 6
 
 
 @inner
-def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, cautious: bool, batch: int) -> None:
+def climb(tables: Tables, work: Work, base: int, stride: float, stages: int, cautious: bool, batch: int) -> None:
     """Climb from the pool's best postures with moves of about `stride` (rad), and add the results to the pool.
 
     Each `batch` starts further down the pool, with other moves.
@@ -24,7 +25,7 @@ def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, c
     """
     arm, aim, state = work.arm, work.aim, work.fast
     _take_best(work, 2 * WIDTH * batch)
-    judge(tables.obstacles, work, base, cautious)
+    check_lanes(tables.obstacles, work, base, cautious)
     merit = load(state.merit, 0)
     step = filled_like(merit, stride)
     for j in range(arm.n):
@@ -38,7 +39,7 @@ def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, c
                 store(state.q, j, within_limits(arm, state, j, load(state.held, j) + move, False))
             reset_weights(aim, state, ALL)
             arrived = return_to_target(arm, aim, state, FLOAT32_FLOOR, ALL, 5, False)
-            judge(tables.obstacles, work, base, cautious)
+            check_lanes(tables.obstacles, work, base, cautious)
             better = arrived & (load(state.merit, 0) > merit)
             merit = select(better, load(state.merit, 0), merit)
             step = smaller(step * select(better, 1.5, filled_like(step, 0.8)), stride)
@@ -61,12 +62,12 @@ def climb(tables: Tables, work: Record, base: int, stride: float, stages: int, c
             merit, step = load(state.standing, 0), load(state.standing, 1)
     for j in range(arm.n):
         store(state.q, j, load(state.held, j))
-    judge(tables.obstacles, work, base, False)
+    check_lanes(tables.obstacles, work, base, False)
     keep(work, WIDTH)
 
 
 @inlined
-def _take_best(work: Record, skipped: int) -> None:
+def _take_best(work: Work, skipped: int) -> None:
     """Fill the lanes with the pool's best postures after those `skipped`, going round again if there are too few."""
     pool = work.pool
     for entry in range(pool.count):
@@ -78,7 +79,7 @@ def _take_best(work: Record, skipped: int) -> None:
 
 
 @inlined
-def _replace_worst(arm: Record, state: Record) -> None:
+def _replace_worst(arm: Arm, state: State) -> None:
     """Restart the three worst lanes from the best one."""
     best = 0
     for lane in range(WIDTH):

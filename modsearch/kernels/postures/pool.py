@@ -1,7 +1,9 @@
 """The postures found so far for one goal."""
 
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.model.records import FEASIBLE, HUGE, POOL_SIZE, Record
+from modsearch.kernels.model.record import HUGE
+from modsearch.kernels.model.work import POOL_SIZE, Pool, State, Work
+from modsearch.kernels.protocol import Reason
 from modsearch.space.options import MAX_DOF
 
 _SAME = 0.01
@@ -9,7 +11,7 @@ SPENT = -4 * HUGE
 
 
 @inner
-def keep(work: Record, lanes: int) -> None:
+def keep(work: Work, lanes: int) -> None:
     """Add the first `lanes` judged postures. Of two that are alike and have one verdict, the better stays."""
     pool, state, n = work.pool, work.fast, work.arm.n
     for lane in range(lanes):
@@ -30,17 +32,17 @@ def keep(work: Record, lanes: int) -> None:
 
 
 @inlined
-def best_entry(pool: Record, clear_only: bool) -> int:
+def best_entry(pool: Pool, clear_only: bool) -> int:
     """The entry of highest merit that is not spent, or -1."""
     best, merit = -1, -2 * HUGE
     for entry in range(pool.count):
-        if pool.merit[entry] > merit and (not clear_only or pool.reason[entry] == FEASIBLE):
+        if pool.merit[entry] > merit and (not clear_only or pool.reason[entry] == Reason.FEASIBLE):
             best, merit = entry, pool.merit[entry]
     return best
 
 
 @inlined
-def fetch(pool: Record, entry: int, n: int, state: Record, lane: int) -> None:
+def fetch(pool: Pool, entry: int, n: int, state: State, lane: int) -> None:
     """Put an entry's posture in a lane."""
     for j in range(n):
         state.q[j, lane] = pool.q[entry * MAX_DOF + j]

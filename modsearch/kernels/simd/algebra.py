@@ -72,13 +72,13 @@ def wrapped(angle: Number) -> Number:
 
 @inlined
 def spread(like: Number, numbers: Any, first: int) -> Vector:
-    """Three plain numbers as a vector in every lane."""
+    """Three scalars as a vector in every lane."""
     return vector(filled_like(like, numbers[first]), numbers[first + 1], numbers[first + 2])
 
 
 @inlined
 def combine(x: Vector, y: Vector, z: Vector, numbers: Any, first: int) -> Vector:
-    """The vector whose components along `x`, `y` and `z` are three plain numbers."""
+    """The vector whose components along `x`, `y` and `z` are three scalars."""
     return x * numbers[first] + y * numbers[first + 1] + z * numbers[first + 2]
 
 

@@ -1,7 +1,7 @@
 """Explicit vector types for numba: one number, or one 3-vector, in each of several lanes.
 
 They are LLVM vectors, which become AVX-512, AVX2, SSE or NEON instructions as the processor allows. An array of
-shape (rows, width) holds one `Lanes` a row. Comparisons give an integer with one bit a lane. Plain numbers mix
+shape (rows, width) holds one `Lanes` a row. Comparisons give an integer with one bit a lane. Scalars mix
 in freely. The same source thus compiles for 16 float32 lanes, which search, and for 1 float64 lane, which checks.
 """
 
@@ -205,7 +205,7 @@ load3 = _loader(3)
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    """The inverse of `load` or `load3`; a plain number goes to every lane."""
+    """The inverse of `load` or `load3`; a scalar goes to every lane."""
     kind = value if isinstance(value, Lanes) else Lanes(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -1,0 +1,83 @@
+"""A space's decisions as a graph, each node with bounds on what is still to come.
+
+The rank of an assembly is one weighted sum of its sums that never contradicts the ranking.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from modsearch.arrays import Array
+from modsearch.kernels.compiling import entry
+from modsearch.kernels.model.record import KernelRecord, f8, field, i8
+from modsearch.metrics.registry import SUMS
+
+SUM_COUNT = len(SUMS)
+PRICES = 8
+
+
+class DecisionNode(KernelRecord):
+    """The ways to finish a partial assembly."""
+
+    first_edge = field(i8)  # where its edges start
+    last_edge = field(i8)  # and the one after its last
+    beyond = field(i8)  # how often the present band has left it out because of its rank
+    priced = field(f8, PRICES)  # for each price of length, the least of rank minus price times length to come
+    highest = field(f8)  # the most rank to come
+    span = field(f8)  # the most length to come, m
+    least = field(f8, SUM_COUNT)  # the least of each sum to come
+    most = field(f8, SUM_COUNT)  # and the most
+    steps = field(f8)  # the edges in the tree of all those ways
+
+
+class DecisionEdge(KernelRecord):
+    """One decision."""
+
+    module = field(i8)  # the module that it adds, or -1 if it ends the assembly
+    to = field(i8)  # the node that it leads to
+    rank = field(f8)  # what it adds to the rank
+    sums = field(f8, SUM_COUNT)  # and to each sum
+    offset = field(f8)  # how many steps after its node a walk that cut nothing would take it
+
+
+class FrontPoint(KernelRecord):
+    """A point that has been on the Pareto front, and where the walk stood when it learnt of it."""
+
+    sums = field(f8, SUM_COUNT)  # those that the front compares
+    low = field(f8)  # the band's start
+    high = field(f8)  # its end
+    position = field(f8)  # the walk's place in it
+
+
+class Graph(NamedTuple):
+    """All that the walk reads."""
+
+    nodes: Array  # DecisionNode; 0 is the start, and the last is the end
+    edges: Array  # DecisionEdge
+    first_segment: Array  # as in Tables
+    segments: Array  # as in Tables
+    probes: Array  # Probe (base poses, ·)
+    goals: Array  # as in Tables
+    stock: Array  # the pieces left of each module, counted down on the way
+    front: Array  # FrontPoint
+
+
+@entry
+def total_up(nodes: Any, edges: Any, lengths: Any, prices: Any) -> None:
+    """Fill in each node's bounds from the last node back, as shortest and longest paths."""
+    for number in range(len(nodes) - 2, -1, -1):
+        node = nodes[number]
+        for k in range(PRICES):
+            node.priced[k] = math.inf
+        for k in range(SUM_COUNT):
+            node.least[k] = math.inf
+        for own in range(node.first_edge, node.last_edge):
+            edge, after = edges[own], nodes[edges[own].to]
+            node.highest = max(node.highest, edge.rank + after.highest)
+            node.span = max(node.span, lengths[own] + after.span)
+            edge.offset = node.steps + 1
+            node.steps += after.steps + 1
+            for k in range(PRICES):
+                node.priced[k] = min(node.priced[k], edge.rank - prices[k] * lengths[own] + after.priced[k])
+            for k in range(SUM_COUNT):
+                node.least[k] = min(node.least[k], edge.sums[k] + after.least[k])
+                node.most[k] = max(node.most[k], edge.sums[k] + after.most[k])

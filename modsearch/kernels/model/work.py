@@ -1,0 +1,121 @@
+"""What compiled code works on: one arm, one target, and the postures in the lanes. Units are as in `tables`."""
+
+import numpy as np
+
+from modsearch.kernels.model.record import KernelRecord, f4, f8, field, i8, lanes
+from modsearch.kernels.model.tables import PackedBeam, PackedCapsule, PackedGoal, PackedTarget, PackedTolerance
+from modsearch.kernels.protocol import MAX_BEAMS, SLOTS
+from modsearch.kernels.simd.lanes import WIDTH
+from modsearch.space.options import MAX_DOF
+
+MAX_TOLERANCES = 16
+MAX_CAPSULES = 96
+POOL_SIZE = 256
+
+
+class Settings(KernelRecord):
+    """What a search asks of every posture. Sets of metrics have one bit per `Slot`."""
+
+    needed = field(i8)  # the metrics that the screen must compute
+    known = field(i8)  # those that the task defines, which the float64 recheck computes
+    limit = field(f8, SLOTS)  # each metric's worst allowed value, or 0 for none
+    rank = field(i8)  # the slot of the metric to make best, or -1
+    when_singular = field(i8)  # the slot of the metric that ranks in its place at a singular pose, or -1
+    collisions = field(i8)  # whether they are checked
+    skip_adjacent = field(i8)  # whether neighbouring links may overlap
+    skip_jointed = field(i8)  # whether the two bodies of a joint may
+    margin = field(f8)  # the clearance from obstacles, m
+
+
+class Arm(KernelRecord):
+    """One assembly. Link 0 is fixed to the world, and joint j moves link j + 1."""
+
+    n = field(i8)  # the number of joints
+    key = field(np.uint64)  # a hash of its kinematics
+    scale = field(f8)  # the length that counts as much as 1 rad: a quarter of its reach
+    hindrance = field(
+        f8
+    )  # 1 plus the shares of a turn that joints lack; limits strand a descent, so it needs more steps
+    prismatic = field(i8, MAX_DOF)  # whether each joint slides
+    lower = field(f8, MAX_DOF)  # the start of each joint's range
+    upper = field(f8, MAX_DOF)  # its end
+    torque = field(f8, MAX_DOF)  # what the task allows each joint
+    compliance = field(f8, MAX_DOF)  # one over each joint's stiffness
+    mass = field(f8, MAX_DOF + 1)  # of each link
+    moment = field(f8, 3 * MAX_DOF + 3)  # each link's mass times its centre of mass, in its frame
+    shells = field(i8)  # one bit for each Held whose shells are made
+    wrists = field(f8, 9)  # for each Held, the point of the tool that its shells hold
+    beam_count = field(i8)  # -1 until beams and capsules are filled in
+    beams = field(PackedBeam, MAX_BEAMS)  # each in its link's frame
+    capsule_count = field(i8)  # may exceed MAX_CAPSULES; then the screen clears no posture
+    capsules = field(PackedCapsule, MAX_CAPSULES)  # each in its link's frame
+
+
+class Aim(KernelRecord):
+    """What the arm is aiming at."""
+
+    settings: Settings = field(Settings)  # the same for the whole search
+    goal: PackedGoal = field(PackedGoal)  # the present goal
+    target: PackedTarget = field(PackedTarget)  # one of its targets
+    tolerance_count = field(i8)  # how many tolerances that has
+    tolerances = field(PackedTolerance, MAX_TOLERANCES)  # and what they are
+
+
+class State(KernelRecord):
+    """One posture per lane, and all that is worked out from it. Frames are those of the links, then the tool's."""
+
+    q = lanes(MAX_DOF)  # the posture
+    proposed = lanes(MAX_DOF)  # where the solver would step next
+    found = lanes(MAX_DOF)  # the distinct solutions of this round so far, from lane 0 on
+    held = lanes(MAX_DOF)  # the posture to go back to, during a climb or along a path
+    x = lanes(MAX_DOF + 2, 3)  # each frame's x axis
+    y = lanes(MAX_DOF + 2, 3)  # its y axis
+    z = lanes(MAX_DOF + 2, 3)  # its z axis, which is that of the joint before it
+    origin = lanes(MAX_DOF + 2, 3)  # its origin
+    linear = lanes(MAX_DOF, 3)  # the Jacobian's columns for the tool's velocity; a solver step weights them in place
+    angular = lanes(MAX_DOF, 3)  # the same for its angular velocity
+    above = lanes(MAX_DOF)  # the torque that each joint can add to what holds the arm and the payload
+    below = lanes(MAX_DOF)  # and that it can take away
+    weight = lanes(MAX_TOLERANCES)  # each tolerance's weight in the least squares
+    ratio = lanes(MAX_TOLERANCES)  # the squared share of each tolerance that is used
+    error = lanes(2, 3)  # the weighted errors of position and orientation
+    shells = lanes(9)  # for each Held: points on the first axis, and their outer and inner radii
+    shell_scratch = lanes(4)  # the shells of the axis before, while they are made
+    cost = lanes(1)  # the weighted squared error
+    worst = lanes(1)  # the largest `ratio`; the target is met at 1 or less
+    allowance = lanes(1)  # the largest `cost` that a posture inside every tolerance could have
+    caution = lanes(1)  # extra damping, for a lane that has stalled
+    value = lanes(SLOTS)  # the metrics and the score, by Slot
+    torque_margin = lanes(1)  # the least unused share of a torque limit; negative if one is broken
+    require_margin = lanes(1)  # the same for the limits on metrics
+    outer_gap = lanes(1)  # the least gap between outer capsules, m; free if positive
+    inner_gap = lanes(1)  # the same for inner ones; a collision if negative
+    merit = lanes(1)  # the score if the posture passes, and else its negative margin
+    reason = lanes(1)  # a Reason
+    before = lanes(MAX_DOF)  # the posture at the last target of a path
+    standing = lanes(2)  # a climb's merit and step, while lanes are replaced
+    ends = lanes(4 * MAX_CAPSULES, 3)  # each capsule's `ends`, in the world
+    place = field(None, 12 * MAX_DOF + 12)  # the pose of each joint, then of the tool, in the link before it
+    limits = field(None, 4 * MAX_DOF)  # per joint: lower, upper, and the middle and width of the random starts
+
+
+class Pool(KernelRecord):
+    """The postures found so far for one goal."""
+
+    count = field(i8)  # how many
+    q = field(f4, POOL_SIZE * MAX_DOF)  # MAX_DOF numbers each
+    merit = field(f4, POOL_SIZE)  # as State.merit
+    reason = field(i8, POOL_SIZE)  # as State.reason
+
+
+class Work(KernelRecord):
+    """All that one thread changes."""
+
+    fast: State = field(State.layout_for(f4, WIDTH))  # searches
+    exact: State = field(State.layout_for(f8, 1))  # rechecks
+    arm: Arm = field(Arm)  # the present arm
+    aim: Aim = field(Aim)  # its present target
+    pool: Pool = field(Pool)  # its postures for that goal
+    values = field(f8, SLOTS)  # the worst of each slot over the targets of the last recheck
+    start_only = field(i8)  # whether a recheck stops at a path's first target
+    written = field(i8)  # how many numbers have been put in Tables.ring

@@ -1,0 +1,103 @@
+"""What a screen is. The compiled one and its Pinocchio twin both answer these questions in these terms."""
+
+import math
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple, Protocol, cast
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.metrics.registry import BUILT_IN, SCORE, SCREEN_COLUMNS
+
+# rad. More than this between two neighbouring targets of a path is a jump in posture.
+MAX_PATH_STEP = 0.2
+# The most elastic beams in one arm.
+MAX_BEAMS = 96
+
+
+class Reason(IntEnum):
+    """What became of an arm, or of a posture. Of several faults, the one that stands later here is reported."""
+
+    FEASIBLE = 0
+    OPEN = 1  # It passed the screen, and the exact checks have the last word.
+    NO_POSTURE = 2  # None was found that meets the tolerance.
+    TORQUE = 3
+    REQUIRE = 4
+    COLLISION = 5
+    PATH = 6  # The path cannot be followed without a jump.
+    REACH = 7  # Proven out of reach.
+    MOTION = 8
+    RANKING = 9  # Proven, by its sums, unable to enter the ranking.
+    OUTSCORED = 10  # The postures that were found cannot enter the ranking. Others might.
+    CONFIRMATION = 11  # It failed the last check, on Pinocchio.
+
+
+# The place of each metric of posture, and of the score, in a row of values: `Slot.force`, `Slot.score`.
+Slot = cast(Any, IntEnum)("Slot", SCREEN_COLUMNS, start=0, module=__name__)
+SLOTS = len(Slot)
+
+
+def slot_bits(*names: str) -> int:
+    """A set of slots as an integer, with bit `k` for slot `k`."""
+    return sum(1 << Slot[name] for name in set(names))
+
+
+LOWER_IS_BETTER = slot_bits(*(n for n in SCREEN_COLUMNS if n != SCORE and not BUILT_IN[n].higher_is_better))
+
+VERDICT = np.dtype(
+    [
+        ("reason", np.int16),  # a Reason
+        ("base", np.int16),  # the number of the base pose that it holds for
+        ("goal", np.int32),  # the number of the goal that failed
+        ("shortfall", np.float32),  # how far a failing arm is from passing: up to 1 for each goal
+    ],
+    align=True,
+)
+
+
+class Screened(NamedTuple):
+    """A VERDICT for every row; `postures` (·, targets, joints) and `values` (·, SLOTS) for those that passed."""
+
+    verdicts: Array
+    postures: Array
+    values: Array
+
+
+class Postures(NamedTuple):
+    """The postures `starts` (k, joints) that pass the screen at a goal's first target, best first.
+
+    `follow(k)` gives that one's postures at all targets and their values, or None if it fails on the way. If there
+    is no start, `fault` says why. `closest` (joints,) is the best posture that meets the first target, if any.
+    """
+
+    starts: Array
+    follow: Callable[[int], tuple[Array, Array] | None]
+    fault: Reason
+    closest: Array | None
+
+
+class Screen(Protocol):
+    """Finds postures for arms, which come as int16 rows of module numbers that end with -1."""
+
+    def screen(self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False) -> Screened:
+        """A verdict on each row, with one posture per target and the values at the worst goal if it passes.
+
+        An arm whose score cannot reach `to_beat` need not be given its best postures. With `every_goal` an arm's
+        goals are all tried, which makes its shortfall say more.
+        """
+
+    def postures(self, row: Array, base: int, goal: int) -> Postures:
+        """All that can be found for one arm, at base pose number `base`, for one goal."""
+
+
+def passes(reason: Any) -> Any:
+    """Whether a reason, or each in an array, is no fault."""
+    return (reason == Reason.FEASIBLE.value) | (reason == Reason.OPEN.value)
+
+
+def worst_values(by_goal: Sequence[Array]) -> Array:
+    """The worst of rows of values (·, SLOTS), slot by slot."""
+    table = np.reshape(by_goal, (-1, SLOTS))
+    lower_is_better = LOWER_IS_BETTER >> np.arange(SLOTS) & 1
+    return np.where(lower_is_better, table.max(axis=0, initial=0.0), table.min(axis=0, initial=math.inf))

@@ -1,0 +1,90 @@
+"""The SQLite file of a stored run: its format, its errors, and the facts in it. See docs/runs.md."""
+
+import os
+import sqlite3
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from modsearch.errors import ModsearchError
+from modsearch.evaluation.batch import VERDICTS_VERSION
+from modsearch.metrics.registry import SUMS
+from modsearch.results.result import Summary
+from modsearch.runs import codec
+from modsearch.strategy.schedule import SCHEDULE_VERSION
+
+FORMAT = 2
+FILE_NAME = "run.sqlite"
+VERSIONS = {"verdicts": VERDICTS_VERSION, "schedule": SCHEDULE_VERSION}
+_FORMAT_1_VERSIONS = {"verdicts": 1, "schedule": 1}
+
+
+class Account(NamedTuple):
+    """One search of a run's problem."""
+
+    question: dict[str, Any]  # its ranking, and a hash of the method
+    summary: Summary
+    closest: Any  # the fields of the arms that came nearest
+    versions: dict[str, int]  # VERSIONS, as the release that made it had them
+
+
+@contextmanager
+def reporting(folder: Path, action: str) -> Iterator[None]:
+    """Turn the failures of a run's files into errors that name it."""
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError) as error:
+        kept = "; the finished ranges are kept, and the same command resumes" if action == "written" else ""
+        raise ModsearchError(
+            f"{folder}: the run cannot be {action}: {getattr(error, 'strerror', error)}{kept}"
+        ) from None
+    except (sqlite3.Error, zlib.error, zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError) as error:
+        raise ModsearchError(f"{folder}: the run is damaged, or is not one of modsearch's: {error}") from None
+
+
+def run_folder(run: str | os.PathLike[str]) -> Path:
+    """The folder that the user means."""
+    if not str(run):
+        raise ModsearchError("a run's folder needs a name")
+    path = Path(os.path.expanduser(run))
+    return path.parent if path.name == FILE_NAME else path
+
+
+def check_format(database: sqlite3.Connection, folder: Path) -> bool:
+    """Whether the file holds a run; False if it is still empty."""
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT:
+        raise ModsearchError(f"{folder}: the run has format {version}, and this release reads {FORMAT}; upgrade")
+    if not version and database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+        raise ModsearchError(f"{folder}: {FILE_NAME} is not a run of modsearch's")
+    return bool(version)
+
+
+def read_fact(database: sqlite3.Connection, name: str) -> Any:
+    """One stored value, or None."""
+    row = database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+    return row and codec.loads(row[0])
+
+
+def read_accounts(database: sqlite3.Connection) -> dict[str, Account]:
+    """Each search by its name, the latest first."""
+    accounts = {}
+    for name in reversed(read_fact(database, "searches")):
+        fields = read_fact(database, name)
+        accounts[name] = Account(**fields) if "versions" in fields else _from_format_1(**fields)
+    return accounts
+
+
+def _from_format_1(question: dict[str, Any], summary: Summary, closest: Any) -> Account:
+    """Format 1 called every cut by rank proven. In a search that was not best first, they rest on the postures."""
+    if summary.evaluated != summary.checked and not set(question["names"]) <= set(SUMS):
+        count = sum(r.assemblies for r in summary.rejections if r.reason == "ranking")
+        rejections = tuple(r._replace(proven=False) if r.reason == "ranking" else r for r in summary.rejections)
+        summary = replace(
+            summary, checked=summary.checked + count, ruled_out=summary.ruled_out - count, rejections=rejections
+        )
+    return Account(question, summary, closest, _FORMAT_1_VERSIONS)

@@ -1,0 +1,69 @@
+"""The stored form of one job's outcome: a NumPy archive, whose checksums reveal damage."""
+
+import io
+import json
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from modsearch.evaluation.confirmation import metric_columns
+from modsearch.evaluation.outcome import NO_GOAL, Finds, Outcome
+from modsearch.evaluation.problem import Problem
+from modsearch.metrics.ranking import Ranking, rounded
+from modsearch.metrics.registry import POSTURE_METRICS, SUMS
+from modsearch.reference.statics import measure_task
+
+
+def outcome_bytes(outcome: Outcome, ranking: Ranking) -> bytes:
+    """An outcome, with the names of its columns."""
+    finds = outcome.finds
+    arrays: dict[str, Any] = {
+        "rows": finds.rows,
+        "bases": finds.bases,
+        "postures": finds.postures,
+        "figures": finds.values,
+    }
+    arrays |= {f"motion{arm}": motion for arm, motion in enumerate(finds.motions) if motion is not None}
+    arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest", "feasible")}
+    counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
+    archive = io.BytesIO()
+    np.savez(archive, **arrays, rejections=counts, columns=json.dumps(ranking.columns).encode())
+    return archive.getvalue()
+
+
+def read_outcome(blob: bytes, problem: Problem, question: dict[str, Any]) -> Outcome:
+    """A stored outcome of a search with this `question`, with its values in the columns of `problem`."""
+    arrays = dict(np.load(io.BytesIO(blob), allow_pickle=False))
+    motions = np.full(len(arrays["rows"]), None)
+    for name in arrays:
+        if name.startswith("motion"):
+            motions[int(name.removeprefix("motion"))] = arrays[name]
+    counts = Counter({(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())})
+    if "columns" in arrays:
+        stored = json.loads(arrays["columns"].item())
+    else:
+        # Format 1 named the columns once per search, and did not tell which cuts by rank were proven.
+        stored = list(question["columns"])
+        if not set(question["names"]) <= set(SUMS):
+            counts += Counter({("outscored", NO_GOAL): counts.pop(("ranking", NO_GOAL), 0)})
+    # A built-in metric may since have taken the name of one of the user's.
+    stored[len(stored) - len(question["own"]) :] = [metric.name for metric in problem.ranking.own]
+    finds = Finds(arrays["rows"], arrays["bases"], arrays["postures"], problem.blank_values(arrays["rows"]), motions)
+    for name, column in zip(stored, arrays["figures"].T, strict=True):
+        if name in problem.ranking.columns:
+            finds.values[:, problem.ranking.column(name)] = column
+    _measure(problem, finds, [name for name in problem.ranking.names if name in POSTURE_METRICS and name not in stored])
+    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts)
+
+
+def _measure(problem: Problem, finds: Finds, names: list[str]) -> None:
+    """Work out metrics that are newer than the run, in its postures."""
+    for arm in range(len(finds.rows) if names else 0):
+        chain, task = problem.assembly(finds.rows[arm]).chain, problem.task
+        measured = measure_task([chain], task.bases[finds.bases[arm]], task, finds.postures[arm, None, :, : chain.dof])
+        columns = metric_columns(problem, finds.values[arm, None], measured)
+        finds.values[arm, problem.ranking.columns_of(names)] = rounded(
+            np.array([columns.get(n, [math.nan])[0] for n in names])
+        )
