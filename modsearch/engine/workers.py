@@ -102,6 +102,8 @@ class Workers:
                                 losses = 0
                                 yield name, outcome
                     finally:
+                        # loky's thread fails if it is stopped before it has taken up a job that was just sent.
+                        time.sleep(0.05 if pending else 0)
                         outcomes.close()
             except BrokenExecutor:
                 losses += 1

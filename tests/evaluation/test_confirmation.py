@@ -33,9 +33,12 @@ def overrating_screen(monkeypatch):
     return install
 
 
-@pytest.mark.parametrize("options", [{"top": 3}, {"top": 3, "exhaustive": True}, {"pareto": "mass,cost"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"top": 3}, {"top": 3, "exhaustive": True}, {"pareto": "mass,cost", "rank_by": None}], ids=str
+)
 def test_an_arm_that_breaks_require_gives_way_to_the_next(options, overrating_screen, tmp_path):
     task = small_task(require={"force": {"min": 10}})
+    options = {"rank_by": "mass,force"} | options
     right = ms.search(task, n_jobs=1, **options)
     overrating_screen()
     with pytest.warns(ms.ModsearchWarning, match="failed its confirmation .* must be at least 10 N"):

@@ -16,7 +16,7 @@ from modsearch.reference.metrics import FORMULAS
 from tests.problems import KIT, TUBES, ids_of, small_task
 
 ROOT = Path(__file__).parents[2]
-SLOTS = [KIT[0], ["X5-4", "X8-9"], KIT[2], ["X5-9", "X8-16"], TUBES[1:], "X5-4", TUBES[1], ["X5-1", None], "X-tool"]
+SLOTS = [KIT[0], ["X5-4", "X8-9"], KIT[2], ["X5-9", "X8-16"], TUBES[1:], "X5-4", TUBES[1], "X5-1", "X-tool"]
 # Stated here, so that a wrong sense in the registry is noticed.
 HIGHER_IS_BETTER = {"force", "force_along", "spare_payload", "stiffness", "stiffness_along"}
 
@@ -24,7 +24,8 @@ HIGHER_IS_BETTER = {"force", "force_along", "spare_payload", "stiffness", "stiff
 def task_for(metric, limits=None):
     require = {metric: limits} if limits else {}
     keys = {"direction": [0.3, 0, -1], "wanted_stiffness": [900, 600, 300], "payload": 0.2, "require": require}
-    return small_task(space={"slots": SLOTS}, **keys)
+    wrist = [["X5LightLeft", None], ["X5-1", None]] if metric == "dof" else []
+    return small_task(space={"slots": [*SLOTS[:-1], *wrist, SLOTS[-1]]}, **keys)
 
 
 def test_each_metric_of_posture_has_a_reference_formula():

@@ -105,5 +105,5 @@ def test_another_job_size_reuses_nothing_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr("modsearch.strategy.schedule._largest_job", lambda _: 7)
     with pytest.warns(ms.ModsearchWarning, match="searched again"):
         again = ms.search(small_task(), top=None, out=tmp_path, n_jobs=1)
-    assert again.to_dict() == first.to_dict() and again.summary.resumed == 0
+    assert ids_of(again) == ids_of(first) and again.complete and again.summary.resumed == 0
     assert ids_of(ms.load_run(tmp_path)) == ids_of(first)

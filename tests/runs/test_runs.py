@@ -120,7 +120,7 @@ def test_ctrl_c_gives_the_best_so_far(jobs, tmp_path):
         out, err = process.communicate(timeout=300)
         wait_for(lambda: all_gone(children))
     answer = json.loads(out)
-    assert (process.returncode, answer["complete"], "Traceback" in err) == (0, False, False)
+    assert (process.returncode, answer["complete"], "Traceback" in err) == (0, False, False), err
     assert answer["results"] == ms.load_run(tmp_path).to_dict()["results"] != []
 
 

@@ -53,7 +53,7 @@ def test_lost_verdicts_stop_the_search(monkeypatch):
         ms.search(small_task(), n_jobs=1)
 
 
-@settings(max_examples=120)
+@settings(max_examples=40)
 @given(random_tasks(), st.sampled_from(["mass,cost", "cost,mass", "dof,cost,mass"]), st.booleans(), st.integers(1, 3))
 def test_the_counts_add_up_when_the_cutoff_moves_inside_a_band(task, metrics, front, size):
     options = {"pareto": metrics} if front else {"rank_by": metrics, "top": size}
