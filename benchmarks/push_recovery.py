@@ -9,7 +9,7 @@ import tempfile
 
 from benchmarks.measurement import Measurement
 
-# CPU seconds of a plain CasADi transcription of the same problem, which is stated and not run here.
+# CPU seconds of a plain CasADi transcription of the same problem, which is not run here. Unsourced.
 BASELINE = 25.0
 
 

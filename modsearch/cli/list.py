@@ -21,7 +21,7 @@ def command(
     max_links_before_first_joint: options.MaxLinksBeforeFirstJointOption = None,
     max_links_after_last_joint: options.MaxLinksAfterLastJointOption = None,
 ) -> None:
-    """Print a space's assemblies, one a line."""
+    """Print a space's assemblies, one per line."""
     space = options.space_from_arguments(source, db, **listing.space_flags(locals()))
     from itertools import islice
     from json import dumps
