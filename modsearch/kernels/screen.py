@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.model.packing import pack_goals, pack_modules, pack_obstacles
+from modsearch.kernels.model.goals import pack_goals
+from modsearch.kernels.model.modules import pack_modules
+from modsearch.kernels.model.shapes import pack_obstacles
 from modsearch.kernels.model.tables import START_ROWS, Memo, Tables
 from modsearch.kernels.model.target_packing import pack_targets
 from modsearch.kernels.model.work import POOL_SIZE, Work

@@ -99,6 +99,8 @@ class Joint:
 
     `parent` and `child` name the two bodies that it joins. Figures are at the output, in rad and N·m, or in
     m and N for a prismatic joint; only `motor_inertia` is on the motor's side. None means not stated.
+    `backlash` is the whole play, `tilt_stiffness` the bearing's across the axis (N·m/rad), and `no_load_speed` the
+    speed at which no torque is left. An `encoder` at the output sees the spring and the play.
     """
 
     name: str
@@ -117,3 +119,7 @@ class Joint:
     motor_inertia: float = 0.0
     coulomb_friction: float = 0.0
     viscous_friction: float = 0.0
+    backlash: float = 0.0
+    tilt_stiffness: float = math.inf
+    no_load_speed: float = math.inf
+    encoder: Literal["motor", "output"] = "motor"

@@ -22,12 +22,14 @@ from modsearch.space.options import Rules, SpaceOptions
 from modsearch.tasks.overrides import Override, stored_modules
 from modsearch.tasks.targets import Target, Tolerance
 from modsearch.tasks.task import Goal, Obstacle, Payload, Requirement, Stop, Task
+from modsearch.tasks.variation import Approach, Region, Uncertainty
 
 _CLASSES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
-        Beam, Body, Connector, Figure, Goal, GoalResult, Joint, Module, Obstacle, Origin, Override, Payload, Piece,
-        Rejection, Requirement, Rules, Shape, SpaceOptions, Stop, Summary, Target, Task, Tolerance,
+        Approach, Beam, Body, Connector, Figure, Goal, GoalResult, Joint, Module, Obstacle, Origin, Override, Payload,
+        Piece, Region, Rejection, Requirement, Rules, Shape, SpaceOptions, Stop, Summary, Target, Task, Tolerance,
+        Uncertainty,
     )
 }  # fmt: skip
 # The present names of classes, and of their fields, that earlier releases stored under others.

@@ -10,7 +10,8 @@ from modsearch.evaluation.problem import Problem
 from modsearch.geometry.poses import inverse
 from modsearch.kernels.bounds.graph import DecisionEdge, DecisionNode, FrontPoint, Graph, total_up
 from modsearch.kernels.bounds.partial_arm import Probe
-from modsearch.kernels.model.packing import pack_goals, pack_modules
+from modsearch.kernels.model.goals import pack_goals
+from modsearch.kernels.model.modules import pack_modules
 from modsearch.kernels.model.tables import flat_pose
 from modsearch.kernels.model.target_packing import enclosure
 from modsearch.metrics.registry import SUMS

@@ -10,7 +10,8 @@ import numpy as np
 
 from modsearch.geometry.poses import inverse, make_pose
 from modsearch.kernels.bounds.partial_arm import PartialArm, Phase, Probe, try_module
-from modsearch.kernels.model.packing import pack_goals, pack_modules
+from modsearch.kernels.model.goals import pack_goals
+from modsearch.kernels.model.modules import pack_modules
 from modsearch.kernels.model.tables import flat_pose
 from modsearch.robot.module import Module
 from modsearch.space.automaton import TooManyStates, explore

@@ -112,7 +112,7 @@ def _derived_figures(task: "Task", module: Module) -> Iterator[Figure]:
     joints = module.joints
     if any(joint.stiffness is None for joint in joints):
         yield Figure("joints", "stiffness", tuple(j.stiffness or _estimated_stiffness(task, j) for j in joints))
-    if task.torque == "continuous":
+    if "continuous" in (task.torque, task.moving_torque, task.rms_torque):
         rated = figure_of(module, "joints", "continuous_torque")
         if None in rated.values:
             raise ModsearchError(

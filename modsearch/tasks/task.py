@@ -19,18 +19,32 @@ from modsearch.robot.parts import Joint
 from modsearch.space.options import SpaceOptions
 from modsearch.tasks.overrides import Override, adjusted_modules
 from modsearch.tasks.targets import Target
+from modsearch.tasks.variation import Approach, Region, Uncertainty
 
 if TYPE_CHECKING:
     from modsearch.space.space import Space
 
 
+Rating = Literal["peak", "continuous"]
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A metric must lie from `low` to `high`."""
+
+    metric: str
+    low: float = -math.inf
+    high: float = math.inf
+
+
 @dataclass(frozen=True, eq=False)
 class Payload:
-    """`mass` in kg, with `com` (3,) in m and `inertia` (3, 3) in kg·m² about it, in the tool's frame."""
+    """`mass` in kg, with `com` (3,) in m and `inertia` (3, 3) in kg·m² about it, and `shapes`, in the tool's frame."""
 
     mass: float = 0.0
     com: Array = field(default_factory=lambda: np.zeros(3))
     inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))
+    shapes: tuple[Shape, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +55,10 @@ class Goal:
     unit vector of the directional metrics, are in the axes that `frame` names. `wanted_stiffness` (3, 3) is
     in N/m and world axes. `times` (s), one per target, fix when a path's targets are passed. The limits on
     the tool's speed (m/s) and turn rate (rad/s) hold along the path.
+
+    With an `approach`, the targets begin with the way in and end with the way out. With a `region`, they are those
+    of its centre. `require` limits metrics of posture here alone, and `touches` names the obstacles that the tool
+    and the payload may touch here.
     """
 
     name: str
@@ -53,6 +71,17 @@ class Goal:
     times: Array | None = None
     max_tool_speed: float = math.inf
     max_tool_turn_rate: float = math.inf
+    region: Region | None = None
+    uncertainty: Uncertainty | None = None
+    approach: Approach | None = None
+    require: tuple[Requirement, ...] = ()
+    touches: tuple[str, ...] = ()
+
+    @property
+    def core(self) -> slice:
+        """Where the goal's own pose, or path, lies among its targets."""
+        steps = self.approach.steps if self.approach else 0
+        return slice(steps, len(self.targets) - steps)
 
 
 @dataclass(frozen=True)
@@ -70,20 +99,15 @@ class Stop:
 
 @dataclass(frozen=True, eq=False)
 class Obstacle:
-    """Shapes with their poses in the world. `visuals`, where given, are drawn in their place."""
+    """Shapes with their poses in the world. `visuals`, where given, are drawn in their place.
+
+    A mesh is a surface, unless the obstacle is `solid`.
+    """
 
     name: str
     shapes: tuple[Shape, ...]
     visuals: tuple[Shape, ...] = ()
-
-
-@dataclass(frozen=True)
-class Requirement:
-    """A metric must lie from `low` to `high`."""
-
-    metric: str
-    low: float = -math.inf
-    high: float = math.inf
+    solid: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +123,7 @@ class Task:
         bases: The world poses (4, 4) at which the arm may be mounted, in m.
         gravity: (3,) in world axes, in m/s².
         joint_stiffness: For revolute joints that state none, in N·m/rad; estimated if None.
-        torque: Which of a joint's torque limits counts.
+        torque: Which of a joint's torque limits counts at rest.
         safety_factor: Divides the torque limits.
         obstacles: What the arm must not touch.
         collisions: Whether collisions are checked.
@@ -110,6 +134,9 @@ class Task:
         max_tool_turn_rate: The limit throughout the motion, in rad/s.
         require: Limits on metrics, which a feasible arm meets.
         rank_by: The names of the metrics that arms are ranked by.
+        moving_torque: Which torque limit counts in motion; the same as at rest if None.
+        rms_torque: Which limits the root mean square over the motion, if any does.
+        closed: Whether the motion ends in the posture in which it began.
     """
 
     goals: tuple[Goal, ...]
@@ -120,7 +147,7 @@ class Task:
     bases: tuple[Array, ...] = field(default_factory=lambda: (np.eye(4),))
     gravity: Array = field(default_factory=lambda: np.array([0.0, 0.0, -9.81]))
     joint_stiffness: float | None = None
-    torque: Literal["peak", "continuous"] = "peak"
+    torque: Rating = "peak"
     safety_factor: float = 1.0
     obstacles: tuple[Obstacle, ...] = ()
     collisions: bool = True
@@ -131,6 +158,9 @@ class Task:
     max_tool_turn_rate: float = math.inf
     require: tuple[Requirement, ...] = ()
     rank_by: tuple[str, ...] = ("mass",)
+    moving_torque: Rating | None = None
+    rms_torque: Rating | None = None
+    closed: bool = False
 
     @cached_property
     def space(self) -> "Space":
@@ -157,9 +187,9 @@ class Task:
         """The targets of all goals."""
         return self.target_spans[-1].stop if self.goals else 0
 
-    def torque_limits(self, joints: Sequence[Joint]) -> Array:
-        """The torque (N·m, or N) that each joint may use in this task, (n,)."""
-        limits = [j.peak_torque if self.torque == "peak" else j.continuous_torque for j in joints]
+    def torque_limits(self, joints: Sequence[Joint], rating: Rating | None = None) -> Array:
+        """The torque (N·m, or N) that each joint may use at rest, or under another `rating`, (n,)."""
+        limits = [j.peak_torque if (rating or self.torque) == "peak" else j.continuous_torque for j in joints]
         return np.array(limits, float) / self.safety_factor
 
     def adjust_modules(self, modules: Sequence[Module], database_ids: frozenset[str]) -> tuple[Module, ...]:

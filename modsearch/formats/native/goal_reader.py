@@ -5,26 +5,39 @@ import math
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.errors import suggest
 from modsearch.files.document import Document
 from modsearch.files.values import BadValue
 from modsearch.formats.native.goal_records import GoalRecord, Orientation
+from modsearch.formats.native.requirement_records import read_requirements
+from modsearch.formats.native.shape_records import MeshFiles
 from modsearch.formats.native.task_records import TaskRecord
+from modsearch.formats.native.variation_records import UncertaintyRecord
 from modsearch.geometry.poses import make_pose
 from modsearch.tasks.paths import MAX_TARGETS, BadPath, densify, squared_up, without_roll
 from modsearch.tasks.targets import DEFAULT_ORIENTATION_TOLERANCE, DEFAULT_POSITION_TOLERANCE, make_target
 from modsearch.tasks.task import Goal, Payload
+from modsearch.tasks.variation import Uncertainty
 
 _GIVES = {"full": "a full orientation", "axis": "only an axis", "free": "no orientation"}
 
 
-def read_goals(document: Document, task: TaskRecord) -> tuple[Goal, ...]:
-    """The goals, each with its own name and with the task's defaults filled in."""
+def read_goals(document: Document, task: TaskRecord, obstacles: list[str]) -> tuple[Goal, ...]:
+    """The goals, each with its own name and with the task's defaults filled in. `obstacles` are their names."""
     goals = []
-    room = MAX_TARGETS
+    room, meshes = MAX_TARGETS, MeshFiles(document.folder)
+    with document.at("payload"):
+        usual = task.payload.to_payload(meshes) if task.payload else Payload()
     names = item_names(document, "goals", [goal.name for goal in task.goals])
     for number, (name, record) in enumerate(zip(names, task.goals, strict=True)):
+        with document.at("goals", number, "payload"):
+            payload = record.payload.to_payload(meshes) if record.payload else usual
+        for place, touched in enumerate(record.touches):
+            if touched not in obstacles:
+                cause = f"there is no obstacle '{touched}'; {suggest(touched, obstacles)}"
+                raise document.error(("goals", number, "touches", place), cause)
         with document.at("goals", number):
-            goals.append(_goal(name, record, task, room))
+            goals.append(_goal(name, record, task, payload, room))
         room -= len(goals[-1].targets)
     return tuple(goals)
 
@@ -45,25 +58,52 @@ def item_names(document: Document, key: str, given: list[str], *, repeats: bool 
     return names
 
 
-def _goal(name: str, goal: GoalRecord, task: TaskRecord, room: int) -> Goal:
+def _goal(name: str, goal: GoalRecord, task: TaskRecord, payload: Payload, room: int) -> Goal:
     if room < 1:
         raise BadValue(f"a task may have at most {MAX_TARGETS:,} poses")
     orientation, poses = _poses(goal, room)
+    _check_variation(goal, orientation)
+    if goal.approach:
+        poses = goal.approach.around(poses)
     tolerances = [record for record in (goal.tolerance, task.tolerance) if record]
     distance = next((t.position for t in tolerances if t.position), DEFAULT_POSITION_TOLERANCE)
     angle = next((t.orientation for t in tolerances if t.orientation), DEFAULT_ORIENTATION_TOLERANCE)
-    payload = goal.payload or task.payload
     wanted = goal.wanted_stiffness or task.wanted_stiffness
     return Goal(
         name,
         tuple(make_target(pose, orientation, distance, angle) for pose in poses),
-        payload.to_payload() if payload else Payload(),
+        payload,
         np.array([*goal.force, *goal.moment]),
         goal.frame,
         unit_or_none(goal.direction or task.direction or goal.force),
         np.array(wanted) if wanted else None,
         max_tool_speed=goal.max_tool_speed or math.inf,
+        region=goal.region.to_region() if goal.region else None,
+        uncertainty=_uncertainty([record for record in (goal.uncertainty, task.uncertainty) if record], orientation),
+        approach=goal.approach,
+        require=read_requirements(goal.require, at_goal=True),
+        touches=tuple(dict.fromkeys(goal.touches)),
     )
+
+
+def _check_variation(goal: GoalRecord, orientation: Orientation) -> None:
+    if orientation == "free" and goal.approach and goal.approach.in_tool:
+        cause = (
+            "this stroke has no direction, since the goal gives no orientation; give it an `axis`, or a world vector"
+        )
+        raise BadValue(cause, "approach")
+    if goal.region and goal.region.tilt and orientation == "free":
+        raise BadValue("the goal gives no orientation to tilt from; give it an `axis`", "region", "tilt")
+    if goal.region and goal.region.roll and orientation != "full":
+        raise BadValue("the goal leaves the roll free; to ask for every roll, give it an `rpy`", "region", "roll")
+
+
+def _uncertainty(records: list[UncertaintyRecord], orientation: Orientation) -> Uncertainty | None:
+    """The first record that gives each key decides. Only what the goal constrains is varied."""
+    position = next((record.position for record in records if record.position is not None), 0.0)
+    angle = next((record.orientation for record in records if record.orientation is not None), 0.0)
+    angle = 0.0 if orientation == "free" else angle
+    return Uncertainty(position, angle) if position or angle else None
 
 
 def unit_or_none(vector: tuple[float, ...]) -> Array | None:

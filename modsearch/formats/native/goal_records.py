@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from modsearch.arrays import Array
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
+    Many,
     NonNegative,
     Positive,
     PositiveLimit,
@@ -22,7 +23,9 @@ from modsearch.files.fields import (
     vector,
 )
 from modsearch.files.values import BadValue
-from modsearch.formats.native.shape_records import MATRIX_SCHEMA, PoseRecord, Rows, to_rows
+from modsearch.formats.native.requirement_records import Requirements
+from modsearch.formats.native.shape_records import MATRIX_SCHEMA, MeshFiles, PoseRecord, Rows, ShapeRecord, to_rows
+from modsearch.formats.native.variation_records import RegionRecord, Stroke, UncertaintyRecord
 from modsearch.geometry.poses import rotation_with_z
 from modsearch.tasks.task import Payload
 
@@ -70,10 +73,12 @@ class PayloadRecord(Record):
     inertia: Annotated[Rows, Read(_semidefinite, _SYMMETRIC_SCHEMA)] | None = Field(
         None, description="kg·m² about the centre of mass: three rows, or the diagonal."
     )
+    shapes: Many[ShapeRecord] = Field([], description="The carried object, which collides.")
 
-    def to_payload(self) -> Payload:
-        """The payload."""
-        return Payload(self.mass, np.array(self.com), np.array(self.inertia or np.zeros((3, 3))))
+    def to_payload(self, meshes: MeshFiles) -> Payload:
+        """The payload. Call it inside `Document.at`."""
+        shapes = tuple(shape.to_shape(meshes) for shape in self.shapes)
+        return Payload(self.mass, np.array(self.com), np.array(self.inertia or np.zeros((3, 3))), shapes)
 
 
 PayloadField = Annotated[PayloadRecord, Shorthand(lambda v: v if isinstance(v, dict) else {"mass": v}, NUMBER_SCHEMA)]
@@ -136,6 +141,13 @@ class GoalRecord(ToolPoseRecord):
     tolerance: ToleranceRecord | None = Field(None, description="Replaces the task's, key by key.")
     dwell: NonNegative = Field(0.0, description="Seconds of rest after the goal.")
     max_tool_speed: PositiveLimit | None = Field(None, description="m/s, along this goal's path.")
+    region: RegionRecord | None = Field(None, description="The goal must be done at every pose in it.")
+    uncertainty: UncertaintyRecord | None = Field(None, description="Replaces the task's, key by key.")
+    approach: Stroke | None = Field(
+        None, description="The straight way in, and out again: a length along the tool's z, or a world vector, in m."
+    )
+    require: Requirements = Field({}, description="Metric of posture → {min, max}, at this goal alone.")
+    touches: Many[Text] = Field([], description="The names of obstacles that the tool and the payload may touch here.")
 
     @model_validator(mode="after")
     def _check_place(self) -> Self:
@@ -146,6 +158,8 @@ class GoalRecord(ToolPoseRecord):
             raise BadValue("give either 'position' or 'path', not both; a path lists its own start", "path")
         if self.path is not None and len(self.path) < 2:
             raise BadValue("a path needs two poses or more", "path")
-        if self.path is None and self.max_tool_speed is not None:
-            raise BadValue("only a path has its own speed limit; give the task one", "max_tool_speed")
+        if self.path is not None and self.region:
+            raise BadValue("a path cannot have a region; give it an `uncertainty`", "region")
+        if self.path is None and self.approach is None and self.max_tool_speed is not None:
+            raise BadValue("only a path or an approach has its own speed limit; give the task one", "max_tool_speed")
         return self

@@ -160,16 +160,16 @@ def _keyed(key: str, schema: dict[str, Any]) -> Shorthand:
     return Shorthand(lambda value: value if isinstance(value, dict) else {key: value}, schema)
 
 
+CylinderField = Annotated[CylinderRecord, Shorthand(_cylinder, vector(2).schema)]
+SphereField = Annotated[SphereRecord, _keyed("radius", NUMBER_SCHEMA)]
+
+
 class ShapeRecord(PoseRecord):
     """One box, cylinder, sphere or mesh, centred on its pose."""
 
     box: Vector3 | None = Field(None, description="The full edge lengths, in m.")
-    cylinder: Annotated[CylinderRecord, Shorthand(_cylinder, vector(2).schema)] | None = Field(
-        None, description="[radius, length] or {radius, length}, in m; along z."
-    )
-    sphere: Annotated[SphereRecord, _keyed("radius", NUMBER_SCHEMA)] | None = Field(
-        None, description="The radius, in m."
-    )
+    cylinder: CylinderField | None = Field(None, description="[radius, length] or {radius, length}, in m; along z.")
+    sphere: SphereField | None = Field(None, description="The radius, in m.")
     mesh: Annotated[MeshRecord, _keyed("file", {"type": "string"})] | None = Field(
         None, description="A path relative to this file, or {file, scale}."
     )

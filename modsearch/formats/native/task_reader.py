@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from modsearch.errors import ModsearchError, suggest
+from modsearch.errors import ModsearchError
 from modsearch.files.document import Document
 from modsearch.files.values import Location
 from modsearch.formats.native.goal_reader import item_names, read_goals
 from modsearch.formats.native.override_records import override_figures
+from modsearch.formats.native.requirement_records import read_requirements
 from modsearch.formats.native.shape_records import MeshFiles
-from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskRecord
-from modsearch.metrics.registry import METRIC_NAMES
+from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskRecord, TorqueRecord
 from modsearch.robot.database import Database
 from modsearch.space.options import Rules, SpaceOptions
 from modsearch.tasks.overrides import Override, count_fault
 from modsearch.tasks.paths import squared_up
-from modsearch.tasks.task import Obstacle, Requirement, Stop, Task
+from modsearch.tasks.task import Obstacle, Stop, Task
 
 
 def read_native_task(
@@ -27,8 +27,11 @@ def read_native_task(
     """The task in `record`, for the modules of `database`. The keys of `space` in `replaced` are left out."""
     space = (record.space or SpaceRecord.model_validate({})).model_copy(update=dict.fromkeys(replaced))
     stops = tuple(Stop(number, goal.dwell) for number, goal in enumerate(record.goals))
+    torque, obstacles = record.torque or TorqueRecord.model_validate({}), _obstacles(document, record)
+    with document.at():
+        require = read_requirements(record.require)
     return Task(
-        goals=read_goals(document, record),
+        goals=read_goals(document, record, [obstacle.name for obstacle in obstacles]),
         name=record.name or Path(document.label).stem,
         database=database,
         space_options=_space_options(document, space, database),
@@ -36,15 +39,18 @@ def read_native_task(
         bases=tuple(squared_up(base.to_pose()) for base in record.base or ()) or (np.eye(4),),
         gravity=np.array(record.gravity),
         joint_stiffness=record.joint_stiffness,
-        torque=record.torque,
+        torque=torque.hold,
+        moving_torque=None if torque.move == torque.hold else torque.move,
+        rms_torque=torque.rms,
+        closed=record.cycle == "closed",
         safety_factor=record.safety_factor,
-        obstacles=_obstacles(document, record),
+        obstacles=obstacles,
         collisions=record.collisions,
         margin=record.margin,
         motion=record.motion,
         stops=stops if any(stop.dwell for stop in stops) else (),
         max_tool_speed=record.max_tool_speed or math.inf,
-        require=_requirements(document, record),
+        require=require,
         rank_by=tuple(dict.fromkeys(record.rank_by)),
     )
 
@@ -96,17 +102,5 @@ def _obstacles(document: Document, record: TaskRecord) -> tuple[Obstacle, ...]:
     obstacles = []
     for number, (name, obstacle) in enumerate(zip(names, record.obstacles, strict=True)):
         with document.at("obstacles", number):
-            obstacles.append(Obstacle(name, (obstacle.to_shape(meshes),)))
+            obstacles.append(Obstacle(name, (obstacle.to_shape(meshes),), solid=obstacle.solid))
     return tuple(obstacles)
-
-
-def _requirements(document: Document, record: TaskRecord) -> tuple[Requirement, ...]:
-    requirements: dict[str, Requirement] = {}
-    for key, limits in record.require.items():
-        metric = key.strip().lower()
-        if metric not in METRIC_NAMES:
-            raise document.error(("require", key), f"unknown metric '{key}'; {suggest(key, METRIC_NAMES)}")
-        if metric in requirements:
-            raise document.error(("require", key), f"the metric '{metric}' is repeated")
-        requirements[metric] = Requirement(metric, limits.min, limits.max)
-    return tuple(requirements.values())

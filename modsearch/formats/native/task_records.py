@@ -1,6 +1,5 @@
 """A task as its file writes it. The JSON Schema of task files comes from these records."""
 
-import math
 from dataclasses import fields
 from typing import Annotated, Any, Literal, Self
 
@@ -10,13 +9,13 @@ from modsearch.files.fields import (
     Count,
     Flag,
     FormatVersion,
-    Limit,
     Many,
     NonNegative,
     Positive,
     PositiveLimit,
     Read,
     Record,
+    Shorthand,
     Text,
     Vector3,
     choice,
@@ -25,7 +24,9 @@ from modsearch.files.fields import (
 from modsearch.files.values import BadValue
 from modsearch.formats.native.goal_records import Direction, GoalRecord, PayloadField, Stiffness, ToleranceRecord
 from modsearch.formats.native.override_records import OverrideRecord
+from modsearch.formats.native.requirement_records import Requirements
 from modsearch.formats.native.shape_records import PoseRecord, ShapeRecord
+from modsearch.formats.native.variation_records import UncertaintyRecord
 from modsearch.metrics.registry import METRIC_NAMES
 from modsearch.space.options import MAX_SLOTS, Rules
 
@@ -82,21 +83,23 @@ class ObstacleRecord(ShapeRecord):
     """A box, cylinder, sphere or mesh in the world."""
 
     name: Text = Field("", description="Names the obstacle in results.")
+    solid: Flag = Field(False, description="Fill a closed mesh, which is otherwise only a surface.")
 
 
-class RequirementRecord(Record):
-    """Limits on a metric."""
+Rating = Annotated[Literal["peak", "continuous"], choice("peak", "continuous")]
 
-    min: Limit = Field(default_factory=lambda: -math.inf, description="The least that is allowed.")
-    max: Limit = Field(default_factory=lambda: math.inf, description="The most that is allowed.")
 
-    @model_validator(mode="after")
-    def _check_order(self) -> Self:
-        if not self.model_fields_set:
-            raise BadValue("needs 'min' or 'max'")
-        if self.min > self.max:
-            raise BadValue(f"min ({self.min:g}) is above max ({self.max:g})", "min")
-        return self
+class TorqueRecord(Record):
+    """Which torque rating limits the joints, and when."""
+
+    hold: Rating = Field("peak", description="At rest.")
+    move: Rating = Field("peak", description="In motion.")
+    rms: Rating | None = Field(None, description="As the root mean square over the motion; no limit if absent.")
+
+
+_BOTH = Shorthand(
+    lambda value: value if isinstance(value, dict) else {"hold": value, "move": value}, {"enum": ["peak", "continuous"]}
+)
 
 
 class TaskRecord(Record):
@@ -114,13 +117,14 @@ class TaskRecord(Record):
         None, description="Where the arm is mounted, or a list of poses to choose among."
     )
     gravity: Vector3 = Field((0.0, 0.0, -9.81), description="m/s², in world axes.")
-    payload: PayloadField | None = Field(None, description="kg at the TCP, or {mass, com, inertia}.")
+    payload: PayloadField | None = Field(None, description="kg at the TCP, or {mass, com, inertia, shapes}.")
     joint_stiffness: Positive | None = Field(None, description="N·m/rad, for revolute joints that state none.")
-    torque: Annotated[Literal["peak", "continuous"], choice("peak", "continuous")] = Field(
-        "peak", description="Which torque rating limits the joints."
+    torque: Annotated[TorqueRecord, _BOTH] | None = Field(
+        None, description="Which torque rating limits the joints: peak, continuous, or {hold, move, rms}."
     )
     safety_factor: Positive = Field(1.0, description="Divides every torque limit.")
     tolerance: ToleranceRecord | None = Field(None, description="How near the tool must come to a goal.")
+    uncertainty: UncertaintyRecord | None = Field(None, description="How far each goal may really be from its pose.")
     direction: Direction | None = Field(None, description="For force_along and stiffness_along.")
     wanted_stiffness: Stiffness | None = Field(
         None, description="For stiffness_mismatch, in N/m and world axes: three rows, or the diagonal."
@@ -130,10 +134,11 @@ class TaskRecord(Record):
     collisions: Flag = Field(True, description="Check the arm against itself and the obstacles.")
     margin: NonNegative = Field(0.0, description="The clearance from obstacles, in m.")
     motion: Flag = Field(False, description="Also require a timed, collision-free motion through the goals.")
-    max_tool_speed: PositiveLimit | None = Field(None, description="m/s, throughout the motion.")
-    require: dict[str, RequirementRecord] = Field(
-        {}, description="Metric → {min, max}.", json_schema_extra={"propertyNames": {"enum": list(METRIC_NAMES)}}
+    cycle: Annotated[Literal["open", "closed"], choice("open", "closed")] = Field(
+        "open", description="A closed motion ends in the posture in which it began."
     )
+    max_tool_speed: PositiveLimit | None = Field(None, description="m/s, throughout the motion.")
+    require: Requirements = Field({}, description="Metric → {min, max}.")
     rank_by: Many[Metric] = Field(["mass"], description="A metric, or a list whose later entries break ties.")
 
     @model_validator(mode="after")

@@ -10,8 +10,9 @@ from enum import IntEnum
 from typing import Any
 
 from modsearch.kernels.compiling import entry, inlined, inner
+from modsearch.kernels.model.goals import PackedGoal
+from modsearch.kernels.model.modules import PackedSegment
 from modsearch.kernels.model.record import KernelRecord, f8, field, i8
-from modsearch.kernels.model.tables import PackedGoal, PackedSegment
 from modsearch.kernels.scalar_poses import (
     IDENTITY,
     Point,

@@ -14,7 +14,7 @@ from enum import IntEnum
 import numpy as np
 
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.model.tables import PackedTarget
+from modsearch.kernels.model.goals import PackedTarget
 from modsearch.kernels.model.work import Work
 from modsearch.kernels.scalar_poses import Point, Pose, carried, length, point_at, pose_at, put_point, seen_from
 from modsearch.kernels.simd.algebra import norm, spread

@@ -10,7 +10,7 @@ from typing import Any
 
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.model.kinematics import in_world
-from modsearch.kernels.model.tables import ObstacleKind, PackedCapsule, PackedObstacle
+from modsearch.kernels.model.shapes import ObstacleKind, PackedCapsule, PackedObstacle
 from modsearch.kernels.model.work import MAX_CAPSULES, Arm, Settings, State
 from modsearch.kernels.scalar_poses import length, plus, point_at
 from modsearch.kernels.simd.algebra import Number, Vector, clamped, dot, norm, spread

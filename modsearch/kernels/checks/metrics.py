@@ -1,9 +1,9 @@
 """The formulas of the metrics of posture, one posture per lane. `reference/metrics.py` has their twins."""
 
 from modsearch.kernels.compiling import inlined
+from modsearch.kernels.model.goals import PackedGoal
 from modsearch.kernels.model.kinematics import in_world
 from modsearch.kernels.model.record import HUGE
-from modsearch.kernels.model.tables import PackedGoal
 from modsearch.kernels.model.work import Arm, State
 from modsearch.kernels.protocol import Slot, slot_bits
 from modsearch.kernels.simd.algebra import (

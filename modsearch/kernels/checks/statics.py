@@ -12,8 +12,8 @@ from typing import Any
 from modsearch.kernels.checks.metrics import compute_metrics
 from modsearch.kernels.checks.score import compare
 from modsearch.kernels.compiling import inlined, inner
+from modsearch.kernels.model.goals import PackedGoal
 from modsearch.kernels.model.kinematics import in_world, place_links
-from modsearch.kernels.model.tables import PackedGoal
 from modsearch.kernels.model.work import Aim, Arm, State
 from modsearch.kernels.protocol import Slot
 from modsearch.kernels.simd.algebra import Vector, cross, dot, spread

@@ -12,7 +12,7 @@ and 1 at its edge, so a lane meets the target where the `worst` ratio is at most
 from typing import Any
 
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.model.tables import PackedTolerance, ToleranceKind
+from modsearch.kernels.model.goals import PackedTolerance, ToleranceKind
 from modsearch.kernels.model.work import Aim, Arm, State
 from modsearch.kernels.simd.algebra import TINY, Number, Vector, atan2, cross, dot, norm, rolled, spread, wrapped
 from modsearch.kernels.simd.lanes import ALL, components, filled_like, larger, load, load3, select, sqrt, store, vector

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.model.tables import PackedCapsule
+from modsearch.kernels.model.shapes import PackedCapsule
 from modsearch.kernels.model.work import MAX_CAPSULES, Aim, Arm, Work
 from modsearch.kernels.scalar_poses import (
     IDENTITY,

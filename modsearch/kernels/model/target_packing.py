@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.errors import ModsearchError
 from modsearch.geometry.poses import inverse, make_pose, moved_points
-from modsearch.kernels.model.packing import check_size
-from modsearch.kernels.model.tables import PackedTarget, PackedTolerance, ToleranceKind, flat_pose
+from modsearch.kernels.model.goals import PackedTarget, PackedTolerance, ToleranceKind
+from modsearch.kernels.model.tables import flat_pose
 from modsearch.kernels.model.work import MAX_TOLERANCES
 from modsearch.tasks.targets import ORIENTATION_PROJECTIONS, SLACK, Target, Tolerance, rotation_vectors
 from modsearch.tasks.task import Task
@@ -43,7 +44,10 @@ def pack_targets(task: Task) -> tuple[Array, Array]:
         for goal in task.goals:
             for target, key in zip(goal.targets, _keys(goal.targets), strict=True):
                 active = sorted(filter(_restricts, target.tolerances), key=_kind)
-                check_size(f"tolerances of goal '{goal.name}'", len(active), MAX_TOLERANCES)
+                if len(active) > MAX_TOLERANCES:
+                    raise ModsearchError(
+                        f"goal '{goal.name}' has {len(active)} tolerances, more than the limit of {MAX_TOLERANCES}"
+                    )
                 kinds = [_kind(tolerance) for tolerance in active]
                 balls = kinds in ([ToleranceKind.BALL], [ToleranceKind.BALL, ToleranceKind.TURN_BALL])
                 fences = [not np.array_equal(tolerance.nominal, target.pose) for tolerance in active]

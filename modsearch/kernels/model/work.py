@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from modsearch.kernels.model.goals import PackedGoal, PackedTarget, PackedTolerance
+from modsearch.kernels.model.modules import PackedBeam
 from modsearch.kernels.model.record import KernelRecord, f4, f8, field, i8, lanes
-from modsearch.kernels.model.tables import PackedBeam, PackedCapsule, PackedGoal, PackedTarget, PackedTolerance
+from modsearch.kernels.model.shapes import PackedCapsule
 from modsearch.kernels.protocol import MAX_BEAMS, SLOTS
 from modsearch.kernels.simd.lanes import WIDTH
 from modsearch.space.options import MAX_DOF
