@@ -8,7 +8,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.collision.scene import Cell, Scene
 from modsearch.errors import ModsearchError
-from modsearch.evaluation.exact_checks import free_postures
+from modsearch.evaluation.goal_solver import free_postures
 from modsearch.evaluation.problem import beam_count, check_arm_size
 from modsearch.geometry.poses import make_pose, moved_points
 from modsearch.kernels.protocol import Slot

@@ -94,7 +94,8 @@ def _run(
         if out is not None:
             from modsearch.runs.writer import RunWriter
 
-            store = stack.enter_context(closing(RunWriter(out, problem, numbered.space)))
+            budgeted = budget is not None and budget < problem.size
+            store = stack.enter_context(closing(RunWriter(out, problem, numbered.space, budgeted=budgeted)))
         if not problem.size:
             return SearchResult(
                 problem.task, problem.ranking, store.finish(Summary(0), ()) if store else Summary(0), ()

@@ -12,12 +12,10 @@ from modsearch.arrays import Array
 from modsearch.evaluation.exact_checks import ExactChecks
 from modsearch.evaluation.outcome import NO_GOAL, Counts, Fault, Finds, Job, Outcome, closest, joined
 from modsearch.evaluation.problem import Problem
-from modsearch.kernels.protocol import Reason, Screen, passes
+from modsearch.evaluation.screens import make_screen
+from modsearch.kernels.protocol import Reason, passes
 from modsearch.metrics.ranking import rounded
 from modsearch.metrics.registry import SCORE, SCREEN_COLUMNS, score_of
-
-# Raise this with any change that can alter an arm's verdict, postures or values, so that no stored one is reused.
-VERDICTS_VERSION = 1
 
 # The full search for an arm's postures can beat the screen's by a little.
 _OPTIMISM = 1.02
@@ -30,8 +28,9 @@ class BatchEvaluator:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.screen = make_screen(problem)
+        self.screen = make_screen(problem, problem.first_sample.task)
         self.exact_checks = ExactChecks(problem, self.screen)
+        self._owners = problem.first_sample.owners
         rivals = [replace(problem.ranking, names=(name,), pareto=False) for name in problem.ranking.rivals]
         self._rivals = [BatchEvaluator(replace(problem, ranking=ranking)) for ranking in rivals]
 
@@ -43,12 +42,19 @@ class BatchEvaluator:
         problem, rows = self.problem, job.rows
         cutoff = job.cutoff[:0] if problem.lists_all else job.cutoff
         verdicts, postures, screened = self.screen.screen(
-            rows, to_beat=self._score_to_beat(cutoff), every_goal=job.every_goal
+            rows,
+            to_beat=self._score_to_beat(cutoff),
+            every_goal=job.every_goal,
+            coverage=self._coverage_to_beat(cutoff),
         )
+        if problem.is_varied:
+            verdicts["goal"] = np.where(verdicts["reason"] == Reason.OUTSCORED, NO_GOAL, self._owners[verdicts["goal"]])
         passed = np.flatnonzero(passes(verdicts["reason"]))
-        values = problem.blank_values(rows[passed])
-        values[:, problem.ranking.columns_of(SCREEN_COLUMNS)] = rounded(screened)
-        finds = Finds(rows[passed], verdicts["base"][passed], postures, values, np.full(len(passed), None))
+        finds = problem.blank_finds(rows[passed])._replace(bases=verdicts["base"][passed])
+        if not problem.is_varied:
+            finds = finds._replace(postures=postures)
+        if not problem.may_miss:
+            finds.values[:, problem.ranking.columns_of(SCREEN_COLUMNS)] = rounded(screened)
         done = (verdicts["reason"][passed] == Reason.FEASIBLE) & self.exact_checks.needs_nothing_more(finds)
         if problem.confirm_each:
             done[done] = [not isinstance(result, Fault) for result in _confirm(problem, finds.take(done))]
@@ -105,6 +111,10 @@ class BatchEvaluator:
         higher = ranking.higher_is_better(ranking.names[0])
         return float(score_of(-cutoff[0, 0] if higher else cutoff[0, 0], higher) / _OPTIMISM**2)
 
+    def _coverage_to_beat(self, cutoff: Array) -> float:
+        ranking = self.problem.ranking
+        return -cutoff[0, 0] if len(cutoff) and ranking.names[0] == "coverage" and not ranking.pareto else 0.0
+
     def _check_exactly(
         self, pending: Finds, places: Array, found: Array, verdicts: Array, cutoff: Array, deadline: float | None
     ) -> list[Finds]:
@@ -115,6 +125,11 @@ class BatchEvaluator:
         for name in (ranking.best, SCORE) if ranking.best else ():
             better = _OPTIMISM if name == SCORE or ranking.higher_is_better(name) else 1 / _OPTIMISM
             hopes[:, ranking.column(name)] = pending.values[:, ranking.column(name)] * better
+        if problem.may_miss and len(problem.task.bases) == 1:
+            # The screen counts in float32.
+            hopes[:, ranking.column("coverage")] = np.minimum(
+                1.0 + 1e-6 - verdicts["shortfall"][places].astype(float), 1
+            )
         if "cycle_time" in ranking.names and not problem.lists_all:
             hopes[:, ranking.column("cycle_time")] = [self.exact_checks.soonest(row) for row in pending.rows]
         finished: list[Finds] = []
@@ -127,6 +142,9 @@ class BatchEvaluator:
                 cutoff = cutoffs if ranking.pareto else cutoffs[:1]
                 enters, changed = ranking.may_enter(hopes, cutoff), False
                 enters_by_sums = enters if ranking.by_sums else ranking.may_enter(sums, cutoff)
+            if problem.is_varied and ranking.by_sums and len(found) == ranking.top and not problem.lists_all:
+                # The arms come in their final order, so the rest lose even their ties, and are spared the dense sample.
+                enters = enters_by_sums = np.zeros(len(hopes), bool)
             if enters[arm]:
                 if time.monotonic() > min(pause, math.inf if deadline is None else deadline):
                     break
@@ -155,20 +173,6 @@ def _confirm(problem: Problem, finds: Finds) -> list[Any]:
     from modsearch.evaluation import confirmation
 
     return confirmation.confirm(problem, finds)
-
-
-def make_screen(problem: Problem) -> Screen:
-    """The compiled screen, or its reference."""
-    modules, task, best = problem.modules, problem.task, problem.ranking.best
-    if problem.reference:
-        from modsearch.reference.screen import ReferenceScreen
-
-        return ReferenceScreen(modules, task, best=best, joints=problem.joints, seed=problem.seed)
-    from modsearch.kernels.screen import CompiledScreen
-
-    return CompiledScreen(
-        modules, task, problem.rule, best=best, joints=problem.joints, arms=problem.size, seed=problem.seed
-    )
 
 
 def _count(verdicts: Array) -> Counts:

@@ -1,7 +1,8 @@
 """The last check of an arm that is to be listed: all that the task asks, on its Pinocchio model and with coal."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,12 +10,15 @@ from modsearch.arrays import Array
 from modsearch.evaluation.explanations import unmet
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds
 from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.witnesses import witnessed
 from modsearch.kernels.protocol import Reason
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
 from modsearch.reference.statics import GoalStatics, at_worst, measure_task
 from modsearch.reference.trajectory import trajectory_fault
 from modsearch.results.result import GoalResult, Result, Trajectory
 from modsearch.robot.assembly import Assembly
+from modsearch.tasks.targets import Target
+from modsearch.tasks.task import Goal
 
 # Postures measured in one go, which bounds the memory.
 _BATCH = 20_000
@@ -26,7 +30,9 @@ def confirm(problem: Problem, finds: Finds) -> list[Result | Fault]:
     assemblies = [problem.assembly(row) for row in finds.rows.tolist()]
     groups = defaultdict(list)
     for arm, (assembly, base) in enumerate(zip(assemblies, finds.bases.tolist(), strict=True)):
-        groups[base, *[joint.type for joint in assembly.chain.joints]].append(arm)
+        # Each arm has witnesses of its own, so those go one by one.
+        alone = arm if problem.is_varied else None
+        groups[base, alone, *[joint.type for joint in assembly.chain.joints]].append(arm)
     confirmed: dict[int, Result | Fault] = {}
     size = _BATCH // (finds.postures.shape[1] + 1) + 1
     for group in groups.values():
@@ -40,21 +46,27 @@ def _confirm_alike(problem: Problem, assemblies: list[Assembly], finds: Finds) -
     """For arms with one base pose and the same types of joint."""
     task, base = problem.task, int(finds.bases[0])
     postures = finds.postures[:, :, : assemblies[0].dof]
+    stated, moved = task, postures
+    if finds.witnesses[0] is not None:
+        task, everywhere = witnessed(task, postures[0], finds.witnesses[0])
+        postures = everywhere[None]
     measured = measure_task([assembly.chain for assembly in assemblies], task.bases[base], task, postures)
     faults: dict[int, str] = {}
     for goal, at_goal in zip(task.goals, measured, strict=True):
         for arm in np.flatnonzero(~(at_goal.reached & at_goal.in_range & at_goal.held).all(axis=1)).tolist():
             faults[arm] = f"its posture at goal '{goal.name}' misses the goal, or passes a joint's limits"
     columns = metric_columns(problem, finds.values, measured)
-    for requirement in task.require:
-        values = np.array(columns.get(requirement.metric, []))
+    limited = [(requirement, np.array(columns.get(requirement.metric, []))) for requirement in task.require]
+    for goal, at_goal in zip(task.goals, measured, strict=True):
+        limited += [(r, at_worst(r.metric, at_goal.metrics[r.metric])) for r in goal.require]
+    for requirement, values in limited:
         # Two correct formulas differ in the last digits.
         inside = np.isclose(values, np.clip(values, requirement.low, requirement.high), _ROUNDING, 1e-12)
         for arm in np.flatnonzero(~inside).tolist():
-            faults[arm] = str(unmet(task, {requirement.metric: values[arm]}))
+            faults[arm] = str(unmet(replace(task, require=(requirement,)), {requirement.metric: values[arm]}))
     by_goal = [
-        goal_results(goal.name, at_goal, postures[:, span])
-        for goal, at_goal, span in zip(task.goals, measured, task.target_spans, strict=True)
+        goal_results(goal, at_goal, postures[:, span], tried.targets)
+        for goal, tried, at_goal, span in zip(stated.goals, task.goals, measured, task.target_spans, strict=True)
     ]
     goals = zip(*by_goal, strict=True) if by_goal else [()] * len(assemblies)
     rows = zip(assemblies, zip(*columns.values(), strict=True), goals, finds.motions, strict=True)
@@ -62,7 +74,16 @@ def _confirm_alike(problem: Problem, assemblies: list[Assembly], finds: Finds) -
         trajectory = None if motion is None else Trajectory(motion[:, 0], motion[:, 1:])
         metrics, fault = dict(zip(columns, row, strict=True)), faults.get(arm)
         if not fault and (task.collisions or task.motion):
-            fault = _moving_fault(problem, assembly, base, postures[arm], trajectory, metrics)
+            scene = problem.scene(assembly, base)
+            at_rest = (
+                scene and scene.at(g).free(q)
+                for g, span in zip(stated.goals, task.target_spans, strict=True)
+                for q in postures[arm, span]
+            )
+            if scene is not None and not all(at_rest):
+                fault = "one of its postures collides"
+            elif task.motion:
+                fault = _moving_fault(problem, assembly, base, moved[arm], trajectory, metrics)
         if fault:
             yield Fault(Reason.CONFIRMATION, NO_GOAL, fault)
         else:
@@ -102,11 +123,13 @@ def metric_columns(problem: Problem, values: Array, measured: list[GoalStatics])
     return {name: column.tolist() for name, column in columns.items()}
 
 
-def goal_results(name: str, measured: GoalStatics, postures: Array) -> list[GoalResult]:
-    """Each arm at one goal; `postures` are (arms, targets, n)."""
-    worst = np.arange(len(postures)), measured.metrics["force"].argmin(axis=1)
+def goal_results(goal: Goal, measured: GoalStatics, postures: Array, tried: Sequence[Target]) -> list[GoalResult]:
+    """Each arm at one goal. `postures` (arms, targets, n) are at the targets `tried`, which begin with the goal's."""
+    postures, core = postures[:, : len(goal.targets)], goal.core
+    worst = np.arange(len(postures)), core.start + measured.metrics["force"][:, core].argmin(axis=1)
     paths = postures if postures.shape[1] > 1 else [None] * len(postures)
+    pose = tried[core.start].pose if goal.region else None
     return [
-        GoalResult(name, q, torque, None, path)
+        GoalResult(goal.name, q, torque, None, path, pose)
         for q, torque, path in zip(postures[worst], measured.working[worst], paths, strict=True)
     ]

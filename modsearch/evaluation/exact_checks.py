@@ -1,31 +1,24 @@
 """The tests after the screen, one arm at a time: coal on the close calls, the motion, and users' metrics."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.evaluation.goal_solver import GoalPostures, GoalSolver, Miss, caps_of
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds
 from modsearch.evaluation.problem import Problem
-from modsearch.kernels.protocol import Postures, Reason, Screen, Slot, worst_values
+from modsearch.kernels.protocol import Reason, Screen, Slot, worst_values
 from modsearch.metrics.custom import Candidate
 from modsearch.metrics.ranking import rounded
-from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, POSTURE_METRICS, SCREEN_COLUMNS, SUMS
+from modsearch.metrics.registry import MOTION_METRICS, SCREEN_COLUMNS, SUMS
 from modsearch.robot.assembly import Assembly
 
 # How many postures of a goal, and of a path, the motion may choose from.
 _CHOICES, _PATH_CHOICES = 12, 4
-
-
-class GoalPostures(NamedTuple):
-    """Postures (targets, n) that do a goal, and the screen's values for them."""
-
-    q: Array
-    values: Array
 
 
 class ExactChecks:
@@ -33,14 +26,17 @@ class ExactChecks:
 
     def __init__(self, problem: Problem, screen: Screen) -> None:
         self._problem, self._task, self._screen = problem, problem.task, screen
+        self.solver = GoalSolver(problem, screen)
         self._spans = problem.task.target_spans
-        self._has_paths = any(len(goal.targets) > 1 for goal in problem.task.goals)
+        self._has_paths = problem.is_varied or any(len(goal.targets) > 1 for goal in problem.task.goals)
         self._motion_limits = [r for r in problem.task.require if r.metric in MOTION_METRICS]
+        self._caps = caps_of(problem.task.require)
+        self._goals_have_caps = any(caps_of(goal.require) for goal in problem.task.goals)
         self._mounts: dict[tuple[int, ...], bool] = {}
 
     def needs_nothing_more(self, finds: Finds) -> Array:
         """Which arms are feasible as the screen left them, if it saw no close call."""
-        if self._task.motion or self._problem.ranking.own:
+        if self._task.motion or self._problem.ranking.own or self._problem.is_varied or self._goals_have_caps:
             return np.zeros(len(finds.rows), bool)
         done = self._problem.meets_requirements(finds.values)
         if self._task.collisions and self._task.obstacles:
@@ -92,21 +88,25 @@ class ExactChecks:
         if scene is not None and not scene.mounted_freely:
             return Fault(Reason.COLLISION, NO_GOAL, f"where it is mounted, {scene.collision(np.zeros(assembly.dof))}")
         postures = screened.postures[0, :, : assembly.dof]
-        if not (task.motion or problem.ranking.best or self._has_paths) and base == screened.bases[0]:
+        if (
+            not (task.motion or problem.ranking.best or self._has_paths or self._goals_have_caps)
+            and base == screened.bases[0]
+        ):
             # Most close calls turn out to be free.
             as_screened = problem.meets_requirements(screened.values)[0] and not problem.reference
-            if as_screened and (scene is None or all(map(scene.free, postures))):
+            if as_screened and all(
+                scene is None or scene.at(g).free(q) for g, q in zip(task.goals, postures, strict=True)
+            ):
                 return self._with_own_metrics(screened, assembly)
-        options = []
+        options: list[list[GoalPostures]] = []
         for goal, span in enumerate(self._spans):
-            found = self._screen.postures(row, base, goal)
-            free = free_postures(found, assembly.dof, scene)
             most = 1 if not task.motion else _CHOICES if span.stop == span.start + 1 else _PATH_CHOICES
-            options.append(list(islice(free, None if self._caps else most)))
-            if not options[-1]:
-                return Fault(
-                    found.fault if not len(found.starts) else Reason.PATH if scene is None else Reason.COLLISION, goal
-                )
+            found = self.solver.solve(row, base, goal, scene, None if self._caps else most)
+            if isinstance(found, Miss):
+                return Fault(found.reason, goal)
+            options.append(found)
+        if any(goal.region for goal in task.goals):
+            values[0, problem.ranking.column("coverage")] = min(choices[0].coverage for choices in options)
         if self._caps and not self._meet_caps(options):
             return Fault(Reason.REQUIRE)
         chosen, motions = [choices[0] for choices in options], np.full(1, None)
@@ -114,9 +114,7 @@ class ExactChecks:
             motion = self._plan(assembly, base, scene, options, hope, cutoff, deadline)
             if isinstance(motion, Fault):
                 return motion
-            chosen = [
-                GoalPostures(q, c[k].values) for q, c, k in zip(motion.postures, options, motion.choices, strict=True)
-            ]
+            chosen = [c[k]._replace(q=q) for q, c, k in zip(motion.postures, options, motion.choices, strict=True)]
             motions[0] = np.column_stack([motion.t, motion.q])
             self._put_motion(values, motion)
         values[0, problem.ranking.columns_of(SCREEN_COLUMNS)] = rounded(
@@ -131,19 +129,11 @@ class ExactChecks:
         padded = np.zeros_like(screened.postures)
         for span, choice in zip(self._spans, chosen, strict=True):
             padded[0, span, : assembly.dof] = choice.q
-        return self._with_own_metrics(
-            Finds(screened.rows, np.array([base], np.int16), padded, values, motions), assembly
-        )
-
-    @cached_property
-    def _caps(self) -> list[tuple[int, float, float]]:
-        """Requirements that a metric be no *better* than a value: its slot, and the range that is poor enough."""
-        caps = [
-            (Slot[r.metric], *((-math.inf, r.high) if BUILT_IN[r.metric].higher_is_better else (r.low, math.inf)))
-            for r in self._task.require
-            if r.metric in POSTURE_METRICS
-        ]
-        return [(slot, low, high) for slot, low, high in caps if math.isfinite(low) or math.isfinite(high)]
+        witnesses = np.full(1, None)
+        if rows := [choice.witnesses for choice in chosen if choice.witnesses is not None]:
+            witnesses[0] = np.concatenate(rows)
+        find = Finds(screened.rows, np.array([base], np.int16), padded, values, motions, witnesses)
+        return self._with_own_metrics(find, assembly)
 
     def _meet_caps(self, options: list[list[GoalPostures]]) -> bool:
         """A metric is its worst goal's, so narrow one goal to the postures that are poor enough."""
@@ -199,13 +189,3 @@ class ExactChecks:
                 metric.of(candidate) for metric in own
             ]
         return find
-
-
-def free_postures(found: Postures, dof: int, scene: Any) -> Iterator[GoalPostures]:
-    """Those of a goal's postures that hold along its path and that coal finds free, best first."""
-    for number, start in enumerate(found.starts[:, :dof]):
-        if (scene is None or scene.free(start)) and (followed := found.follow(number)):
-            q = followed[0][:, :dof]
-            # A coarse pass first, since a path that collides does so over a stretch.
-            if scene is None or (all(map(scene.free, q[32::32])) and all(map(scene.free, q[1:]))):
-                yield GoalPostures(q, followed[1])

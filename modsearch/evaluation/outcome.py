@@ -41,6 +41,7 @@ class Finds(NamedTuple):
     postures: Array  # (arms, all goals' targets, joints)
     values: Array  # (arms, Ranking.columns)
     motions: Array  # objects: None, or (samples, 1 + n) with the time and then the posture
+    witnesses: Array  # objects: None, or the rows that `witnesses.py` describes
 
     def take(self, chosen: Array | slice) -> "Finds":
         """Some of the arms, by index or mask."""

@@ -11,12 +11,14 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, expect
+from modsearch.evaluation.outcome import Finds
 from modsearch.kernels.protocol import MAX_BEAMS
 from modsearch.metrics.ranking import Ranking
 from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, SUMS
 from modsearch.robot.assembly import Assembly, PairRule
 from modsearch.robot.module import Module
 from modsearch.space.options import MAX_DOF
+from modsearch.tasks.cases import Sample, is_varied, sample_task
 from modsearch.tasks.task import Goal, Task
 
 if TYPE_CHECKING:
@@ -53,10 +55,31 @@ class Problem:
         return Assembly(tuple([self.modules[k] for k in numbers if k >= 0]), self.rule, self.database_name)
 
     def blank_values(self, rows: Array) -> Array:
-        """A table of figures that has only the sums."""
+        """A table of values that has only the sums."""
         values = np.full((len(rows), len(self.ranking.columns)), math.nan)
         values[:, self.ranking.columns_of(SUMS)] = self.module_sums[rows].sum(axis=1).round(9)
         return values
+
+    def blank_finds(self, rows: Array) -> Finds:
+        """Arms of which only the sums are known."""
+        postures, nothing = np.zeros((len(rows), self.task.target_count, self.joints)), np.full(len(rows), None)
+        return Finds(rows, np.full(len(rows), -1, np.int16), postures, self.blank_values(rows), nothing, nothing.copy())
+
+    @cached_property
+    def is_varied(self) -> bool:
+        """Whether some goal has a region, an uncertainty or a stroke."""
+        return any(map(is_varied, self.task.goals))
+
+    @cached_property
+    def may_miss(self) -> bool:
+        """Whether an arm may miss some of a region."""
+        limits = [requirement.low for requirement in self.task.require if requirement.metric == "coverage"]
+        return limits[0] < 1 if limits else "coverage" in self.ranking.names
+
+    @cached_property
+    def first_sample(self) -> Sample:
+        """The cases that the bounds and the screen try on every arm."""
+        return sample_task(self.task, dense=False, partial=self.may_miss)
 
     def meets_requirements(self, values: Array) -> Array:
         """For each arm, whether no value that is known breaks `require`."""
@@ -117,9 +140,11 @@ def check_task(task: Task) -> None:
 def fit_task(task: Task, ranking: Ranking) -> Task:
     """Check that the task defines the metrics asked of it; those of a motion turn `motion` on."""
     asked = {*ranking.names, *(requirement.metric for requirement in task.require)}
-    for name in sorted(asked & set(BUILT_IN)):
+    if "coverage" in asked and not any(goal.region for goal in task.goals):
+        raise ModsearchError(f"the task '{task.name}': coverage needs a goal with a `region`")
+    for name in sorted({r.metric for goal in task.goals for r in goal.require} | asked & set(BUILT_IN)):
         for key, goal in product(BUILT_IN[name].needs, task.goals):
-            if getattr(goal, key) is None:
+            if getattr(goal, key) is None and (name in asked or any(r.metric == name for r in goal.require)):
                 raise ModsearchError(
                     f"the task '{task.name}': {name} needs `{key}` in the task or in goal '{goal.name}'"
                 )

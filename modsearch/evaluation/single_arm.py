@@ -1,6 +1,5 @@
 """One arm in one task, and why it fails."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,18 +8,15 @@ from modsearch.arrays import Array
 from modsearch.errors import expect
 from modsearch.evaluation import explanations
 from modsearch.evaluation.batch import BatchEvaluator
-from modsearch.evaluation.confirmation import confirm, goal_results, metric_columns
-from modsearch.evaluation.exact_checks import free_postures
+from modsearch.evaluation.confirmation import confirm, metric_columns
+from modsearch.evaluation.failing_goal import try_goal
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job
 from modsearch.evaluation.problem import Problem, beam_count, check_arm_size, check_task, fit_task
-from modsearch.kernels.protocol import Postures, Reason
 from modsearch.metrics.ranking import make_ranking
 from modsearch.metrics.registry import SUMS
-from modsearch.reference.ik import follow
-from modsearch.reference.statics import GoalStatics, measure_task
-from modsearch.results.result import GoalResult, Result
+from modsearch.results.result import Result
 from modsearch.robot.assembly import Assembly
-from modsearch.tasks.task import Goal, Task
+from modsearch.tasks.task import Task
 
 
 def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 0) -> Result:
@@ -60,9 +56,8 @@ def evaluate_row(evaluator: BatchEvaluator, row: Array) -> Result:
     checked: Finds | Fault = finds
     if not len(finds.rows):
         # A second look, with every start, gives the cause and now and then a posture that the screen missed.
-        values, postures = problem.blank_values(row[None]), np.zeros((1, problem.task.target_count, problem.joints))
-        blank = Finds(row[None], np.array([-1]), postures, values, np.full(1, None))
-        checked = evaluator.exact_checks.check(blank, values[0], no_cutoff, None)
+        blank = problem.blank_finds(row[None])
+        checked = evaluator.exact_checks.check(blank, blank.values[0], no_cutoff, None)
     fault = confirm(problem, checked)[0] if isinstance(checked, Finds) else checked
     if isinstance(fault, Result):
         return fault
@@ -75,8 +70,7 @@ def _failure(evaluator: BatchEvaluator, row: Array, base: int, fault: Fault) -> 
     assembly = problem.assembly(row)
     scene = problem.scene(assembly, base)
     tried = [
-        _try_goal(evaluator.screen.postures(row, base, number), assembly, task, base, goal, scene)
-        for number, goal in enumerate(task.goals)
+        try_goal(problem, evaluator.exact_checks.solver, row, base, number, scene) for number in range(len(task.goals))
     ]
     goals, measured = [goal for goal, _ in tried], [statics for _, statics in tried if statics is not None]
     columns = metric_columns(problem, problem.blank_values(row[None]), measured if len(measured) == len(goals) else [])
@@ -90,27 +84,3 @@ def _failure(evaluator: BatchEvaluator, row: Array, base: int, fault: Fault) -> 
         problems.append(f"{goals[fault.goal].name}: {fault.detail}" if fault.detail else "")
     reason = "; ".join(problems) or fault.detail or "no postures were found that meet all limits together"
     return Result(assembly, task.bases[base], metrics, tuple(goals), reason)
-
-
-def _try_goal(
-    found: Postures, assembly: Assembly, task: Task, base: int, goal: Goal, scene: Any
-) -> tuple[GoalResult, GoalStatics | None]:
-    """The arm's best posture at a goal, with what is wrong with it."""
-    chain, pose = assembly.chain, task.bases[base]
-    if found.closest is None:
-        return GoalResult(goal.name, problem=explanations.out_of_reach(chain, pose, goal.targets)), None
-    choice = next(free_postures(found, chain.dof, scene), None)
-    q = choice.q if choice else follow(chain, pose, goal.targets, found.closest[: chain.dof])
-    followed = replace(goal, targets=goal.targets[: len(q)])
-    (measured,) = measure_task([chain], pose, replace(task, goals=(followed,)), q[None])
-    problem = None
-    if choice is None:
-        contact = next(filter(None, map(scene.collision, q)), None) if scene else None
-        problem = explanations.overload(chain, task, measured) or explanations.unmet_at_goal(task, measured)
-        problem = problem or (contact and f"every posture found collides; in the best one, {contact}")
-        if found.fault == Reason.PATH or not problem:
-            where = f" beyond point {len(q)} of {len(goal.targets)}" if len(q) < len(goal.targets) else ""
-            stuck = f"no posture was found that follows the path{where} without a jump"
-            problem = stuck if len(goal.targets) > 1 else "no posture was found that meets all limits together"
-    result = goal_results(goal.name, measured, q[None])[0]._replace(problem=problem)
-    return result, measured if len(q) == len(goal.targets) else None

@@ -14,6 +14,8 @@ from modsearch.metrics.registry import BUILT_IN, SCORE, SCREEN_COLUMNS
 MAX_PATH_STEP = 0.2
 # The most elastic beams in one arm.
 MAX_BEAMS = 96
+# Shares of a region this close count as equal.
+SHARE_ROUNDING = 1e-8
 
 
 class Reason(IntEnum):
@@ -64,31 +66,45 @@ class Screened(NamedTuple):
     values: Array
 
 
+class Followed(NamedTuple):
+    """One way to do a goal."""
+
+    q: Array  # the postures at its targets, (targets, joints)
+    values: Array  # the worst over them, (SLOTS,)
+    worst_at: Array  # the target at which each is worst, (SLOTS,)
+    close_calls: Array  # the targets that the screen could not show to be free of collision
+
+
 class Postures(NamedTuple):
     """The postures `starts` (k, joints) that pass the screen at a goal's first target, best first.
 
-    `follow(k)` gives that one's postures at all targets and their values, or None if it fails on the way. If there
+    `follow(k)` carries that one through all `targets` of the goal, or gives None if it fails on the way. If there
     is no start, `fault` says why. `closest` (joints,) is the best posture that meets the first target, if any.
     """
 
     starts: Array
-    follow: Callable[[int], tuple[Array, Array] | None]
+    follow: Callable[[int], Followed | None]
     fault: Reason
     closest: Array | None
+    targets: int
 
 
 class Screen(Protocol):
     """Finds postures for arms, which come as int16 rows of module numbers that end with -1."""
 
-    def screen(self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False) -> Screened:
+    def screen(
+        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0
+    ) -> Screened:
         """A verdict on each row, with one posture per target and the values at the worst goal if it passes.
 
         An arm whose score cannot reach `to_beat` need not be given its best postures. With `every_goal` an arm's
-        goals are all tried, which makes its shortfall say more.
+        goals are all tried, which makes its shortfall say more. Of cases that may be missed, an arm must do the share
+        that the task requires, and is OUTSCORED if it does less than `coverage`; if it passes, its shortfall is the
+        share that it missed.
         """
 
-    def postures(self, row: Array, base: int, goal: int) -> Postures:
-        """All that can be found for one arm, at base pose number `base`, for one goal."""
+    def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
+        """All that can be found for one arm, at base pose number `base`, for one goal; or, more quickly, a `few`."""
 
 
 def passes(reason: Any) -> Any:
@@ -96,7 +112,7 @@ def passes(reason: Any) -> Any:
     return (reason == Reason.FEASIBLE.value) | (reason == Reason.OPEN.value)
 
 
-def worst_values(by_goal: Sequence[Array]) -> Array:
+def worst_values(by_goal: Sequence[Array] | Array) -> Array:
     """The worst of rows of values (·, SLOTS), slot by slot."""
     table = np.reshape(by_goal, (-1, SLOTS))
     lower_is_better = LOWER_IS_BETTER >> np.arange(SLOTS) & 1

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.model.goals import pack_goals
+from modsearch.kernels.model.goals import pack_goals, worst_allowed
 from modsearch.kernels.model.modules import pack_modules
 from modsearch.kernels.model.shapes import pack_obstacles
 from modsearch.kernels.model.tables import START_ROWS, Memo, Tables
 from modsearch.kernels.model.target_packing import pack_targets
 from modsearch.kernels.model.work import POOL_SIZE, Work
 from modsearch.kernels.postures.arms import follow_path, list_postures, screen_rows
-from modsearch.kernels.protocol import SLOTS, VERDICT, Postures, Reason, Screened, Slot, passes, slot_bits
+from modsearch.kernels.postures.goal import Want
+from modsearch.kernels.protocol import SLOTS, VERDICT, Followed, Postures, Reason, Screened, Slot, passes, slot_bits
 from modsearch.kernels.simd.lanes import WIDTH
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, is_defined
 from modsearch.robot.assembly import PairRule
@@ -23,6 +25,7 @@ from modsearch.tasks.task import Task
 
 # With the ring of postures this comes to about 30 MB. A larger memory gains little.
 _MOST_REMEMBERED = 1 << 19
+_FEW = 2
 
 
 class CompiledScreen:
@@ -55,6 +58,7 @@ class CompiledScreen:
         )
         np.random.default_rng(seed % 2**64).random(dtype=np.float32, out=self.tables.starts)
         self._joints, self._targets = joints, task.target_count
+        self._ranked = best is not None
         self._path_lengths = [len(goal.targets) for goal in task.goals]
         self.work = _aligned((1,), Work.layout)
         for state in ("fast", "exact"):
@@ -62,45 +66,50 @@ class CompiledScreen:
             axes["x"][0, 0] = axes["y"][0, 1] = axes["z"][0, 2] = 1  # link 0 never moves
         _fill_settings(self.work["aim"]["settings"][0], task, rule, best)
 
-    def screen(self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False) -> Screened:
+    def screen(
+        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0
+    ) -> Screened:
         """See `Screen`. The verdicts depend on nothing but the rows and options."""
         verdicts = np.zeros(len(rows), VERDICT)
         postures = np.zeros((len(rows) + 1, self._targets, self._joints))
         values = np.zeros((len(rows) + 1, SLOTS))
-        order = np.arange(len(self._path_lengths))
+        order = np.flatnonzero(self.tables.goals["share"][0] == 0)
         passed = screen_rows(
-            self.tables, self.work, rows, order, float(to_beat), every_goal, verdicts, postures, values
+            self.tables, self.work, rows, order, float(to_beat), every_goal, float(coverage), verdicts, postures, values
         )
         return Screened(verdicts, postures[:passed].copy(), values[:passed].copy())
 
-    def postures(self, row: Array, base: int, goal: int) -> Postures:
+    def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
         """See `Screen`."""
-        length, most = self._path_lengths[goal], POOL_SIZE
+        length, most = self._path_lengths[goal], _FEW if few else POOL_SIZE
         reasons, q, values = (np.empty(most, int), np.zeros((most, 1, self._joints)), np.empty((most, SLOTS)))
-        count = list_postures(self.tables, self.work, row, base, goal, reasons, q, values)
+        want = Want.EVERY if not few else Want.BEST if self._ranked else Want.ANY
+        count = list_postures(self.tables, self.work, row, base, goal, int(want), reasons, q, values)
 
-        def follow(start: int) -> tuple[Array, Array] | None:
+        def follow(start: int) -> Followed | None:
             if length == 1:
-                return q[start], values[start]
-            path = np.repeat(q[start], length, axis=0)
-            if not passes(follow_path(self.tables, self.work, row, base, goal, path)):
+                close_calls = np.zeros(int(reasons[start] != Reason.FEASIBLE), int)
+                return Followed(q[start], values[start], np.zeros(SLOTS, int), close_calls)
+            path, clear = np.repeat(q[start], length, axis=0), np.zeros(length, bool)
+            if not passes(follow_path(self.tables, self.work, row, base, goal, path, clear)):
                 return None
-            return path, self.work["values"][0].copy()
+            return Followed(
+                path, self.work["values"][0].copy(), self.work["worst_at"][0].copy(), np.flatnonzero(~clear)
+            )
 
-        return Postures(q[:count, 0], follow, Reason(reasons[0]), None if reasons[0] == Reason.NO_POSTURE else q[0, 0])
+        closest = None if reasons[0] == Reason.NO_POSTURE else q[0, 0]
+        return Postures(q[:count, 0], follow, Reason(reasons[0]), closest, length)
 
 
 def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None) -> None:
     stand_in = BUILT_IN[best].when_singular if best else None
     needed = [name for name in (best, stand_in) if name]
-    for requirement in task.require:
-        if (name := requirement.metric) in POSTURE_METRICS:
-            limit = requirement.low if BUILT_IN[name].higher_is_better else max(requirement.high, 1e-30)
-            if 0 < limit < math.inf:
-                settings["limit"][Slot[name]] = limit
-                needed.append(name)
+    limits = worst_allowed(chain(task.require, *(goal.require for goal in task.goals)))
+    needed += [name for name in POSTURE_METRICS if limits[Slot[name]]]
+    settings["coverage"] = task.least_coverage
     settings["needed"] = slot_bits(*needed)
     settings["known"] = slot_bits(*(name for name in POSTURE_METRICS if all(is_defined(name, g) for g in task.goals)))
+    settings["known"] |= settings["needed"]
     settings["rank"], settings["when_singular"] = (Slot[name] if name else -1 for name in (best, stand_in))
     settings["collisions"], settings["margin"] = task.collisions, task.margin
     settings["skip_adjacent"], settings["skip_jointed"] = rule == "rigid_via_joint", rule == "via_joint"

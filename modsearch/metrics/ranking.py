@@ -10,10 +10,10 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
 from modsearch.metrics.custom import Metric
-from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, POSTURE_METRICS, SCORE, SCREEN_COLUMNS, SUMS
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SUMS
 
 # A table of values has one row per arm, with these columns and then one for each of the user's metrics.
-_COLUMNS = (*SUMS, *SCREEN_COLUMNS, *MOTION_METRICS)
+_COLUMNS = (*BUILT_IN, SCORE)
 
 MetricSpec = str | Metric | Callable[..., float]
 _RESERVED = {*_COLUMNS, "rank", "modules", "feasible", "reason", "goals", "trajectory", "base", "estimated"}

@@ -13,6 +13,7 @@ class MetricStage(Enum):
 
     SUM = auto()  # From the modules alone: the sum of their attribute of that name.
     POSTURE = auto()  # At the worst goal, never below 0: kernels/checks/metrics.py and reference/metrics.py.
+    REGION = auto()  # Once the regions' poses have been tried: evaluation/goal_solver.py.
     MOTION = auto()  # Once the motion is timed: the attribute of that name of `Motion`.
 
 
@@ -48,6 +49,7 @@ _ROWS = (
     BuiltIn("spare_payload", "kg", MetricStage.POSTURE, higher_is_better=True, unlimited=1e8),
     BuiltIn("deflection", "m", MetricStage.POSTURE, elastic=True),
     BuiltIn("stiffness_mismatch", "", MetricStage.POSTURE, needs=("wanted_stiffness",), elastic=True, unlimited=1e12),
+    BuiltIn("coverage", "", MetricStage.REGION, higher_is_better=True),
     BuiltIn("cycle_time", "s", MetricStage.MOTION),
     BuiltIn("energy", "J", MetricStage.MOTION),
 )  # fmt: skip

@@ -10,6 +10,7 @@ from modsearch.arrays import Array
 from modsearch.kernels.protocol import MAX_PATH_STEP
 from modsearch.robot.chain import Chain
 from modsearch.robot.model import TCP, build_model
+from modsearch.tasks.cases import origins_of
 from modsearch.tasks.targets import ORIENTATION_PROJECTIONS, Target
 
 # m. What 1 rad of error counts for.
@@ -81,9 +82,10 @@ class ReferenceSolver:
 def follow(chain: Chain, base: Array, targets: Sequence[Target], q: Array) -> Array:
     """Postures (k, n) from `q`, at the first target, for as many targets as follow without a jump."""
     solver, path = ReferenceSolver(chain, base), [q]
-    for target in targets[1:]:
-        q, _ = solver.descend(target, path[-1])
-        if not target.met_by(solver.pose(q)) or np.abs(q - path[-1]).max(initial=0) > MAX_PATH_STEP:
+    for number, origin in enumerate(origins_of(targets)[1:], 1):
+        target = targets[number]
+        q, _ = solver.descend(target, path[origin])
+        if not target.met_by(solver.pose(q)) or np.abs(q - path[origin]).max(initial=0) > MAX_PATH_STEP:
             break
         path.append(q)
     return np.array(path)

@@ -6,13 +6,12 @@ spaces or tolerances. Collisions are left to coal altogether.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.protocol import SLOTS, VERDICT, Postures, Reason, Screened, Slot, worst_values
+from modsearch.kernels.protocol import SLOTS, VERDICT, Followed, Postures, Reason, Screened, Slot, passes, worst_values
 from modsearch.metrics.registry import BUILT_IN, SCORE, SCREEN_COLUMNS, score_of
 from modsearch.reference.ik import ReferenceSolver, follow
 from modsearch.reference.statics import at_worst, measure_task, too_poor
@@ -20,7 +19,7 @@ from modsearch.robot.chain import build_chain
 from modsearch.robot.module import Module
 from modsearch.tasks.task import Task
 
-_STARTS = 48
+_STARTS, _FEW = 48, 4
 
 
 class ReferenceScreen:
@@ -29,30 +28,35 @@ class ReferenceScreen:
     def __init__(self, modules: Sequence[Module], task: Task, *, best: str | None, joints: int, seed: int) -> None:
         self._modules, self._task, self._best, self._joints, self._seed = modules, task, best or "force", joints, seed
 
-    def screen(self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False) -> Screened:
-        """See `Screen`. Every arm gets its best postures, and stops at its first failing goal."""
-        verdicts, postures, values, goals = np.zeros(len(rows), VERDICT), [], [], len(self._task.goals)
+    def screen(
+        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0
+    ) -> Screened:
+        """See `Screen`. An arm gets its best postures, and is not tried past a failing goal or where it may miss."""
+        goals = [number for number, goal in enumerate(self._task.goals) if not getattr(goal, "share", 0)]
+        verdicts, values = np.zeros(len(rows), VERDICT), []
+        postures = np.zeros((len(rows), self._task.target_count, self._joints))
         for number, row in enumerate(rows):
             for base in range(len(self._task.bases)):
                 found: list[Postures] = []
-                while len(found) < goals and all(len(at_goal.starts) for at_goal in found):
-                    found.append(self.postures(row, base, len(found)))
+                while len(found) < len(goals) and all(len(at_goal.starts) for at_goal in found):
+                    found.append(self.postures(row, base, goals[len(found)]))
                 if all(len(at_goal.starts) for at_goal in found):
                     verdicts[number] = Reason.OPEN, base, 0, 0.0
                     best: list[Any] = [at_goal.follow(0) for at_goal in found]
-                    postures.append([q for path, _ in best for q in path])
-                    values.append(worst_values([at_goal for _, at_goal in best]))
+                    for goal, followed in zip(goals, best, strict=True):
+                        postures[number, self._task.target_spans[goal]] = followed.q
+                    values.append(worst_values([followed.values for followed in best]))
                     break
-                verdicts[number] = found[-1].fault, base, len(found) - 1, goals - len(found) + 1
-        shape = len(postures), self._task.target_count, self._joints
-        return Screened(verdicts, np.reshape(postures, shape), np.reshape(values, (-1, SLOTS)))
+                verdicts[number] = found[-1].fault, base, goals[len(found) - 1], len(goals) - len(found) + 1
+        return Screened(verdicts, postures[passes(verdicts["reason"])], np.reshape(values, (-1, SLOTS)))
 
-    def postures(self, row: Array, base: int, goal: int) -> Postures:
+    def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
         """See `Screen`."""
         chain = build_chain([self._modules[number] for number in row if number >= 0])
         pose, targets = self._task.bases[base], self._task.goals[goal].targets
-        task, solver = replace(self._task, goals=(self._task.goals[goal],)), ReferenceSolver(chain, pose)
-        passing, fault, closest, seen = [], Reason.NO_POSTURE, None, set()
+        task, solver = self._task.only(self._task.goals[goal]), ReferenceSolver(chain, pose)
+        passing: list[Followed] = []
+        fault, closest, seen = Reason.NO_POSTURE, None, set()
         for start in solver.starts(_STARTS, self._seed):
             q, _ = solver.descend(targets[0], start)
             if not targets[0].met_by(solver.pose(q)) or tuple(q.round(3)) in seen:
@@ -69,7 +73,15 @@ class ReferenceScreen:
             values = {name: float(at_worst(name, along[0])) for name, along in measured.metrics.items()}
             values[SCORE] = score_of(values[self._best], BUILT_IN[self._best].higher_is_better)
             padded = np.pad(path, ((0, 0), (0, self._joints - chain.dof)))
-            passing.append((padded, np.array([values.get(name, math.nan) for name in SCREEN_COLUMNS])))
-        passing.sort(key=lambda entry: -entry[1][Slot.score])
-        starts = np.reshape([path[0] for path, _ in passing], (len(passing), self._joints))
-        return Postures(starts, passing.__getitem__, fault, starts[0] if passing else closest)
+            along = [measured.metrics.get(self._best if n == SCORE else n, np.zeros((1, 1)))[0] for n in SCREEN_COLUMNS]
+            worst_at = [
+                (each == at_worst(self._best if n == SCORE else n, each)).argmax()
+                for n, each in zip(SCREEN_COLUMNS, along, strict=True)
+            ]
+            row_of_values = np.array([values.get(name, math.nan) for name in SCREEN_COLUMNS])
+            passing.append(Followed(padded, row_of_values, np.array(worst_at), np.arange(len(path))))
+            if few and len(passing) == _FEW:
+                break
+        passing.sort(key=lambda followed: -followed.values[Slot.score])
+        starts = np.reshape([followed.q[0] for followed in passing], (len(passing), self._joints))
+        return Postures(starts, passing.__getitem__, fault, starts[0] if passing else closest, len(targets))

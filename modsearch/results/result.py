@@ -20,7 +20,8 @@ class GoalResult(NamedTuple):
     """An arm at a goal: its posture `q` (n,) and `torque` (n,), with the payload and the goal's force.
 
     Both are None where no posture was found. For a path they belong to the point of least feasible force, and
-    `path` (targets, n) has every point. `problem` says what fails here.
+    `path` (targets, n) has every point. `problem` says what fails here. With an `approach`, `path` has the
+    way in and out. In a region, all belongs to its worst world `pose` (4, 4).
     """
 
     name: str
@@ -28,6 +29,7 @@ class GoalResult(NamedTuple):
     torque: Array | None = None
     problem: str | None = None
     path: Array | None = None
+    pose: Array | None = None
 
 
 class Trajectory(NamedTuple):
@@ -76,7 +78,11 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data."""
-        goals = [{k: v for k, v in goal._asdict().items() if k != "path" or v is not None} for goal in self.goals]
+        goals = [
+            {key: value for key, value in goal._asdict().items() if key not in ("path", "pose") or value is not None}
+            | ({} if goal.pose is None else {"pose": _pose_data(goal.pose)})
+            for goal in self.goals
+        ]
         data = {
             "format": FORMAT,
             "rank": self.rank,
@@ -86,7 +92,7 @@ class Result:
             **dict.fromkeys(USUAL_METRICS, math.nan),
             **self.metrics,
             "estimated": self.estimated,
-            "base": {"position": self.base[:3, 3], "rpy": rpy_from_rotation(self.base[:3, :3])},
+            "base": _pose_data(self.base),
             "goals": goals,
         }
         return dict(jsonable(data | ({"trajectory": self.trajectory._asdict()} if self.trajectory else {})))
@@ -95,6 +101,10 @@ class Result:
         from modsearch.results.tables import result_text
 
         return result_text(self)
+
+
+def _pose_data(pose: Array) -> dict[str, Any]:
+    return {"position": pose[:3, 3], "rpy": rpy_from_rotation(pose[:3, :3])}
 
 
 class Rejection(NamedTuple):

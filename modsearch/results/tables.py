@@ -23,6 +23,7 @@ _CHECKED = {
 }
 _PROVEN = {
     "reach": "out of reach",
+    "joints": "too few joints for its uncertainty",
     "torque": "last joint too weak",
     "require": "a requirement not met",
     "collision": "in an obstacle where it is mounted",
@@ -32,6 +33,7 @@ _PROVEN = {
 _STAGES = (
     "ranking",
     "bounds",
+    "joints",
     "reach",
     "no_posture",
     "path",
@@ -140,6 +142,8 @@ def result_text(result: Result) -> str:
     lines += [table_text(["base", _numbers(_base_numbers(result.base))], figures, "<<"), ""]
     for goal in result.goals:
         lines.append(f"{goal.name}: {goal.problem or 'met'}")
+        if goal.pose is not None:
+            lines.append(f"  worst   {_numbers(_base_numbers(goal.pose))}")
         if goal.q is not None and goal.torque is not None:
             lines += [f"  q       {_numbers(goal.q)}", f"  torque  {_numbers(goal.torque)}"]
     return "\n".join(lines + ([f"\nEstimated in this arm: {', '.join(result.estimated)}."] if result.estimated else []))

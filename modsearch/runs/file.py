@@ -11,15 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from modsearch.errors import ModsearchError
-from modsearch.evaluation.batch import VERDICTS_VERSION
 from modsearch.metrics.registry import SUMS
 from modsearch.results.result import Summary
 from modsearch.runs import codec
-from modsearch.strategy.schedule import SCHEDULE_VERSION
 
 FORMAT = 2
 FILE_NAME = "run.sqlite"
-VERSIONS = {"verdicts": VERDICTS_VERSION, "schedule": SCHEDULE_VERSION}
 _FORMAT_1_VERSIONS = {"verdicts": 1, "schedule": 1}
 
 
@@ -29,7 +26,7 @@ class Account(NamedTuple):
     question: dict[str, Any]  # its ranking, and a hash of the method
     summary: Summary
     closest: Any  # the fields of the arms that came nearest
-    versions: dict[str, int]  # VERSIONS, as the release that made it had them
+    versions: dict[str, int]  # of the verdicts and the schedule, in the release that made it
 
 
 @contextmanager
@@ -79,9 +76,13 @@ def read_accounts(database: sqlite3.Connection) -> dict[str, Account]:
     return accounts
 
 
+def cuts_rest_on_postures(question: dict[str, Any]) -> bool:
+    """Whether a search's cuts by rank are no proofs. Format 1 called them all proven."""
+    return not set(question["names"][: None if question["pareto"] else 1]) <= set(SUMS)
+
+
 def _from_format_1(question: dict[str, Any], summary: Summary, closest: Any) -> Account:
-    """Format 1 called every cut by rank proven. In a search that was not best first, they rest on the postures."""
-    if summary.evaluated != summary.checked and not set(question["names"]) <= set(SUMS):
+    if cuts_rest_on_postures(question):
         count = sum(r.assemblies for r in summary.rejections if r.reason == "ranking")
         rejections = tuple(r._replace(proven=False) if r.reason == "ranking" else r for r in summary.rejections)
         summary = replace(

@@ -7,9 +7,9 @@ import json
 import sys
 from typing import Any
 
-from modsearch.evaluation.batch import VERDICTS_VERSION
 from modsearch.evaluation.outcome import Job
 from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.version import verdicts_version
 from modsearch.metrics.custom import Metric
 from modsearch.runs.codec import encode
 from modsearch.space.options import SpaceOptions
@@ -62,7 +62,8 @@ def method_name(problem: Problem) -> str:
     choices = ranking.names if problem.task.motion or len(problem.task.bases) > 1 else [ranking.best, ranking.rivals]
     method: list[Any] = [problem.reference, cutoff, choices, [_metric_text(metric) for metric in ranking.own]]
     # Only what differs from the first release is added, so that its runs keep their names.
-    method += [VERDICTS_VERSION] * (VERDICTS_VERSION > 1) + ["confirm each"] * problem.confirm_each
+    version = verdicts_version(problem)
+    method += [version] * (version > 1) + ["confirm each"] * problem.confirm_each
     return _digest(method)
 
 

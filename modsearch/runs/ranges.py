@@ -12,8 +12,9 @@ from modsearch.evaluation.confirmation import metric_columns
 from modsearch.evaluation.outcome import NO_GOAL, Finds, Outcome
 from modsearch.evaluation.problem import Problem
 from modsearch.metrics.ranking import Ranking, rounded
-from modsearch.metrics.registry import POSTURE_METRICS, SUMS
+from modsearch.metrics.registry import POSTURE_METRICS
 from modsearch.reference.statics import measure_task
+from modsearch.runs.file import cuts_rest_on_postures
 
 
 def outcome_bytes(outcome: Outcome, ranking: Ranking) -> bytes:
@@ -26,6 +27,7 @@ def outcome_bytes(outcome: Outcome, ranking: Ranking) -> bytes:
         "figures": finds.values,
     }
     arrays |= {f"motion{arm}": motion for arm, motion in enumerate(finds.motions) if motion is not None}
+    arrays |= {f"witnesses{arm}": rows for arm, rows in enumerate(finds.witnesses) if rows is not None}
     arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest", "feasible")}
     counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
     archive = io.BytesIO()
@@ -36,21 +38,21 @@ def outcome_bytes(outcome: Outcome, ranking: Ranking) -> bytes:
 def read_outcome(blob: bytes, problem: Problem, question: dict[str, Any]) -> Outcome:
     """A stored outcome of a search with this `question`, with its values in the columns of `problem`."""
     arrays = dict(np.load(io.BytesIO(blob), allow_pickle=False))
-    motions = np.full(len(arrays["rows"]), None)
+    finds = problem.blank_finds(arrays["rows"])._replace(bases=arrays["bases"], postures=arrays["postures"])
     for name in arrays:
-        if name.startswith("motion"):
-            motions[int(name.removeprefix("motion"))] = arrays[name]
+        for prefix, column in (("motion", finds.motions), ("witnesses", finds.witnesses)):
+            if name.startswith(prefix):
+                column[int(name.removeprefix(prefix))] = arrays[name]
     counts = Counter({(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())})
     if "columns" in arrays:
         stored = json.loads(arrays["columns"].item())
     else:
         # Format 1 named the columns once per search, and did not tell which cuts by rank were proven.
         stored = list(question["columns"])
-        if not set(question["names"]) <= set(SUMS):
+        if cuts_rest_on_postures(question):
             counts += Counter({("outscored", NO_GOAL): counts.pop(("ranking", NO_GOAL), 0)})
     # A built-in metric may since have taken the name of one of the user's.
     stored[len(stored) - len(question["own"]) :] = [metric.name for metric in problem.ranking.own]
-    finds = Finds(arrays["rows"], arrays["bases"], arrays["postures"], problem.blank_values(arrays["rows"]), motions)
     for name, column in zip(stored, arrays["figures"].T, strict=True):
         if name in problem.ranking.columns:
             finds.values[:, problem.ranking.column(name)] = column

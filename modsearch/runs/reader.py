@@ -99,15 +99,13 @@ def _fittest(accounts: dict[str, Account], metrics: Any, pareto: bool) -> str:
 
     if metrics:
         return max(accounts, key=fitness)
-    # Searching again under a new release does not hide the finished search of an old one.
+    # Searching again, under a budget or in a new release, does not hide a finished search. A user's metric may differ.
     latest = next(iter(accounts.values()))
     alike = [
         name
         for name, account in accounts.items()
         if account is latest
-        or (
-            account.versions != latest.versions and all(account.question[key] == latest.question[key] for key in _ASKED)
-        )
+        or (not account.question["own"] and all(account.question[key] == latest.question[key] for key in _ASKED))
     ]
     return max(alike, key=lambda name: not accounts[name].summary.not_visited)
 

@@ -3,21 +3,24 @@
 import fcntl
 import os
 import sqlite3
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
-from modsearch.errors import ModsearchError, warn
+from modsearch.errors import ModsearchError, ModsearchWarning, warn
 from modsearch.evaluation.outcome import NO_GOAL, Counts, Job, Outcome
 from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.version import verdicts_version
+from modsearch.formats.load_database import builtin_names
 from modsearch.results.result import Result, Summary
 from modsearch.runs import codec, fingerprint
 from modsearch.runs.file import (
     FILE_NAME,
     FORMAT,
-    VERSIONS,
     Account,
     check_format,
     read_accounts,
@@ -27,6 +30,7 @@ from modsearch.runs.file import (
 )
 from modsearch.runs.ranges import outcome_bytes, read_outcome
 from modsearch.space.space import Space
+from modsearch.strategy.schedule import SCHEDULE_VERSION
 from modsearch.strategy.tally import PROVEN
 
 _STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
@@ -44,7 +48,10 @@ class RunWriter:
     or another, has its own account among the `facts`, and its ranges in `counted`.
     """
 
-    def __init__(self, folder: str | os.PathLike[str], problem: Problem, space: Space) -> None:
+    def __init__(self, folder: str | os.PathLike[str], problem: Problem, space: Space, *, budgeted: bool) -> None:
+        self._versions = {"verdicts": verdicts_version(problem), "schedule": SCHEDULE_VERSION}
+        # A budget changes the order of the work.
+        self._question = _question(problem) | ({"budgeted": True} if budgeted else {})
         self._folder, self._problem, self._method = run_folder(folder), problem, fingerprint.method_name(problem)
         self._reused: list[str] = []
         self._replayed: Counts = Counter()
@@ -58,17 +65,19 @@ class RunWriter:
             except BlockingIOError:
                 self._lock.close()
                 raise ModsearchError(f"{folder}: another search is writing this run") from None
-            self._database = sqlite3.connect(self._folder / FILE_NAME, timeout=60, isolation_level=None)
+            self._database = self._connect()
             try:
                 self._adopt(problem.portable(), space)
             except BaseException:
                 self.close()
                 raise
 
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._folder / FILE_NAME, timeout=60, isolation_level=None)
+
     def _adopt(self, problem: Problem, space: Space) -> None:
         parts, database = fingerprint.problem_parts(problem, space.options), self._database
-        self._question = _question(self._problem)
-        self._search = fingerprint.search_name(self._question | VERSIONS)
+        self._search = fingerprint.search_name(self._question | self._versions)
         if not check_format(database, self._folder):
             with self._transaction():
                 for table in _TABLES:
@@ -77,6 +86,10 @@ class RunWriter:
                 self._put(parts=parts, space=space.options, problem=stored, searches=[self._search])
                 self._put_account(Summary(problem.size))
         elif read_fact(database, "parts") != parts and (changed := self._changes(problem, parts)):
+            if self._changed_by_a_release(problem, changed):
+                self._set_aside()
+                self._adopt(problem, space)
+                return
             more = f" and {len(changed) - 6} more" if len(changed) > 6 else ""
             raise ModsearchError(
                 f"{self._folder}: this run is of another problem; what changed: {', '.join(changed[:6])}{more}. "
@@ -90,15 +103,16 @@ class RunWriter:
         """Go on with the account of the same search. If another release made it, leave it as it is, and say so."""
         outdated = False
         for name, account in accounts.items():
-            differs = {key for key, value in self._question.items() if account.question[key] != value} - {"columns"}
+            keys = {*self._question, *account.question} - {"columns"}
+            differs = {key for key in keys if account.question.get(key) != self._question.get(key)}
             if "method" not in differs:
                 self._question["columns"] = account.question["columns"]
-            if not differs and account.versions == VERSIONS:
+            if not differs and account.versions == self._versions:
                 self._search, self._before = name, account.summary
                 counted = self._database.execute("SELECT name FROM counted WHERE search = ?", (name,))
                 self._unused = {name for (name,) in counted}
                 return
-            outdated |= differs <= {"method"} and account.versions != VERSIONS
+            outdated |= differs <= {"method"} and account.versions != self._versions
         if outdated:
             warn(
                 f"{self._folder}: the release that stored this run judged arms, or divided the work, in another way. "
@@ -109,6 +123,32 @@ class RunWriter:
         """The stored problem is hashed afresh, since the release that stored it may have had fewer fields."""
         stored = replace(problem, **read_fact(self._database, "problem"))
         return fingerprint.changes(fingerprint.problem_parts(stored, read_fact(self._database, "space")), parts)
+
+    def _changed_by_a_release(self, problem: Problem, changed: list[str]) -> bool:
+        """Whether only the modules differ, because a built-in database, or the way of overriding, has been corrected."""
+        stored = replace(problem, **read_fact(self._database, "problem"))
+        alike = all(getattr(stored.task, key) == getattr(problem.task, key) for key in ("overrides", "joint_stiffness"))
+        alike &= [module.id for module in stored.modules] == [module.id for module in problem.modules]
+        if not alike or not all(name.startswith(("module ", "the rule")) for name in changed):
+            return False
+        if stored.database_name == problem.database_name in builtin_names():
+            return True
+        with warnings.catch_warnings(action="ignore", category=ModsearchWarning):
+            modules = self._problem.task.adjust_modules(stored.modules, frozenset())
+        options = read_fact(self._database, "space")
+        redone = fingerprint.problem_parts(replace(stored, modules=modules), options)
+        return redone == fingerprint.problem_parts(problem, options)
+
+    def _set_aside(self) -> None:
+        kept = next(folder for number in count(1) if not (folder := self._folder / f"earlier-{number}").exists())
+        self._database.close()
+        kept.mkdir()
+        (self._folder / FILE_NAME).rename(kept / FILE_NAME)
+        self._database = self._connect()
+        warn(
+            f"{self._folder}: this release has corrected figures of the run's modules, so modsearch searches again. "
+            f"The earlier run is kept in {kept}"
+        )
 
     @property
     def replaying(self) -> bool:
@@ -160,7 +200,7 @@ class RunWriter:
         if self._replayed.total() and not self._searched:
             return summary.evaluated
         best_first = summary.evaluated == summary.checked
-        reused = sum(count for (why, _), count in self._replayed.items() if not (best_first and why in PROVEN))
+        reused = sum(arms for (why, _), arms in self._replayed.items() if not (best_first and why in PROVEN))
         return reused if self._unused else max(reused, self._before.evaluated)
 
     def close(self) -> None:
@@ -178,7 +218,7 @@ class RunWriter:
         self._reused, self._wrote = [], True
 
     def _put_account(self, summary: Summary, closest: Any = ()) -> None:
-        self._put(**{self._search: Account(self._question, summary, closest, VERSIONS)._asdict()})
+        self._put(**{self._search: Account(self._question, summary, closest, self._versions)._asdict()})
         self._database.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _put(self, **facts: Any) -> None:

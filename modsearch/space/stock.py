@@ -1,6 +1,6 @@
 """Counting under a limited stock, without listing.
 
-Modules that can stand in for each other form a group. A `StockArithmetic` counts sequences by how many places each
+Modules that can stand in for each other form a group. A `Polynomial` counts sequences by how many places each
 group fills; the ways to fill those places from the pieces left are then a matter of binomials.
 """
 
@@ -16,11 +16,11 @@ _MASK = (1 << _BITS) - 1
 MAX_PRODUCT_TERMS = 20_000_000
 
 
-class StockArithmetic(dict[int, int]):
+class Polynomial(dict[int, int]):
     """A polynomial: the key packs how many places each group fills, the value counts sequences."""
 
 
-Count = int | StockArithmetic
+Count = int | Polynomial
 
 
 class Stock:
@@ -35,7 +35,7 @@ class Stock:
         self._headroom = self._top_bits = 0
         for number, group in enumerate(self._groups):
             shift = _BITS * number
-            self._weights |= dict.fromkeys(group, 0) | {group[0]: StockArithmetic({1 << shift: 1})}
+            self._weights |= dict.fromkeys(group, 0) | {group[0]: Polynomial({1 << shift: 1})}
             pieces = sum(limits.get(module, _MASK) for module in group)
             self._headroom += max(_MASK // 2 - pieces, 0) << shift
             self._top_bits += 1 << (shift + _BITS - 1)
@@ -48,7 +48,7 @@ class Stock:
         """The count of one choice or another."""
         if isinstance(a, int) and isinstance(b, int):
             return a + b
-        total = StockArithmetic(_terms(a))
+        total = Polynomial(_terms(a))
         for key, value in _terms(b).items():
             total[key] = total.get(key, 0) + value
         return total
@@ -60,7 +60,7 @@ class Stock:
         left, right = _terms(a), _terms(b)
         if len(left) * len(right) > MAX_PRODUCT_TERMS:
             raise ModsearchError("this stock is too varied to count; allow fewer links, or name fewer modules")
-        total = StockArithmetic()
+        total = Polynomial()
         for key_a, value_a in left.items():
             for key_b, value_b in right.items():
                 if not (key_a + key_b + self._headroom) & self._top_bits:
@@ -84,7 +84,7 @@ class Stock:
 
 
 def _terms(count: Count) -> Mapping[int, int]:
-    return count if isinstance(count, StockArithmetic) else {0: count} if count else {}
+    return count if isinstance(count, Polynomial) else {0: count} if count else {}
 
 
 @lru_cache(maxsize=65536)

@@ -29,7 +29,7 @@ def final_cuts(size: int, sequences: int, cuts: Cuts, flow: Flow) -> Counts:
     counted = cuts.ranking + cuts.by_bound.total() - known.total() - (flow.bred - flow.met_again)
     left = size - flow.evaluated - known.total()
     # Under a stock, the size of a range is only an upper limit on the assemblies in it.
-    _expect_none(left - min(max(left, 0), counted), "the ranking")
+    _expect_none(left - (counted if size == sequences else min(max(left, 0), counted)), "the ranking")
     return known + Counter({("ranking" if cuts.exact else "bounds", NO_GOAL): left})
 
 

@@ -18,9 +18,11 @@ from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
 from modsearch.space.decisions import FINISH, Decisions
 from modsearch.strategy.link_lengths import LinkLengths
-from modsearch.tasks.task import Task
+from modsearch.tasks.task import Goal, Task
 
 _PROBES_PER_PATH = 12
+# The proof holds from 1 on, but there a finite sample of offsets might still let an arm pass.
+_CLEARLY = 1.5
 # The prices of length that are tried, as multiples of the lowest that a module offers.
 _PRICE_LEVELS = np.array([0, 1, 1.4, 2, 3, 5, 9, 20])
 
@@ -50,6 +52,15 @@ def rank_weights(problem: Problem, leading: dict[int, float]) -> Array:
         if np.abs(steps - steps.round()).max() < 1e-7:
             weights[second] = np.gcd.reduce(steps.round().astype(np.int64)) * 0.5e-4 / leading[second]
     return weights
+
+
+def directions_varied(goal: Goal) -> int:
+    """In how many independent directions a goal's uncertainty clearly exceeds its tolerance; see docs/bounds.md."""
+    if goal.uncertainty is None:
+        return 0
+    distance, angle, tilt = (_CLEARLY * most for most in enclosure(goal.targets[0]))
+    turns = 3 if goal.uncertainty.orientation > angle else 2 if goal.uncertainty.orientation > tilt else 0
+    return turns + 3 * (goal.uncertainty.position > distance)
 
 
 def pack_graph(

@@ -23,7 +23,7 @@ from modsearch.kernels.bounds.walk import (
 from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
 from modsearch.space.decisions import Decisions
-from modsearch.strategy.bound_tables import leading_sums, pack_graph, rank_weights
+from modsearch.strategy.bound_tables import directions_varied, leading_sums, pack_graph, rank_weights
 from modsearch.strategy.link_lengths import anchored, measure
 
 # Each band aims to visit this many times the nodes of the one before, so that walking them again costs little.
@@ -80,7 +80,14 @@ class BranchAndBound:
         self.banded, self._weights = bool(leading), rank_weights(problem, leading)
         if leading and problem.ranking.pareto:
             cursor["compared"][0, list(leading)], cursor["leading"] = 1, next(iter(leading))
-        task = problem.task if bounded else replace(problem.task, goals=())
+        sample = problem.first_sample
+        cases = [k for k, case in enumerate(sample.task.goals) if bounded and not getattr(case, "share", 0)]
+        task, self._owners = (
+            replace(sample.task, goals=tuple(sample.task.goals[k] for k in cases)),
+            sample.owners[cases],
+        )
+        needs = [directions_varied(goal) if bounded else 0 for goal in problem.task.goals]
+        cursor["fewest_joints"], self._most_uncertain = max(needs, default=0), int(np.argmax([*needs, 0]))
         pieces = np.array([min(stock.get(module.id, self.width), self.width) for module in problem.modules], int)
         self._graph, cursor["prices"] = pack_graph(problem, task, measured, numbers, shapes, self._weights, pieces)
         cursor["exact"], cursor["unit"] = measured.exact, max(self._graph.edges["rank"].max(), 1e-3) * 1e-9
@@ -90,7 +97,7 @@ class BranchAndBound:
         self._stock = self._graph.stock.copy()
         self._frames = np.zeros(self.width + 1, Frame.layout)
         nodes, by_goal = len(self._sizes), (len(task.goals), len(self._sizes))
-        self._cuts = CutCounts(*(np.zeros(shape, np.int64) for shape in (nodes, nodes, by_goal, by_goal)))
+        self._cuts = CutCounts(*(np.zeros(shape, np.int64) for shape in (nodes, nodes, nodes, by_goal, by_goal)))
         self._visited, self._release = 0, 1.0
 
     @property
@@ -167,9 +174,10 @@ class BranchAndBound:
     def cuts(self) -> Cuts:
         """What has been left out so far."""
         counts: Counts = Counter({("require", NO_GOAL): self._assemblies(self._cuts.require)})
+        counts["joints", self._most_uncertain] = self._assemblies(self._cuts.joints)
         for reason, table in (("reach", self._cuts.reach), ("torque", self._cuts.torque)):
-            for goal in np.flatnonzero(table.any(axis=1)).tolist():
-                counts[reason, goal] = self._assemblies(table[goal])
+            for case in np.flatnonzero(table.any(axis=1)).tolist():
+                counts[reason, int(self._owners[case])] += self._assemblies(table[case])
         beyond, stock = self._assemblies(self._graph.nodes["beyond"]), self._assemblies(self._cuts.stock)
         return Cuts(+counts, self.counts_cuts, beyond, stock)
 

@@ -158,4 +158,4 @@ def _largest_job(problem: Problem) -> int:
     if problem.reference:
         return 2
     rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 49152
-    return max(min(rows, 200_000 // (1 + task.target_count)), 16)
+    return max(min(rows, 200_000 // (1 + problem.first_sample.task.target_count)), 16)

@@ -22,8 +22,7 @@ class Tally:
     def __init__(self, problem: Problem, width: int) -> None:
         self._problem = problem
         rows = np.zeros((0, width), np.int16)
-        postures = np.zeros((0, problem.task.target_count, problem.joints))
-        self._finds = [Finds(rows, np.zeros(0, np.int16), postures, problem.blank_values(rows), np.full(0, None))]
+        self._finds = [problem.blank_finds(rows)]
         self.misses, self._shortfalls = rows, np.zeros(0, np.float32)
         self._rejections: Counts = Counter()
         self.feasible = self.evaluated = 0

@@ -82,6 +82,15 @@ def without_roll(poses: Sequence[Array]) -> list[Array]:
     return carried
 
 
+def rotations_by(vectors: Array) -> Array:
+    """The rotations (..., 3, 3) whose axes times angles are `vectors` (..., 3), by Rodrigues' formula."""
+    angles = np.linalg.norm(vectors, axis=-1)[..., None, None]
+    cross = np.cross(np.eye(3), vectors[..., None, :])
+    return np.asarray(
+        np.eye(3) + np.sinc(angles / math.pi) * cross + np.sinc(angles / math.tau) ** 2 / 2 * cross @ cross
+    )
+
+
 def _rotation(vector: Array) -> Array:
     """The rotation (3, 3) whose axis times angle is `vector`."""
     angle = float(np.linalg.norm(vector))

@@ -187,6 +187,15 @@ class Task:
         """The targets of all goals."""
         return self.target_spans[-1].stop if self.goals else 0
 
+    @property
+    def least_coverage(self) -> float:
+        """The share of each region that an arm must do where it may miss some: what is required, and not none."""
+        return max([1e-7, *(requirement.low for requirement in self.require if requirement.metric == "coverage")])
+
+    def only(self, goal: Goal) -> "Task":
+        """The task with this one goal, whose own requirements have become the task's."""
+        return replace(self, goals=(replace(goal, require=()),), require=(*self.require, *goal.require), stops=())
+
     def torque_limits(self, joints: Sequence[Joint], rating: Rating | None = None) -> Array:
         """The torque (N·m, or N) that each joint may use at rest, or under another `rating`, (n,)."""
         limits = [j.peak_torque if (rating or self.torque) == "peak" else j.continuous_torque for j in joints]

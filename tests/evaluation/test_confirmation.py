@@ -19,7 +19,7 @@ def overrating_screen(monkeypatch):
 
     def lenient(self, *arguments, **options):
         start(self, *arguments, **options)
-        self.work["aim"]["settings"]["limit"] /= 10
+        self.tables.goals["limit"] /= 10
 
     def overrated(self, *arguments, **options):
         screened = screen(self, *arguments, **options)

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import warnings
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -49,8 +50,21 @@ def test_the_fixtures_are_those_of_the_first_release():
     assert {str(p.relative_to(FIXTURES)): hashlib.sha256(p.read_bytes()).hexdigest() for p in files} == PINNED
 
 
+def as_verdicts(version, monkeypatch):
+    for module in ("fingerprint", "writer"):
+        monkeypatch.setattr(f"modsearch.runs.{module}.verdicts_version", lambda _: version)
+
+
+def test_a_run_of_format_1_with_a_rated_connector_is_searched_again(folder):
+    with pytest.warns(ms.ModsearchWarning, match="searches again"):
+        resumed = resume(folder)
+    assert resumed.summary.resumed == 0
+    assert_as_stored(resumed)
+
+
 @pytest.mark.filterwarnings("error")
-def test_a_run_of_format_1_shows_reports_and_resumes(folder):
+def test_a_run_of_format_1_shows_reports_and_is_reused_where_its_verdicts_hold(folder, monkeypatch):
+    as_verdicts(1, monkeypatch)
     assert_as_stored(ms.load_run(folder / "run"))
     ms.write_report(ms.load_run(folder / "run"), folder / "report.html")
     assert (folder / "run/run.sqlite").read_bytes() == (FIXTURES / "run/run.sqlite").read_bytes()
@@ -65,8 +79,9 @@ def test_a_task_of_format_1_gives_the_same_arms_afresh(folder):
     assert ids_of(resume(folder)) == ids_of(ms.load_run(FIXTURES / "run"))
 
 
-def test_figures_are_read_by_the_names_of_their_columns(folder):
+def test_figures_are_read_by_the_names_of_their_columns(folder, monkeypatch):
     """The stored columns are reversed, and one is taken away, as if its metric were newer than the run."""
+    as_verdicts(1, monkeypatch)
     by_deflection = ids_of(ms.load_run(folder / "run", rank_by="deflection"))
     with closing(sqlite3.connect(folder / "run/run.sqlite")) as database, database:
         (search,) = file.read_fact(database, "searches")
@@ -88,10 +103,9 @@ def test_a_run_of_other_verdicts_shows_and_is_searched_again(tmp_path, monkeypat
         return ms.search(ms.load_task("shelf"), out=tmp_path, n_jobs=1, **options)
 
     first = search()
-    monkeypatch.setitem(file.VERSIONS, "verdicts", 99)
-    monkeypatch.setattr("modsearch.runs.fingerprint.VERDICTS_VERSION", 99)
+    as_verdicts(99, monkeypatch)
     with pytest.warns(ms.ModsearchWarning, match="searches again"):
-        assert search(budget=300).summary.resumed == 0
+        assert search(time_limit=0).summary.resumed == 0
     shown = ms.load_run(tmp_path)
     assert shown.complete and ids_of(shown) == ids_of(first)
     with warnings.catch_warnings(action="ignore"):
@@ -107,3 +121,23 @@ def test_another_job_size_reuses_nothing_and_says_so(tmp_path, monkeypatch):
         again = ms.search(small_task(), top=None, out=tmp_path, n_jobs=1)
     assert ids_of(again) == ids_of(first) and again.complete and again.summary.resumed == 0
     assert ids_of(ms.load_run(tmp_path)) == ids_of(first)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_budget_neither_hides_a_finished_search_nor_spoils_it(tmp_path):
+    first = ms.search(ms.load_task("shelf"), out=tmp_path, n_jobs=1)
+    assert not ms.search(ms.load_task("shelf"), out=tmp_path, n_jobs=1, budget=300).complete
+    assert ms.load_run(tmp_path).complete and ids_of(ms.load_run(tmp_path)) == ids_of(first)
+    assert ms.search(ms.load_task("shelf"), out=tmp_path, n_jobs=1).summary.resumed == first.summary.evaluated
+
+
+def test_a_run_of_a_built_in_database_that_has_changed_is_kept_and_searched_again(tmp_path):
+    hebi = ms.load_db("hebi")
+    older = ms.Database([replace(module, cost=2 * module.cost) for module in hebi], "hebi", hebi.ignore_collisions)
+    first = ms.search(small_task(modules=older), out=tmp_path, n_jobs=1)
+    with pytest.warns(ms.ModsearchWarning, match="searches again. The earlier run is kept in .*earlier-1"):
+        again = ms.search(small_task(), out=tmp_path, n_jobs=1)
+    assert (
+        again.summary.resumed == 0 and ms.load_run(tmp_path).results[0].assembly.cost == again.results[0].assembly.cost
+    )
+    assert ms.load_run(tmp_path / "earlier-1").results[0].assembly.cost == first.results[0].assembly.cost

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import modsearch as ms
 from modsearch.engine.search import pose_problem
-from modsearch.evaluation.batch import make_screen
+from modsearch.evaluation.screens import make_screen
 from modsearch.metrics.ranking import make_ranking
 from modsearch.strategy import branch_and_bound, schedule
 from tests.problems import ids_of, random_tasks, small_task

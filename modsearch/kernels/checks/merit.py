@@ -26,12 +26,14 @@ def check_lanes(obstacles: Any, work: Work, base: int, cautious: bool) -> None:
         Reason.TORQUE.value,
         select(required < 0, Reason.REQUIRE.value, filled_like(margin, Reason.FEASIBLE.value)),
     )
-    sound = margin >= 0
-    if settings.collisions and sound:
+    within_limits = margin >= 0
+    if settings.collisions and within_limits:
         measure_gaps(obstacles, base, arm, settings, state)
         outer, within = load(state.outer_gap, 0), load(state.inner_gap, 0)
         reason = select(
-            sound & (within < 0), Reason.COLLISION.value, select(sound & ~(outer > 0), Reason.OPEN.value, reason)
+            within_limits & (within < 0),
+            Reason.COLLISION.value,
+            select(within_limits & ~(outer > 0), Reason.OPEN.value, reason),
         )
         margin = smaller(margin, (outer if cautious else within) * (1 / arm.scale))
     store(state.merit, 0, select(margin >= 0, load(state.value, Slot.score), larger(margin, -HUGE)))
@@ -57,7 +59,7 @@ def advance_along_path(arm: Arm, aim: Aim, state: State, floor: float, lanes: in
 
 @inner
 def check_path(tables: Tables, work: Work, base: int) -> None:
-    """Carry the judged lanes along the goal's key targets, and leave each one's worst merit and its reason."""
+    """Carry the checked lanes along the goal's key targets, and leave each one's worst merit and its reason."""
     arm, aim, state = work.arm, work.aim, work.fast
     first, last = aim.goal.targets[0], aim.goal.targets[1]
     merit, reason = load(state.merit, 0), load(state.reason, 0)
@@ -69,6 +71,8 @@ def check_path(tables: Tables, work: Work, base: int) -> None:
     for number in range(first + 1, last):
         if alive and tables.targets[base, number].key:
             take_aim(tables.targets, tables.tolerances, base, number, aim)
+            for j in range(arm.n if aim.target.origin == 0 else 0):
+                store(state.q, j, load(state.held, j))
             arrived = advance_along_path(arm, aim, state, FLOAT32_FLOOR, alive)
             check_lanes(tables.obstacles, work, base, False)
             lost = alive & ~(arrived & (load(state.merit, 0) >= 0))

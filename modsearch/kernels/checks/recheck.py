@@ -37,6 +37,9 @@ def recheck(tables: Tables, work: Work, base: int, centred: bool, postures: Any)
             reset_weights(aim, state, 1)
             if centred and not advance_along_path(arm, aim, state, 0.0, 1):
                 return Reason.PATH
+        else:
+            for j in range(arm.n):
+                state.q[j, 0] = postures[aim.target.origin, j]
         if not (
             return_to_target(arm, aim, state, 0.0, 1, 60, False)
             if number == first
@@ -54,7 +57,8 @@ def recheck(tables: Tables, work: Work, base: int, centred: bool, postures: Any)
                 verdict = Reason.OPEN
             postures[number - first, j] = state.q[j, 0]
         for slot in range(SLOTS):
-            keep_worse(values, slot, state.value[slot, 0])
+            if keep_worse(values, slot, state.value[slot, 0]) or number == first:
+                work.worst_at[slot] = number - first
     return verdict if _shift_into_limits(arm, postures, last - first) else Reason.PATH
 
 

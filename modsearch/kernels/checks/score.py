@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from modsearch.kernels.compiling import inlined
-from modsearch.kernels.model.work import Arm, Settings, State
+from modsearch.kernels.model.work import Aim, Arm, State
 from modsearch.kernels.protocol import LOWER_IS_BETTER, SLOTS, Slot
 from modsearch.kernels.simd.algebra import Vector, dot
 from modsearch.kernels.simd.lanes import filled_like, larger, load, load3, select, smaller, store
@@ -17,12 +17,12 @@ _score_of = inlined(score_of)
 
 
 @inlined
-def compare(arm: Arm, settings: Settings, state: State, direction: Vector) -> None:
+def compare(arm: Arm, aim: Aim, state: State, direction: Vector) -> None:
     """Store the least unused share of a limit in `require`, and the score."""
-    margin = load(state.require_margin, 0)
+    settings, margin = aim.settings, load(state.require_margin, 0)
     for slot in range(SLOTS):
-        if settings.limit[slot]:
-            share = load(state.value, slot) / settings.limit[slot]
+        if aim.goal.limit[slot]:
+            share = load(state.value, slot) / aim.goal.limit[slot]
             margin = smaller(margin, 1 - share if LOWER_IS_BETTER >> slot & 1 else share - 1)
     store(state.require_margin, 0, margin)
     if settings.rank < 0:
@@ -46,6 +46,9 @@ def reset_values(values: Any) -> None:
 
 
 @inlined
-def keep_worse(values: Any, slot: int, value: float) -> None:
-    """Put `value` in its slot if it is worse than what is there."""
-    values[slot] = max(values[slot], value) if LOWER_IS_BETTER >> slot & 1 else min(values[slot], value)
+def keep_worse(values: Any, slot: int, value: float) -> bool:
+    """Put `value` in its slot if it is worse than what is there, and say whether it was."""
+    worse = value > values[slot] if LOWER_IS_BETTER >> slot & 1 else value < values[slot]
+    if worse:
+        values[slot] = value
+    return worse

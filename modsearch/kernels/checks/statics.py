@@ -49,7 +49,7 @@ def measure_posture(arm: Arm, aim: Aim, state: State, metrics: int) -> None:
         weight = gravity * goal.payload
         loads = weight - force, cross(payload_offset, weight) - moment
         compute_metrics(arm, goal, state, metrics, direction, payload_offset, loads)
-        compare(arm, aim.settings, state, direction)
+        compare(arm, aim, state, direction)
 
 
 @inlined

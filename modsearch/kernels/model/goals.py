@@ -1,12 +1,17 @@
 """Goals and their targets as compiled code reads them; see `tables` for the conventions."""
 
+import math
+from collections.abc import Iterable
 from enum import IntEnum
 
 import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.kernels.model.record import KernelRecord, f8, field, i8
-from modsearch.tasks.task import Goal, Task
+from modsearch.kernels.protocol import SLOTS, Slot
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
+from modsearch.tasks.cases import Case
+from modsearch.tasks.task import Goal, Requirement, Task
 
 
 class ToleranceKind(IntEnum):
@@ -50,6 +55,7 @@ class PackedTarget(KernelRecord):
     balls = field(i8)  # it has only a BALL and perhaps a TURN_BALL, for which there is a quick formula
     freedom = field(i8)  # how many of the six directions it leaves free
     slack = field(f8)  # its widest tolerance, as an angle
+    origin = field(i8)  # the target from which the arm gets here, counted from its goal's first
     key = field(i8)  # whether the screen looks at this point of a path
     distance = field(f8)  # a pose that meets it is within this distance of `pose`,
     angle = field(f8)  # within this angle,
@@ -69,6 +75,10 @@ class PackedGoal(KernelRecord):
     in_tool = field(i8)  # whether those three are in the tool's axes, and not the world's
     wanted = field(f8, 9)  # the columns of W, where W Wᵀ is the wanted stiffness
     wanted_rank = field(i8)  # how many of them are not zero
+    limit = field(f8, SLOTS)  # each metric's worst allowed value, or 0 for none
+    is_case = field(i8)  # whether its targets are the short stroke and spurs of a `Case`
+    owner = field(i8)  # the number of that case's goal
+    share = field(f8)  # what it counts for in that goal's coverage, or 0 if it must be done
 
 
 def pack_goals(task: Task) -> Array:
@@ -77,11 +87,27 @@ def pack_goals(task: Task) -> Array:
     for row, base in zip(packed, task.bases, strict=True):
         for record, goal, span in zip(row, task.goals, task.target_spans, strict=True):
             _pack_goal(record, goal, base[:3, :3])
+            record["limit"] = worst_allowed((*task.require, *goal.require))
             record["targets"], record["gravity"] = (span.start, span.stop), task.gravity @ base[:3, :3]
     return packed
 
 
+def worst_allowed(requirements: Iterable[Requirement]) -> Array:
+    """The worst value (SLOTS,) that each metric of posture may have, or 0 where any will do."""
+    limits = np.zeros(SLOTS)
+    for requirement in requirements:
+        if (name := requirement.metric) in POSTURE_METRICS:
+            if BUILT_IN[name].higher_is_better:
+                limit = max(requirement.low, limits[Slot[name]])
+            else:
+                limit = min(max(requirement.high, 1e-30), limits[Slot[name]] or math.inf)
+            limits[Slot[name]] = limit if limit < math.inf else 0.0
+    return limits
+
+
 def _pack_goal(packed: np.void, goal: Goal, base: Array) -> None:
+    if isinstance(goal, Case):
+        packed["is_case"], packed["owner"], packed["share"] = True, goal.owner, goal.share
     turn = np.eye(3) if goal.frame == "tool" else base
     packed["in_tool"], packed["payload"], packed["payload_com"] = (
         goal.frame == "tool",

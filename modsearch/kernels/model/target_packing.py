@@ -1,6 +1,8 @@
 """Packing toleranced poses for compiled code."""
 
 import math
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +12,9 @@ from modsearch.geometry.poses import inverse, make_pose, moved_points
 from modsearch.kernels.model.goals import PackedTarget, PackedTolerance, ToleranceKind
 from modsearch.kernels.model.tables import flat_pose
 from modsearch.kernels.model.work import MAX_TOLERANCES
+from modsearch.tasks.cases import TargetTree, origins_of
 from modsearch.tasks.targets import ORIENTATION_PROJECTIONS, SLACK, Target, Tolerance, rotation_vectors
-from modsearch.tasks.task import Task
+from modsearch.tasks.task import Goal, Task
 
 # A projection's kind where its interval starts at zero, its kind otherwise, and its whole range.
 _KINDS = {
@@ -29,6 +32,7 @@ _DIRECTIONS_HELD = {ToleranceKind.BALL: 3, ToleranceKind.TURN_BALL: 3, Tolerance
 _LEVER = 0.3
 # A path is screened at targets about this far apart (rad, or m over _LEVER), and checked at all of them.
 _KEY_SPACING = 0.016
+_MOST_KEY_SPURS = 96
 # m. The middle of a wider interval is no place to aim for.
 _WIDE = 0.2
 # An open-ended interval is searched this far (m) from its one end.
@@ -37,32 +41,61 @@ _OPEN_WIDTH = 100.0
 
 def pack_targets(task: Task) -> tuple[Array, Array]:
     """Targets (bases, all goals' targets) and their tolerances (bases, ·), as each base pose sees them."""
-    targets: list[tuple[object, ...]] = []
-    tolerances: list[tuple[object, ...]] = []
+    rows = []
     for base in task.bases:
-        into, offset = inverse(base), len(tolerances)
-        for goal in task.goals:
-            for target, key in zip(goal.targets, _keys(goal.targets), strict=True):
-                active = sorted(filter(_restricts, target.tolerances), key=_kind)
-                if len(active) > MAX_TOLERANCES:
-                    raise ModsearchError(
-                        f"goal '{goal.name}' has {len(active)} tolerances, more than the limit of {MAX_TOLERANCES}"
-                    )
-                kinds = [_kind(tolerance) for tolerance in active]
-                balls = kinds in ([ToleranceKind.BALL], [ToleranceKind.BALL, ToleranceKind.TURN_BALL])
-                fences = [not np.array_equal(tolerance.nominal, target.pose) for tolerance in active]
-                balls &= not any(fences)
-                inside = _inner_point(target) if {ToleranceKind.POLAR, ToleranceKind.AZIMUTH} & {*kinds} else None
-                first = len(tolerances) - offset
-                tolerances += (
-                    _pack_tolerance(b, active, f, into, balls, inside) for b, f in zip(active, fences, strict=True)
-                )
-                span = (first, len(tolerances) - offset)
-                targets.append((flat_pose(into @ target.pose), span, balls, *_room(active), key, *enclosure(target)))
-    rows = len(task.bases)
-    return np.array(targets, PackedTarget.layout).reshape(rows, -1), np.array(
-        tolerances, PackedTolerance.layout
-    ).reshape(rows, -1)
+        pack_one = cache(partial(_pack_target, into=inverse(base)))
+        parts = [_pack_goal(goal, inverse(base), pack_one) for goal in task.goals]
+        targets = np.concatenate(
+            [np.zeros(0, PackedTarget.layout), *(own for own, _ in parts)], dtype=PackedTarget.layout
+        )
+        ends = np.cumsum(targets["tolerances"][:, 1])
+        targets["tolerances"] = np.column_stack([ends - targets["tolerances"][:, 1], ends])
+        rows.append(
+            (
+                targets,
+                np.concatenate(
+                    [np.zeros(0, PackedTolerance.layout), *(own for _, own in parts)], dtype=PackedTolerance.layout
+                ),
+            )
+        )
+    return np.array([targets for targets, _ in rows]), np.array([tolerances for _, tolerances in rows])
+
+
+def _pack_goal(goal: Goal, into: Array, pack_one: Any) -> tuple[Array, Array]:
+    """A goal's targets and tolerances. Each target's span counts from zero."""
+    tree: Any = goal.targets
+    if not isinstance(tree, TargetTree):
+        packed = [pack_one(target) for target in goal.targets]
+        if any(len(own) > MAX_TOLERANCES for _, own in packed):
+            raise ModsearchError(f"goal '{goal.name}' has more tolerances than the limit of {MAX_TOLERANCES}")
+        targets = np.array([target for target, _ in packed], PackedTarget.layout)
+        targets["origin"], targets["key"] = origins_of(tree), _keys(np.array([target.pose for target in tree]))
+        return targets, np.array([tolerance for _, own in packed for tolerance in own], PackedTolerance.layout)
+    target, own = pack_one(tree.like)
+    targets = np.repeat(np.array([target], PackedTarget.layout), len(tree))
+    tolerances = np.tile(np.array(own, PackedTolerance.layout), len(tree))
+    poses = (into @ tree.poses)[:, :3].transpose(0, 2, 1).reshape(-1, 12)
+    targets["pose"], targets["origin"] = poses, tree.origins
+    # The lanes can go back only to the start, so spurs from elsewhere are left to the recheck. So are most of many.
+    targets["key"][: tree.trunk] = _keys(tree.poses[: tree.trunk])
+    for number in range(tree.trunk, len(tree)):
+        if 0 < tree.origins[number] < tree.trunk or number > tree.trunk + _MOST_KEY_SPURS:
+            break
+        targets["key"][number] = True
+    tolerances["nominal"] = poses = np.repeat(poses, len(own), axis=0)
+    tolerances["axes"], tolerances["centre"] = poses[:, :9], poses[:, 9:]
+    return targets, tolerances
+
+
+def _pack_target(target: Target, into: Array) -> tuple[tuple[object, ...], list[tuple[object, ...]]]:
+    active = sorted(filter(_restricts, target.tolerances), key=_kind)
+    kinds = [_kind(tolerance) for tolerance in active]
+    balls = kinds in ([ToleranceKind.BALL], [ToleranceKind.BALL, ToleranceKind.TURN_BALL])
+    fences = [not np.array_equal(tolerance.nominal, target.pose) for tolerance in active]
+    balls &= not any(fences)
+    inside = _inner_point(target) if {ToleranceKind.POLAR, ToleranceKind.AZIMUTH} & {*kinds} else None
+    packed = flat_pose(into @ target.pose), (0, len(active)), balls, *_room(active), 0, False, *enclosure(target)
+    return packed, [_pack_tolerance(t, active, f, into, balls, inside) for t, f in zip(active, fences, strict=True)]
 
 
 def enclosure(target: Target) -> tuple[float, float, float]:
@@ -151,10 +184,9 @@ def _inner_point(target: Target) -> Array:
     return best
 
 
-def _keys(targets: tuple[Target, ...]) -> Array:
-    if len(targets) == 1:
+def _keys(poses: Array) -> Array:
+    if len(poses) == 1:
         return np.ones(1, bool)
-    poses = np.array([target.pose for target in targets])
     moves = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1) / _LEVER
     turns = np.linalg.norm(rotation_vectors(poses[1:, :3, :3] @ poses[:-1, :3, :3].transpose(0, 2, 1)), axis=1)
     marks = np.cumsum([0, *np.maximum(moves, turns)]) // _KEY_SPACING

@@ -20,7 +20,7 @@ class Settings(KernelRecord):
 
     needed = field(i8)  # the metrics that the screen must compute
     known = field(i8)  # those that the task defines, which the float64 recheck computes
-    limit = field(f8, SLOTS)  # each metric's worst allowed value, or 0 for none
+    coverage = field(f8)  # the share of a region that the task requires
     rank = field(i8)  # the slot of the metric to make best, or -1
     when_singular = field(i8)  # the slot of the metric that ranks in its place at a singular pose, or -1
     collisions = field(i8)  # whether they are checked
@@ -119,5 +119,6 @@ class Work(KernelRecord):
     aim: Aim = field(Aim)  # its present target
     pool: Pool = field(Pool)  # its postures for that goal
     values = field(f8, SLOTS)  # the worst of each slot over the targets of the last recheck
+    worst_at = field(i8, SLOTS)  # and the target at which it is, counted from the goal's first
     start_only = field(i8)  # whether a recheck stops at a path's first target
     written = field(i8)  # how many numbers have been put in Tables.ring

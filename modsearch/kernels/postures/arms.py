@@ -3,30 +3,33 @@
 import math
 from typing import Any
 
+from modsearch.kernels.checks.merit import check_lanes
 from modsearch.kernels.checks.metrics import ELASTIC
 from modsearch.kernels.checks.recheck import passing, recheck
 from modsearch.kernels.checks.score import keep_worse, reset_values
-from modsearch.kernels.compiling import entry, inlined
+from modsearch.kernels.compiling import entry, inlined, inner
 from modsearch.kernels.model.arm import add_shapes, build_arm
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Work
 from modsearch.kernels.postures.goal import Want, collect_postures, goal_beyond_reach, reach_goal, recheck_next
 from modsearch.kernels.postures.pool import best_entry, fetch
-from modsearch.kernels.protocol import SLOTS, Reason, Slot
+from modsearch.kernels.protocol import SHARE_ROUNDING, SLOTS, Reason, Slot
+from modsearch.kernels.simd.lanes import WIDTH
 
 _SCORE = Slot.score.value
 
 
 @entry
 def screen_rows(
-    tables: Tables, works: Any, rows: Any, order: Any, to_beat: float, every_goal: bool,
+    tables: Tables, works: Any, rows: Any, order: Any, to_beat: float, every_goal: bool, coverage: float,
     verdicts: Any, postures: Any, values: Any,
 ) -> int:  # fmt: skip
     """Give each row of module numbers a verdict, and return how many arms passed.
 
     Those get the next place in `postures` (·, targets, joints) and `values` (·, SLOTS), with one spare
     place needed. An arm whose score cannot reach `to_beat` is not made best. `order` is the order in which goals
-    are tried; a goal that rejects moves to its front, since neighbouring arms fail alike.
+    are tried; a goal that rejects moves to its front, since neighbouring arms fail alike. It leaves out the
+    cases that may be missed; see `Screen` for those and for `coverage`.
     """
     work, passed = works[0], 0
     # Coal must see every point of a path, and most starts fail there, so paths are followed when it asks.
@@ -37,6 +40,8 @@ def screen_rows(
         verdict.reason, verdict.shortfall, is_open = Reason.NO_POSTURE, math.inf, False
         for base in range(len(tables.goals)):
             reason, goal, shortfall = _try_goals(tables, work, row, base, order, every_goal)
+            if passing(reason) and len(order) < tables.goals.shape[1]:
+                reason, goal, shortfall = _try_regions(tables, work, row, base, coverage)
             if passing(reason):
                 spare = passed + (passing(verdict.reason))
                 reason, goal = _choose_postures(tables, work, row, base, to_beat, postures[spare], values[spare])
@@ -70,27 +75,57 @@ def _ensure_shapes(tables: Tables, work: Work, row: Any) -> None:
         add_shapes(tables.first_segment, tables.segments, tables.capsules, tables.beams, row, work.arm)
 
 
+@inner
+def _try_goal(tables: Tables, work: Work, row: Any, base: int, goal: int) -> tuple[int, float]:
+    """OPEN if a posture may pass, else the fault and a shortfall: up to 0.5 if the target is met, to 1 if not."""
+    settings, pool = work.aim.settings, work.pool
+    gap = reach_goal(tables, work, base, goal)
+    if gap:
+        return Reason.NO_POSTURE.value, 1 - 0.5 / (1 + gap)
+    if settings.collisions or settings.needed & ELASTIC:
+        _ensure_shapes(tables, work, row)
+    collect_postures(tables, work, base, Want.ANY)
+    best = best_entry(pool, False)
+    if pool.merit[best] >= 0:
+        return Reason.OPEN.value, 0.0
+    return pool.reason[best], 0.5 - 0.5 / (1 - pool.merit[best])
+
+
+@inlined
+def _try_regions(tables: Tables, work: Work, row: Any, base: int, coverage: float) -> tuple[int, int, float]:
+    """As `_try_goals`, for the cases that may be missed. If enough are done, the shortfall is the share missed."""
+    owner, missed, most, required = -1, 0.0, 0.0, work.aim.settings.coverage
+    for goal in range(tables.goals.shape[1]):
+        case = tables.goals[base, goal]
+        if not case.share:
+            continue
+        if case.owner != owner:
+            owner, missed = case.owner, 0.0
+        fault = Reason.NO_POSTURE.value
+        if not goal_beyond_reach(tables, work, base, goal):
+            fault = _try_goal(tables, work, row, base, goal)[0]
+        if fault != Reason.OPEN:
+            missed += case.share
+            most = max(most, missed)
+            if missed > 1 - max(required, coverage) + SHARE_ROUNDING:
+                outscored = missed <= 1 - required + SHARE_ROUNDING
+                return Reason.OUTSCORED.value if outscored else fault, goal, 0.5 - 0.5 * goal / tables.goals.shape[1]
+    return Reason.OPEN.value, 0, most
+
+
 @inlined
 def _try_goals(tables: Tables, work: Work, row: Any, base: int, order: Any, every_goal: bool) -> tuple[int, int, float]:
     """The first fault and its goal, and a shortfall: up to 1 for each goal that fails or is not tried."""
-    settings, pool = work.aim.settings, work.pool
     reason, failed, shortfall = Reason.OPEN, 0, 0.0
-    for goal in range(0 if every_goal else len(order)):
-        gap = goal_beyond_reach(tables, work, base, goal)
+    for goal in range(0 if every_goal else tables.goals.shape[1]):
+        gap = 0.0 if tables.goals[base, goal].share else goal_beyond_reach(tables, work, base, goal)
         if gap:
             return Reason.REACH, goal, len(order) - 0.5 / (1 + gap)
     for place in range(len(order)):
-        goal, fault = order[place], Reason.NO_POSTURE
-        gap = reach_goal(tables, work, base, goal)
-        miss = 1 - 0.5 / (1 + gap)
-        if not gap:
-            if settings.collisions or settings.needed & ELASTIC:
-                _ensure_shapes(tables, work, row)
-            collect_postures(tables, work, base, Want.ANY)
-            best = best_entry(pool, False)
-            if pool.merit[best] >= 0:
-                continue
-            fault, miss = pool.reason[best], 0.5 - 0.5 / (1 - pool.merit[best])
+        goal = order[place]
+        fault, miss = _try_goal(tables, work, row, base, goal)
+        if fault == Reason.OPEN:
+            continue
         if not every_goal:
             for later in range(place, 0, -1):
                 order[later] = order[later - 1]
@@ -111,6 +146,8 @@ def _choose_postures(
     _ensure_shapes(tables, work, row)
     reset_values(values)
     for goal in range(tables.goals.shape[1]):
+        if tables.goals[base, goal].share:
+            continue
         want = (
             Want.BEST
             if ranked and values[_SCORE] >= to_beat
@@ -138,7 +175,7 @@ def _choose_postures(
 
 @entry
 def list_postures(
-    tables: Tables, works: Any, row: Any, base: int, goal: int, reasons: Any, postures: Any, values: Any
+    tables: Tables, works: Any, row: Any, base: int, goal: int, want: int, reasons: Any, postures: Any, values: Any
 ) -> int:
     """Write one arm's passing postures at a goal's first target, best first, as many as fit; return how many.
 
@@ -150,7 +187,7 @@ def list_postures(
     reasons[0], work.start_only = Reason.NO_POSTURE, True
     if reach_goal(tables, work, base, goal):
         return 0
-    collect_postures(tables, work, base, Want.EVERY)
+    collect_postures(tables, work, base, want)
     closest = best_entry(work.pool, False)
     for count in range(len(reasons)):
         reasons[count] = recheck_next(tables, work, base, False, postures[count])
@@ -165,12 +202,23 @@ def list_postures(
 
 
 @entry
-def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, postures: Any) -> int:
-    """Carry one arm from `postures[0]` along a goal's path; see `recheck`."""
+def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, postures: Any, clear: Any) -> int:
+    """Carry one arm from `postures[0]` through a goal's targets, and mark those that are `clear` of collision.
+
+    See `recheck` for the rest.
+    """
     work = works[0]
     build_arm(tables.first_segment, tables.segments, row, work)
     _ensure_shapes(tables, work, row)
     work.aim.goal, work.start_only = tables.goals[base, goal], False
     for j in range(work.arm.n):
         work.exact.q[j, 0] = postures[0, j]
-    return recheck(tables, work, base, False, postures)
+    verdict = recheck(tables, work, base, False, postures)
+    for first in range(0, len(postures) if passing(verdict) and work.aim.settings.collisions else 0, WIDTH):
+        for lane in range(WIDTH):
+            for j in range(work.arm.n):
+                work.fast.q[j, lane] = postures[min(first + lane, len(postures) - 1), j]
+        check_lanes(tables.obstacles, work, base, False)
+        for lane in range(min(WIDTH, len(postures) - first)):
+            clear[first + lane] = work.fast.reason[0, lane] == Reason.FEASIBLE
+    return verdict

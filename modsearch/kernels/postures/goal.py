@@ -48,7 +48,7 @@ def reach_goal(tables: Tables, work: Work, base: int, goal: int) -> float:
     aim = work.aim
     aim.goal = tables.goals[base, goal]
     first, last = aim.goal.targets[0], aim.goal.targets[1] - 1
-    for probe in range(_PATH_PROBES if last > first else 0, -1, -1):
+    for probe in range(_PATH_PROBES if last > first and not aim.goal.is_case else 0, -1, -1):
         number = first + (last - first) * probe // _PATH_PROBES
         take_aim(tables.targets, tables.tolerances, base, number, aim)
         count, gap = find_postures(tables.starts, tables.memo, tables.ring, work, base << 32 | number, 0)
@@ -86,15 +86,18 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
         if round_ >= (7 if cluttered else _rounds(merit, redundant, is_path, want)):
             break
     slack = aim.target.slack
-    if is_path or not (redundant or (slack > _LOOSE if merit >= 0 else merit > -3 * slack)):
+    # A case is short, so what is better at its start is mostly better all along.
+    if (is_path and not aim.goal.is_case) or not (redundant or (slack > _LOOSE if merit >= 0 else merit > -3 * slack)):
         return
     stride = 0.5 if redundant else min(slack, 0.5)
     stages = 3 + 2 * max(arm.n + aim.target.freedom - 6, 1) if not _takes_first(want) and aim.settings.rank >= 0 else 0
+    if is_path and merit < 0:
+        stages = max(stages, 2)  # a posture that only just passes at the start would not last
     for cautious in (False, True):
         if (
             (stages or merit < 0)
             if not cautious
-            else (aim.settings.collisions and (want == Want.CLEAR or want == Want.EVERY))
+            else (aim.settings.collisions and not is_path and (want == Want.CLEAR or want == Want.EVERY))
         ):
             for batch in range(4 if cluttered and (cautious or merit < 0) else 1):
                 climb(tables, work, base, stride, stages, cautious, batch)

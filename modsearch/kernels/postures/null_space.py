@@ -4,7 +4,7 @@ Each lane tries a random move, returns to the target, and keeps the move if the 
 gradient, so it serves every metric, limit and collision gap, with their corners.
 """
 
-from modsearch.kernels.checks.merit import check_lanes
+from modsearch.kernels.checks.merit import check_lanes, check_path
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.ik.damped_least_squares import FLOAT32_FLOOR, reset_weights, return_to_target, within_limits
 from modsearch.kernels.ik.multistart import random_lanes
@@ -63,6 +63,8 @@ def climb(tables: Tables, work: Work, base: int, stride: float, stages: int, cau
     for j in range(arm.n):
         store(state.q, j, load(state.held, j))
     check_lanes(tables.obstacles, work, base, False)
+    if aim.goal.targets[1] > aim.goal.targets[0] + 1:
+        check_path(tables, work, base)
     keep(work, WIDTH)
 
 

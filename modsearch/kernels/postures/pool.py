@@ -12,7 +12,7 @@ SPENT = -4 * HUGE
 
 @inner
 def keep(work: Work, lanes: int) -> None:
-    """Add the first `lanes` judged postures. Of two that are alike and have one verdict, the better stays."""
+    """Add the first `lanes` checked postures. Of two that are alike and have one verdict, the better stays."""
     pool, state, n = work.pool, work.fast, work.arm.n
     for lane in range(lanes):
         merit, reason, entry = state.merit[0, lane], int(state.reason[0, lane]), 0

@@ -1,0 +1,174 @@
+"""One arm at one goal, exactly: coal on the close calls, and the dense sample of a region or an uncertainty."""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.screens import make_screen
+from modsearch.evaluation.witnesses import witness_rows
+from modsearch.kernels.protocol import SHARE_ROUNDING, Followed, Postures, Reason, Screen, Slot, passes, worst_values
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SUMS
+from modsearch.tasks.cases import Case, Sample, sample_task
+from modsearch.tasks.task import Requirement
+
+# A path with more targets than this is followed only from a start that is free.
+_SHORT = 64
+# How many of a region's poses get a full search, so that the one called worst is not just poorly solved.
+_MOST_REFINED = 48
+
+
+class GoalPostures(NamedTuple):
+    """One way to do a goal."""
+
+    q: Array  # at its targets, (targets, n)
+    values: Array  # the worst over all its poses, (SLOTS,)
+    witnesses: Array | None = None  # see `witnesses`
+    coverage: float = 1.0
+
+
+class Miss(NamedTuple):
+    """Why a goal is not done, the number of the case that shows it, and the share of its region that was done."""
+
+    reason: Reason
+    case: int
+    coverage: float = 0.0
+
+
+class GoalSolver:
+    """`screen` serves a task that has only plain goals."""
+
+    def __init__(self, problem: Problem, screen: Screen) -> None:
+        self._problem, self._plain_screen = problem, screen
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The dense sample."""
+        return sample_task(self._problem.task, dense=True, partial=self._problem.may_miss)
+
+    @cached_property
+    def screen(self) -> Screen:
+        """The screen for its cases."""
+        return make_screen(self._problem, self.sample.task) if self._problem.is_varied else self._plain_screen
+
+    def solve(
+        self, row: Array, base: int, number: int, scene: Any, most: int | None, *, to_the_end: bool = False
+    ) -> list[GoalPostures] | Miss:
+        """Up to `most` ways to do goal `number`, best first. `scene` is the arm's, or None without collisions.
+
+        With `to_the_end`, a region that may be missed in part is tried at every pose even if too many are missed.
+        """
+        goal, cases = self._problem.task.goals[number], self.sample.spans[number]
+        dof = int(self._problem.module_sums[row, SUMS.index("dof")].sum())
+        ways = partial(self._ways, row, base, dof, scene and scene.at(goal))
+        caps = caps_of(goal.require)
+        region = self._survey(number, ways, to_the_end) if goal.region else None
+        if isinstance(region, Miss):
+            return region
+        options: Iterable[GoalPostures] = [region] if region else []
+        reason = Reason.REQUIRE
+        if region is None or self._problem.task.motion:
+            reason, found = ways(cases[-1])
+            options = (self._option(number, followed, region) for followed in found)
+        kept = (option for option in options if all(low <= option.values[slot] <= high for slot, low, high in caps))
+        return list(islice(kept, most)) or Miss(
+            Reason.REQUIRE if caps and passes(reason) else _fault(reason, scene), cases[-1]
+        )
+
+    def _ways(
+        self, row: Array, base: int, dof: int, scene: Any, case: int, few: bool = False
+    ) -> tuple[Reason, Iterator[Followed]]:
+        """The screen's word on a case, and the ways to do it."""
+        found = self.screen.postures(row, base, case, few=few)
+        return found.fault, free_postures(found, dof, scene)
+
+    def _option(self, number: int, followed: Followed, region: GoalPostures | None) -> GoalPostures:
+        case: Any = self.sample.task.goals[self.sample.spans[number][-1]]
+        if not isinstance(case, Case):
+            return GoalPostures(followed.q, followed.values)
+        rows: list[Any] = [] if region is None else [region.witnesses]
+        worst = np.unique(followed.worst_at)
+        rows.append(self._witnesses(number, self.sample.spans[number][-1], followed, worst))
+        values = worst_values([followed.values, (region or followed).values])
+        return GoalPostures(followed.q[case.reported], values, np.concatenate(rows), region.coverage if region else 1.0)
+
+    def _survey(self, number: int, ways: Any, to_the_end: bool) -> GoalPostures | Miss:
+        """Try every pose of a region. The result has the postures at the worst one."""
+        cases: Any = self.sample.task.goals
+        done: dict[int, Followed] = {}
+        missed, first_miss, allowed = 0.0, None, 1 - self._problem.task.least_coverage + SHARE_ROUNDING
+        for case in self.sample.spans[number]:
+            reason, found = ways(case, True)
+            followed = next(found, None)
+            if followed is None and reason != Reason.NO_POSTURE:
+                reason, found = ways(case)
+                followed = next(found, None)
+            if followed is not None:
+                done[case] = followed
+                continue
+            missed += cases[case].share
+            first_miss = first_miss or Miss(_fault(reason, self._problem.task.collisions), case)
+            if not cases[case].share:
+                return first_miss._replace(case=case)
+            if missed > allowed and not to_the_end:
+                break
+        coverage = max(round(1 - missed, 8), 0.0)
+        if first_miss and missed > allowed:
+            return first_miss._replace(coverage=coverage)
+        worst = self._worst_case(done, ways)
+        reported = np.arange(len(done[worst].q))[cases[worst].reported]
+        rows = [self._witnesses(number, worst, done[worst], reported)]
+        table = np.array([followed.values for followed in done.values()])
+        values, order = worst_values(table), list(done)
+        places = {(order[k], done[order[k]].worst_at[slot]) for slot, k in enumerate((table == values).argmax(axis=0))}
+        rows += [self._witnesses(number, case, done[case], np.array([target])) for case, target in sorted(places)]
+        return GoalPostures(done[worst].q[reported], values, np.concatenate(rows), coverage)
+
+    def _worst_case(self, done: dict[int, Followed], ways: Any) -> int:
+        """The case of least score. Those that seem to be it are searched in full, which updates `done`."""
+        queue = [(followed.values[Slot.score], False, case) for case, followed in done.items()]
+        heapq.heapify(queue)
+        for _ in range(_MOST_REFINED):
+            score, refined, case = queue[0]
+            if refined:
+                break
+            best = next(ways(case)[1], None)
+            if best is not None and best.values[Slot.score] > score:
+                done[case] = best
+            heapq.heapreplace(queue, (done[case].values[Slot.score], True, case))
+        return queue[0][2]
+
+    def _witnesses(self, number: int, case: int, followed: Followed, targets: Array) -> Array:
+        tree: Any = self.sample.task.goals[case].targets
+        return witness_rows(number, tree.poses[targets], followed.q[targets])
+
+
+def _fault(screened: Reason, collisions: Any) -> Reason:
+    """Why no way was found, given the screen's word on the start."""
+    return screened if not passes(screened) else Reason.COLLISION if collisions else Reason.PATH
+
+
+def caps_of(requirements: Iterable[Requirement]) -> list[tuple[int, float, float]]:
+    """Requirements that a metric be no *better* than a value: its slot, and the range that is poor enough."""
+    caps = [
+        (Slot[r.metric], *((-math.inf, r.high) if BUILT_IN[r.metric].higher_is_better else (r.low, math.inf)))
+        for r in requirements
+        if r.metric in POSTURE_METRICS
+    ]
+    return [(slot, low, high) for slot, low, high in caps if math.isfinite(low) or math.isfinite(high)]
+
+
+def free_postures(found: Postures, dof: int, scene: Any) -> Iterator[Followed]:
+    """Those of a goal's postures that hold at all its targets and that coal finds free, best first."""
+    for number, start in enumerate(found.starts[:, :dof]):
+        if (scene is None or found.targets <= _SHORT or scene.free(start)) and (followed := found.follow(number)):
+            q = followed.q[followed.close_calls, :dof]
+            # A coarse pass first, since a path that collides does so over a stretch.
+            if scene is None or (scene.mounted_freely and all(map(scene.free, q[32::32])) and all(map(scene.free, q))):
+                yield followed._replace(q=followed.q[:, :dof])

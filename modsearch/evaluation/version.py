@@ -1,0 +1,12 @@
+"""The version of the verdicts, which tells a stored run whether its outcomes still hold."""
+
+import math
+
+from modsearch.evaluation.problem import Problem
+
+
+def verdicts_version(problem: Problem) -> int:
+    """Raise it for the problems in which a change can alter an arm's verdict, postures or values."""
+    # Since version 2, the ratings of connectors bind.
+    connectors = [end for module in problem.modules for end in (module.inlet, module.outlet)]
+    return 2 if any(min(end.max_force, end.max_moment) < math.inf for end in connectors) else 1
