@@ -125,7 +125,7 @@ class RunWriter:
         return fingerprint.changes(fingerprint.problem_parts(stored, read_fact(self._database, "space")), parts)
 
     def _changed_by_a_release(self, problem: Problem, changed: list[str]) -> bool:
-        """Whether only the modules differ, because a built-in database, or the way of overriding, has been corrected."""
+        """Whether only the modules differ, since a built-in database or the way of overriding was corrected."""
         stored = replace(problem, **read_fact(self._database, "problem"))
         alike = all(getattr(stored.task, key) == getattr(problem.task, key) for key in ("overrides", "joint_stiffness"))
         alike &= [module.id for module in stored.modules] == [module.id for module in problem.modules]

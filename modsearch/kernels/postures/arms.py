@@ -220,5 +220,5 @@ def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, post
                 work.fast.q[j, lane] = postures[min(first + lane, len(postures) - 1), j]
         check_lanes(tables.obstacles, work, base, False)
         for lane in range(min(WIDTH, len(postures) - first)):
-            clear[first + lane] = work.fast.reason[0, lane] == Reason.FEASIBLE
+            clear[first + lane] = work.fast.reason[0, lane] == Reason.FEASIBLE.value
     return verdict
