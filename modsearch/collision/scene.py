@@ -108,6 +108,10 @@ class Scene:
         """Whether the shapes fixed to the world stay out of the obstacles, as every free posture needs."""
         return self._mounted is None
 
+    def at(self, goal: Any) -> "Scene":
+        """The scene at a goal."""
+        return self
+
     def free(self, q: Sequence[float] | Array) -> bool:
         """Whether the posture `q` (n,) touches neither the arm itself nor an obstacle."""
         return self._first_hit(q) is None
