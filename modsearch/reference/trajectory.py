@@ -1,28 +1,40 @@
-"""The check of a sampled motion against its task, which shares nothing with the planner but the model."""
+"""The check of a sampled motion against its task, which shares nothing with the planner but the model.
 
-from itertools import chain as chained
-from typing import Any
+The samples do not say where one leg ends and the next begins, and a motion may pass a goal's posture more than once.
+So every sample at which a leg can have ended is carried on to the next leg. A motion fails only if none is left.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-import pinocchio as pin
 
 from modsearch.arrays import Array
+from modsearch.reference.legs import Leg, legs_of
+from modsearch.reference.samples import SLACK, Samples
 from modsearch.robot.chain import Chain
-from modsearch.robot.masses import add_payload
-from modsearch.robot.model import TCP, build_model
-from modsearch.tasks.targets import rotation_vectors
-from modsearch.tasks.task import Goal, Task
+from modsearch.tasks.task import Task
 
 # rad or m. A sample this close to a reported posture is that posture.
 _SAME = 1e-6
-# Limits may be passed by this share, which covers the error of finite differences.
-_SLACK = 0.01
+
+Free = Callable[[Leg, Array], bool]
 
 
-def trajectory_fault(chain: Chain, task: Task, base: Array, postures: Array, t: Array, q: Array) -> str | None:
-    """What is wrong with the postures `q` (samples, n) at the times `t` (s), apart from collisions, if anything.
+class _Ends(NamedTuple):
+    """The rising samples `at` (k,) where the legs so far can have ended, and the least ∫ torque² dt (k, n) by then."""
+
+    at: Array
+    heat: Array
+
+
+def trajectory_fault(
+    chain: Chain, task: Task, base: Array, postures: Array, t: Array, q: Array, free: Free | None = None
+) -> str | None:
+    """What is wrong with the postures `q` (samples, n) at the times `t` (s), if anything.
 
     They must pass `postures` (all goals' targets, n) in the task's order, pause where it asks, and keep every limit.
+    Collisions count only if `free` is given, which tells whether a posture (n,) is free of them on a leg.
     """
     if t[0] or (np.diff(t) <= 0).any():
         return "its times do not rise from 0"
@@ -30,88 +42,96 @@ def trajectory_fault(chain: Chain, task: Task, base: Array, postures: Array, t: 
         return "it leaves a joint's range"
     if not chain.dof:
         return None
-    tool = _tool_poses(chain, base, q)
-    now, before = 0, None
-    for stop in task.itinerary:
-        goal, path = task.goals[stop.goal], postures[task.target_spans[stop.goal]]
-        marks = [np.abs(q - posture).max(axis=1) <= _SAME for posture in path[[0, -1]]]
-        between = (target.met_by(tool) for target in goal.targets[1:-1])
-        steps = [marks[not stop.at_start]] if stop.again else chained([marks[0]], between, [marks[1]])
-        passed = [now]
-        for met in steps:
-            if not met[passed[-1] :].any():
-                return f"it misses goal '{goal.name}'"
-            passed.append(passed[-1] + int(met[passed[-1] :].argmax()))
-        # A path with given times overshoots its end, and that stretch has only its own payload.
-        carried = [goal] if before is None else [before] if before.times is not None else [before, goal]
-        for first, last, goals, along in ((now, passed[1], carried, None), (passed[1], passed[-1], [goal], goal)):
-            part = slice(first, last + 1)
-            if limit := _broken_limit(chain, task, base, t[part], q[part], tool[part], goals, along):
-                return f"it passes the limit on {limit} {'along' if along else 'on the way to'} goal '{goal.name}'"
-        now, before = passed[-1], goal
-        if stop.dwell and _longest_rest(t[now:], q[now:]) < stop.dwell - _SAME:
-            return f"it does not pause at goal '{goal.name}'"
+    if task.closed and np.abs(q[-1] - q[0]).max() > 2 * _SAME:
+        return "it does not end in the posture in which it began"
+    samples, ends = Samples(chain, task, base, t, q), _Ends(np.zeros(1, int), np.zeros((1, chain.dof)))
+    legs = list(legs_of(task, postures))
+    for leg in legs:
+        if isinstance(after := _advance(samples, leg, ends, free), str):
+            return after
+        ends = after
+    if task.rms_torque and legs:
+        held = [samples.holding(leg, q[0]) for leg in legs] if len(t) == 1 else [np.sqrt(ends.heat[0] / t[-1])]
+        if (np.max(held, axis=0) > task.torque_limits(chain.joints, task.rms_torque) * (1 + SLACK) + _SAME).any():
+            return "it passes the limit on the root mean square of a torque"
     return None
 
 
-def _tool_poses(chain: Chain, base: Array, q: Array) -> Array:
-    model = build_model(chain, base)
-    data, tcp, poses = model.createData(), model.getFrameId(TCP), np.empty((len(q), 4, 4))
-    for number, posture in enumerate(np.ascontiguousarray(q)):
-        pin.forwardKinematics(model, data, posture)
-        poses[number] = pin.updateFramePlacement(model, data, tcp).homogeneous
-    return poses
+def _advance(samples: Samples, leg: Leg, starts: _Ends, free: Free | None) -> _Ends | str:
+    """Where `leg` can end if it begins at any of `starts`, or why nowhere."""
+    soonest, first = _soonest_ends(samples, leg, starts.at), starts.at[0]
+    if leg.end is None:
+        marks = np.array([len(samples.t) - 1])
+    else:
+        marks = soonest[0] + np.flatnonzero(np.abs(samples.q[soonest[0] :] - leg.end).max(axis=1) <= _SAME)
+    if not len(marks):
+        return f"it {'does not pause at' if leg.kind == 'pause' else 'misses'} goal '{leg.goal.name}'"
+    span = np.arange(first, marks[-1] + 1)
+    passing = samples.passing(leg, span)
+    # Differences mislead at a leg's ends, and at the one sample where the arm stops and starts again within it.
+    excesses = {f"passes the limit on {name}": _thrice(at) for name, at in passing.over.items()}
+    strays = _strays(samples, leg, span, free)
+    start, stop = samples.resting(leg, starts.at, starting=True), samples.resting(leg, marks, starting=False)
+    steps = samples.steps[:, None] / 2
+    inside = np.cumsum(passing.squares * (steps[span] + steps[span + 1]), axis=0)
+    can_start = np.flatnonzero(~np.any(list(start.over.values()), axis=0) & (starts.at < marks[-1]))
+    begun, earliest = starts.at[can_start], np.maximum(soonest, starts.at + 1)[can_start]
+    offsets = starts.heat[can_start] + start.squares[can_start] * steps[begun + 1] - inside[begun - first]
+    latest = np.minimum(_first(span, excesses, begun + 2) + 1, _first(span, strays, begun) - 1)
+    heat = np.full((len(marks), samples.q.shape[1]), np.inf)
+    for limit in np.unique(latest):
+        alike = latest == limit
+        count = np.searchsorted(earliest[alike], marks, "right")
+        fits = (count > 0) & (marks <= limit)
+        heat[fits] = np.minimum(heat[fits], np.minimum.accumulate(offsets[alike])[count[fits] - 1])
+    in_time = np.isfinite(heat[:, 0])
+    heat += inside[np.maximum(marks - 1 - first, 0)] + stop.squares * steps[marks]
+    heat[np.any(list(stop.over.values()), axis=0)] = np.inf
+    # A leg of no length asks nothing.
+    at_once = (soonest == starts.at) & np.isin(starts.at, marks)
+    places = np.searchsorted(marks, starts.at[at_once])
+    heat[places] = np.minimum(heat[places], starts.heat[at_once])
+    if (reached := np.isfinite(heat[:, 0])).any():
+        return _Ends(marks[reached], heat[reached])
+    if in_time.any() or not (broken := [name for name, at in (strays | excesses).items() if at.any()]):
+        return f"it starts or stops too abruptly {_place(leg)}"
+    return f"it {broken[0]} {_place(leg)}"
 
 
-def _longest_rest(t: Array, q: Array) -> float:
-    """The longest unbroken time (s) in the first of the postures."""
-    away = np.abs(q - q[0]).max(axis=1) > 2 * _SAME
-    arrived = np.maximum.accumulate(np.where(np.append(True, away[:-1]), t, -np.inf))
-    return float((t - arrived)[~away].max())
+def _soonest_ends(samples: Samples, leg: Leg, starts: Array) -> Array:
+    """For each start, the first sample by which the leg's targets are passed and its pause is over, or one too many."""
+    count, first = len(samples.t), starts[0]
+    soonest = np.searchsorted(samples.t, samples.t[starts] + leg.dwell - _SAME) if leg.dwell else starts
+    soonest = np.maximum(soonest, starts)
+    for target in leg.between:
+        met = np.append(first + np.flatnonzero(target.met_by(samples.tool[first:])), count)
+        soonest = met[np.searchsorted(met, soonest)]
+        first = soonest[0]
+    return soonest
 
 
-def _broken_limit(
-    chain: Chain, task: Task, base: Array, t: Array, q: Array, tool: Array, goals: list[Goal], path: Goal | None
-) -> str | None:
-    """The limit that one move passes with the payload of any of `goals`, or one `path` with its force."""
-    if len(t) < 5:
-        return None
-    steps = np.diff(t)
-    slopes = np.diff(q, axis=0) / steps[:, None]
-    speed = np.gradient(q, t, axis=0)[1:-1]
-    acceleration = 2 * np.diff(slopes, axis=0) / (steps[1:] + steps[:-1])[:, None]
-    drive = (
-        chain.figures("gear_ratio") ** 2 * chain.figures("motor_inertia") * acceleration
-        + chain.figures("viscous_friction") * speed
-        + chain.figures("coulomb_friction") * np.sin(np.arctan(100 * speed))
-    )
-    states, torques = list(zip(np.ascontiguousarray(q[1:-1]), speed, acceleration, strict=True)), []
-    for goal in goals:
-        model = build_model(chain, base, task.gravity)
-        add_payload(model, model.getFrameId(TCP), goal.payload.mass, goal.payload.com, goal.payload.inertia)
-        data = model.createData()
-        torques.append(drive + [pin.rnea(model, data, *state) for state in states])
-    if path is not None:
-        axes, tcp = pin.LOCAL if path.frame == "tool" else pin.LOCAL_WORLD_ALIGNED, model.getFrameId(TCP)
-        jacobians = [pin.computeFrameJacobian(model, data, state[0], tcp, axes).reshape(6, -1) for state in states]
-        torques.append(torques[0] + path.wrench @ np.array(jacobians))
-    turns = rotation_vectors(tool[1:, :3, :3] @ tool[:-1, :3, :3].transpose(0, 2, 1))
-    uses: dict[str, tuple[Array, Any]] = {
-        "speed": (np.abs(slopes), chain.figures("max_speed")),
-        "acceleration": (np.abs(acceleration), chain.figures("max_acceleration")),
-        "torque": (np.abs(torques).max(axis=0), task.torque_limits(chain.joints)),
-        "the tool's speed": (
-            np.linalg.norm(np.diff(tool[:, :3, 3], axis=0), axis=1) / steps,
-            min(task.max_tool_speed, (path or task).max_tool_speed),
-        ),
-        "the tool's turn rate": (
-            np.linalg.norm(turns, axis=1) / steps,
-            min(task.max_tool_turn_rate, (path or task).max_tool_turn_rate),
-        ),
-    }
-    for name, (used, limit) in uses.items():
-        over = used > limit * (1 + _SLACK) + _SAME
-        # Differences mislead at the one sample where the arm stops and starts again, so it takes three in a row.
-        if (over[:-2] & over[1:-1] & over[2:]).any():
-            return name
-    return None
+def _strays(samples: Samples, leg: Leg, span: Array, free: Free | None) -> dict[str, Array]:
+    """The samples of `span` whose postures cannot belong to `leg`, by what the motion does there."""
+    strays = {}
+    if leg.kind == "pause":
+        strays["does not pause"] = np.abs(samples.q[span] - leg.end).max(axis=1) > _SAME
+    if free is not None:
+        strays["collides"] = np.array([not free(leg, posture) for posture in samples.q[span]])
+    return strays
+
+
+def _thrice(at: Array) -> Array:
+    """The middles of three in a row."""
+    padded = np.pad(at, 1)
+    return padded[:-2] & at & padded[2:]
+
+
+def _first(span: Array, faults: dict[str, Array], since: Array) -> Array:
+    """For each of `since`, the first sample from there on with a fault, or one beyond `span`."""
+    faulty = span[np.any([np.zeros(len(span), bool), *faults.values()], axis=0)]
+    return np.append(faulty, span[-1] + 1)[np.searchsorted(faulty, since)]
+
+
+def _place(leg: Leg) -> str:
+    words = "after" if leg.end is None else {"move": "on the way to", "path": "along", "pause": "at"}[leg.kind]
+    return f"{words} goal '{leg.goal.name}'"

@@ -173,8 +173,11 @@ class Task:
 
     @property
     def itinerary(self) -> tuple[Stop, ...]:
-        """The steps of the motion."""
-        return self.stops or tuple(Stop(number) for number in range(len(self.goals)))
+        """The steps of the motion. A closed one's last is the return to where the first began."""
+        stops = self.stops or tuple(Stop(number) for number in range(len(self.goals)))
+        if self.closed and stops:
+            return (*stops, Stop(stops[0].goal, again=True, at_start=stops[0].at_start or not stops[0].again))
+        return stops
 
     @cached_property
     def target_spans(self) -> list[slice]:

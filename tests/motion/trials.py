@@ -4,6 +4,7 @@ import numpy as np
 
 from modsearch.collision.scene import Cell, Scene
 from modsearch.motion import Motion, least_cycle_time, plan_motion
+from modsearch.reference.trajectory import trajectory_fault
 from modsearch.tasks.targets import make_target
 from modsearch.tasks.task import Goal, Obstacle, Task
 from tests.motion.recheck import recheck
@@ -46,6 +47,8 @@ def checked(arm, task, postures, *, base=None, **options):
     motion = plan(arm, task, postures, base=base, **options)
     assert isinstance(motion, Motion), motion
     used = recheck(arm, task, base, motion.t, motion.q)
+    mount, passed = np.eye(4) if base is None else base, np.concatenate(motion.postures or [motion.q])
+    assert trajectory_fault(arm.chain, task, mount, passed, motion.t, motion.q) is None
     assert least_cycle_time(arm, task, postures) <= motion.cycle_time == motion.t[-1]
     for stop in task.itinerary:
         for q in motion.postures[stop.goal]:
