@@ -103,12 +103,11 @@ def _best_forces(assembly: Assembly, task: Task) -> tuple[Array, Array]:
     row = np.array([*range(len(assembly.modules)), -1], np.int16)
     scene = None
     if task.collisions:
-        cell = Cell([(obstacle.name, obstacle.shapes) for obstacle in task.obstacles], task.margin)
-        scene = Scene(assembly, cell, task.bases[0])
+        scene = Scene(assembly, Cell.of(task), task.bases[0])
     reached, force = np.zeros(count, bool), np.full(count, np.nan)
     for number in range(count):
         found = screen.postures(row, 0, number)
         reached[number] = found.closest is not None
-        if best := next(free_postures(found, assembly.dof, scene), None):
+        if best := next(free_postures(found, assembly.dof, scene and scene.at(task.goals[number])), None):
             force[number] = best.values[Slot.force]
     return reached, np.where(force > BUILT_IN["force"].unlimited, np.inf, force)

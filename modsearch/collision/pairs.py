@@ -8,6 +8,10 @@ from modsearch.robot.parts import Body
 
 # m. How deep a shape that is fixed to the world may lie in an obstacle, so that an arm can stand on a table.
 SINK = 1e-3
+# m. Shapes on the two sides of a joint that are this far apart along its axis can never meet, and need no test.
+CLEAR = 1e-5
+# m. The same for a payload, which may lie flush on the face of the last joint.
+FLUSH = -1.1e-4
 
 
 def pair_is_tested(rule: PairRule, joints_between: Any, joined: Any) -> Any:

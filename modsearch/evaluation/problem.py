@@ -113,7 +113,7 @@ class Problem:
     def _cell(self) -> "Cell":
         from modsearch.collision.scene import Cell
 
-        return Cell([(obstacle.name, obstacle.shapes) for obstacle in self.task.obstacles], self.task.margin)
+        return Cell.of(self.task)
 
     @property
     def lists_all(self) -> bool:

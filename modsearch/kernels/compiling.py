@@ -17,7 +17,8 @@ Compiled = Callable[..., Any]
 
 _PACKAGE = Path(__file__).parents[1]
 # Every file that can shape machine code: the kernels, and the constants that they import.
-SOURCES = (*sorted(_PACKAGE.glob("kernels/**/*.py")), _PACKAGE / "metrics/registry.py", _PACKAGE / "space/options.py")
+_CONSTANTS = ("collision/pairs.py", "metrics/registry.py", "space/options.py")
+SOURCES = (*sorted(_PACKAGE.glob("kernels/**/*.py")), *(_PACKAGE / name for name in _CONSTANTS))
 
 # Without the runtime there is no reference counting on arrays, and no allocation either.
 _INNER = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}

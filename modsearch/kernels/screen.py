@@ -9,7 +9,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.kernels.model.goals import pack_goals, worst_allowed
 from modsearch.kernels.model.modules import pack_modules
-from modsearch.kernels.model.shapes import pack_obstacles
+from modsearch.kernels.model.shapes import pack_obstacles, with_payloads
 from modsearch.kernels.model.tables import START_ROWS, Memo, Tables
 from modsearch.kernels.model.target_packing import pack_targets
 from modsearch.kernels.model.work import POOL_SIZE, Work
@@ -56,6 +56,7 @@ class CompiledScreen:
             np.zeros(slots, Memo.layout),
             np.zeros(8 * slots, np.float32),
         )
+        self.tables = self.tables._replace(capsules=with_payloads(self.tables.capsules, self.tables.goals, task))
         np.random.default_rng(seed % 2**64).random(dtype=np.float32, out=self.tables.starts)
         self._joints, self._targets = joints, task.target_count
         self._ranked = best is not None

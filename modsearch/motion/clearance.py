@@ -57,7 +57,7 @@ class Clearance:
         obstacles = np.linalg.inv(scene.base) @ np.reshape([s.pose for s in scene.cell.solids], (-1, 4, 4))
         poses = np.concatenate([scene.poses, obstacles])
         links = np.concatenate([scene.links, np.zeros(len(obstacles), int)])
-        both = np.argwhere(np.concatenate([scene.tested, np.tile(scene.links > 0, (len(obstacles), 1))]))
+        both = np.argwhere(np.concatenate([scene.tested, scene.avoids.T]))
         near, far = both.T
         radii = np.reshape(list(map(_turning_radii, scene.solids, scene.poses)), (-1, 2))
         self._pairs = _Pairs(

@@ -8,12 +8,13 @@ import numpy as np
 
 from modsearch.errors import ModsearchError
 from modsearch.files.document import Document
-from modsearch.files.values import Location
+from modsearch.files.values import BadValue, Location
 from modsearch.formats.native.goal_reader import item_names, read_goals
 from modsearch.formats.native.override_records import override_figures
 from modsearch.formats.native.requirement_records import read_requirements
 from modsearch.formats.native.shape_records import MeshFiles
 from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskRecord, TorqueRecord
+from modsearch.geometry.enclosure import is_closed
 from modsearch.robot.database import Database
 from modsearch.space.options import Rules, SpaceOptions
 from modsearch.tasks.overrides import Override, count_fault
@@ -102,5 +103,9 @@ def _obstacles(document: Document, record: TaskRecord) -> tuple[Obstacle, ...]:
     obstacles = []
     for number, (name, obstacle) in enumerate(zip(names, record.obstacles, strict=True)):
         with document.at("obstacles", number):
-            obstacles.append(Obstacle(name, (obstacle.to_shape(meshes),), solid=obstacle.solid))
+            shape = obstacle.to_shape(meshes)
+            if obstacle.solid and shape.mesh and not is_closed(shape.mesh):
+                cause = f"the mesh '{shape.mesh.path.name}' is not closed, so it has no inside to fill"
+                raise BadValue(f"{cause}; close its holes, or leave out `solid`", "solid")
+        obstacles.append(Obstacle(name, (shape,), solid=obstacle.solid))
     return tuple(obstacles)

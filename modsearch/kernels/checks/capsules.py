@@ -8,9 +8,10 @@ against obstacles, as that does not depend on the posture.
 import math
 from typing import Any
 
+from modsearch.collision.pairs import CLEAR, FLUSH
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.model.kinematics import in_world
-from modsearch.kernels.model.shapes import ObstacleKind, PackedCapsule, PackedObstacle
+from modsearch.kernels.model.shapes import SHARED_MARK, ObstacleKind, PackedCapsule, PackedObstacle
 from modsearch.kernels.model.work import MAX_CAPSULES, Arm, Settings, State
 from modsearch.kernels.scalar_poses import length, plus, point_at
 from modsearch.kernels.simd.algebra import Number, Vector, clamped, dot, norm, spread
@@ -25,11 +26,11 @@ _MOST_SAMPLES = 24
 def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state: State) -> None:
     """Both gaps (m) at the frames that `measure_posture` left. Above zero they are only lower bounds."""
     outer = within = filled_like(load(state.q, 0), arm.scale)
-    count, pad = min(arm.capsule_count, MAX_CAPSULES), _PAD * arm.scale
-    if arm.capsule_count > MAX_CAPSULES:
+    count, pad = min(arm.capsule_count + arm.carried_count, MAX_CAPSULES), _PAD * arm.scale
+    if arm.capsule_count + arm.carried_count > MAX_CAPSULES:
         outer = -outer
     for i in range(count):
-        capsule = arm.capsules[i]
+        capsule, carried = arm.capsules[i], i >= arm.capsule_count
         for k in range(4):
             end = in_world(state, capsule.link, capsule.ends, 3 * k) + load3(state.origin, capsule.link)
             store(state.ends, 4 * i + k, end)
@@ -37,7 +38,7 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
         extent = capsule.half_length + capsule.outer + 2 * pad
         for j in range(i):
             other = arm.capsules[j]
-            if _exempt(settings, other, capsule):
+            if _holds(other, capsule) if carried else _exempt(settings, other, capsule):
                 continue
             apart = (load3(state.ends, 4 * j) + load3(state.ends, 4 * j + 1)) * 0.5 - middle
             if not dot(apart, apart) < (extent + other.half_length + other.outer) ** 2:
@@ -46,8 +47,11 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
             outer = smaller(outer, gap)
             if gap < 0 and capsule.inner >= 0 and other.inner >= 0:
                 within = smaller(within, _segment_distance(state, 4 * i + 2, 4 * j + 2) - (capsule.inner + other.inner))
-        for k in range(obstacles.shape[1] if capsule.link else 0):
+        for k in range(obstacles.shape[1] if capsule.link or carried else 0):
             obstacle = obstacles[base, k]
+            allowed = obstacle.mark & arm.touches if capsule.tool else 0
+            if allowed and allowed != SHARED_MARK:
+                continue
             if not _depth(obstacle, _seen_by(obstacle, middle)) < extent + settings.margin:
                 continue
             nearest, spacing = _sampled_distance(obstacle, capsule, state, 4 * i, 0)
@@ -55,7 +59,7 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
             gap = sqrt(larger(larger(nearest, 0.0) * nearest - spacing**2 / 4, 0.0)) + smaller(nearest, 0.0)
             gap = gap - (capsule.outer + settings.margin)
             outer = smaller(outer, gap)
-            if gap < 0 and capsule.inner >= 0 and obstacle.solid:
+            if gap < 0 and capsule.inner >= 0 and obstacle.solid and not allowed:
                 nearest, _ = _sampled_distance(obstacle, capsule, state, 4 * i + 2, 6)
                 within = smaller(within, nearest - (capsule.inner + settings.margin))
     store(state.outer_gap, 0, outer - pad)
@@ -66,7 +70,19 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
 def _exempt(settings: Settings, first: PackedCapsule, second: PackedCapsule) -> bool:
     apart = second.link - first.link
     jointed = settings.skip_jointed and first.parent and second.child
-    return apart == 0 or (apart == 1 and bool(settings.skip_adjacent or jointed))
+    return apart == 0 or (apart == 1 and bool(settings.skip_adjacent or jointed or _axial_gap(first, second) >= CLEAR))
+
+
+@inlined
+def _holds(part: PackedCapsule, payload: PackedCapsule) -> bool:
+    """Whether a part of the arm is exempt from the payload."""
+    return part.tool != 0 or (payload.link - part.link == 1 and _axial_gap(part, payload) > FLUSH)
+
+
+@inlined
+def _axial_gap(first: PackedCapsule, second: PackedCapsule) -> float:
+    """The gap between two shapes along the axis of the one joint between them, which no posture closes."""
+    return max(second.heights[0] - first.heights[3], first.heights[2] - second.heights[1])
 
 
 @inlined

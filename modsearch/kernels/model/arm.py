@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from modsearch.kernels.compiling import inlined, inner
-from modsearch.kernels.model.shapes import PackedCapsule
+from modsearch.kernels.model.placing import close_link, mark_tool, place_capsule
 from modsearch.kernels.model.work import MAX_CAPSULES, Aim, Arm, Work
 from modsearch.kernels.scalar_poses import (
     IDENTITY,
-    Pose,
     carried,
     composed,
     length,
@@ -103,8 +102,9 @@ _PRIMES = np.random.default_rng(1).integers(2**61, 2**62, 12) | 1
 def add_shapes(first_segment: Any, segments: Any, capsules: Any, beams: Any, row: Any, arm: Arm) -> None:
     """Fill in the arm's beams and capsules, which few arms get far enough to need."""
     link, place, pose = 0, 0, IDENTITY
-    arm.beam_count = arm.capsule_count = 0
+    arm.beam_count = arm.capsule_count = arm.carried_count = arm.touches = before_tool = 0
     while row[place] >= 0:
+        before_tool = arm.capsule_count
         last = first_segment[row[place] + 1] - 1
         for number in range(first_segment[row[place]], last + 1):
             segment = segments[number]
@@ -118,19 +118,14 @@ def add_shapes(first_segment: Any, segments: Any, capsules: Any, beams: Any, row
             for k in range(segment.capsules[0], segment.capsules[1]):
                 if arm.capsule_count < MAX_CAPSULES:
                     arm.capsules[arm.capsule_count] = capsules[k]
-                    _place_capsule(arm.capsules[arm.capsule_count], pose, link)
+                    place_capsule(arm, arm.capsules[arm.capsule_count], pose, link)
                 arm.capsule_count += 1
             pose = composed(pose, pose_at(segment.end, 0))
             if number < last:
+                close_link(arm, pose, link)
                 link, pose = link + 1, IDENTITY
         place += 1
-
-
-@inlined
-def _place_capsule(capsule: PackedCapsule, pose: Pose, link: int) -> None:
-    for first in range(0, 12, 3):
-        put_point(capsule.ends, first, carried(pose, point_at(capsule.ends, first), 1.0))
-    capsule.link = link
+    mark_tool(arm, before_tool)
 
 
 @inner

@@ -68,6 +68,8 @@ class PackedGoal(KernelRecord):
     targets = field(i8, 2)  # its span in Tables.targets
     gravity = field(f8, 3)  # m/s²
     payload = field(f8)  # kg
+    carried = field(i8, 2)  # the span of the payload's shapes in Tables.capsules
+    touches = field(i8)  # the marks of the obstacles that the tool and the payload may touch
     payload_com = field(f8, 3)  # in the tool's frame
     force = field(f8, 3)  # that the tool exerts, N
     moment = field(f8, 3)  # likewise, N·m

@@ -50,7 +50,9 @@ class Arm(KernelRecord):
     beam_count = field(i8)  # -1 until beams and capsules are filled in
     beams = field(PackedBeam, MAX_BEAMS)  # each in its link's frame
     capsule_count = field(i8)  # may exceed MAX_CAPSULES; then the screen clears no posture
-    capsules = field(PackedCapsule, MAX_CAPSULES)  # each in its link's frame
+    capsules = field(PackedCapsule, MAX_CAPSULES)  # each in its link's frame; the payload's follow the arm's
+    carried_count = field(i8)  # how many the present goal's payload has
+    touches = field(i8)  # as that goal's
 
 
 class Aim(KernelRecord):

@@ -9,6 +9,7 @@ from modsearch.kernels.checks.recheck import passing, recheck
 from modsearch.kernels.checks.score import keep_worse, reset_values
 from modsearch.kernels.compiling import entry, inlined, inner
 from modsearch.kernels.model.arm import add_shapes, build_arm
+from modsearch.kernels.model.placing import take_payload
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Work
 from modsearch.kernels.postures.goal import Want, collect_postures, goal_beyond_reach, reach_goal, recheck_next
@@ -211,6 +212,7 @@ def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, post
     build_arm(tables.first_segment, tables.segments, row, work)
     _ensure_shapes(tables, work, row)
     work.aim.goal, work.start_only = tables.goals[base, goal], False
+    take_payload(tables.capsules, work)
     for j in range(work.arm.n):
         work.exact.q[j, 0] = postures[0, j]
     verdict = recheck(tables, work, base, False, postures)

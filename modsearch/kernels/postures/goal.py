@@ -9,6 +9,7 @@ from modsearch.kernels.checks.recheck import passing, recheck
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.ik.multistart import find_postures
 from modsearch.kernels.model.arm import take_aim
+from modsearch.kernels.model.placing import take_payload
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Pool, Work
 from modsearch.kernels.postures.null_space import climb
@@ -64,6 +65,7 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
     first = aim.goal.targets[0]
     is_path = aim.goal.targets[1] > first + 1
     redundant = arm.n + aim.target.freedom > 6
+    take_payload(tables.capsules, work)
     pool.count, count, merit, cluttered = 0, 1, 0.0, False
     for round_ in range(8):
         if round_:

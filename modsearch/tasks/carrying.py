@@ -1,0 +1,33 @@
+"""Which payload's shapes ride on the move between two goals."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from modsearch.geometry.shapes import Shape
+from modsearch.tasks.task import Task
+
+
+def carried_shapes(task: Task, before: int, after: int) -> tuple[Shape, ...]:
+    """The shapes in the tool's frame on the move from goal number `before` to goal number `after`.
+
+    An object is taken up at the first of the goals in a row that have it, and put down at the last of them. If only
+    one goal has it, that is where it is taken up, and it is put down at the next.
+    """
+    shapes = task.goals[before].payload.shapes
+    if not shapes or _same(shapes, task.goals[after].payload.shapes):
+        return shapes
+    # A closed cycle begins afresh, so its return brings nothing to the first goal.
+    stops = task.itinerary[:-1] if task.closed else task.itinerary
+    earlier = (one.goal for one, two in pairwise(stops) if two.goal == before != one.goal)
+    return () if any(_same(shapes, task.goals[goal].payload.shapes) for goal in earlier) else shapes
+
+
+def _same(first: tuple[Shape, ...], second: tuple[Shape, ...]) -> bool:
+    return first is second or (
+        len(first) == len(second)
+        and all(
+            (a.kind, a.size, a.mesh) == (b.kind, b.size, b.mesh) and np.allclose(a.pose, b.pose, 0, 1e-9)
+            for a, b in zip(first, second, strict=True)
+        )
+    )
