@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.witnesses import witnessed
 from modsearch.kernels.protocol import Reason
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
+from modsearch.reference.contacts import free_samples
 from modsearch.reference.statics import GoalStatics, at_worst, measure_task
 from modsearch.reference.trajectory import trajectory_fault
 from modsearch.results.result import GoalResult, Result, Trajectory
@@ -94,17 +96,12 @@ def _moving_fault(
     problem: Problem, assembly: Assembly, base: int, postures: Array, trajectory: Trajectory | None,
     metrics: dict[str, float],
 ) -> str | None:  # fmt: skip
-    """A collision in the `postures` (all goals' targets, n), or anything wrong with the motion."""
+    """Anything wrong with the motion through the `postures` (all goals' targets, n)."""
     task, scene = problem.task, problem.scene(assembly, base)
-    if scene is not None and not all(map(scene.free, postures)):
-        return "one of its postures collides"
-    if not task.motion:
-        return None
     if trajectory is None or trajectory.t[-1] != metrics.get("cycle_time"):
         return "it has no motion that takes its cycle time"
-    if scene is not None and not all(map(scene.free, trajectory.q)):
-        return "its motion collides"
-    fault = trajectory_fault(assembly.chain, task, task.bases[base], postures, *trajectory)
+    free = None if scene is None else partial(free_samples, scene, task)
+    fault = trajectory_fault(assembly.chain, task, task.bases[base], postures, *trajectory, free)
     return fault and f"its motion is wrong: {fault}"
 
 

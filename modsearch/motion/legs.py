@@ -14,6 +14,7 @@ from modsearch.motion.clearance import Clearance
 from modsearch.motion.curves import Curve, line, rounded, scheduled, through
 from modsearch.motion.dynamics import Dynamics, load_key
 from modsearch.motion.limits import joint_limits
+from modsearch.motion.passages import Passages
 from modsearch.motion.rrt_connect import connect, shorten
 from modsearch.motion.time_bounds import near_repeats
 from modsearch.motion.timing import LONGEST, STEP, Stretch, measure, sample_times, time_curve
@@ -44,7 +45,7 @@ class Legs:
     ) -> None:
         self.limits = joint_limits(chain)
         self._chain, self._task, self._base, self._deadline = chain, task, base, deadline
-        self._clearance = None if scene is None else Clearance(scene)
+        self.passages = None if scene is None else Passages(scene, task)
         self._loads = [load_key(goal.payload) for goal in task.goals]
         self._carrying: dict[frozenset[tuple[float, ...]], Dynamics] = {}
 
@@ -62,30 +63,43 @@ class Legs:
         """The straight move between two postures, if it can be taken."""
         if np.abs(end - start).max(initial=0.0) <= _SAME:
             return []
-        dynamics, move = self._dynamics(goals), np.array([start, end])
-        if not self._valid(move, dynamics, dynamics.holding_limits(move)[1]):
+        first, last = self._lifted(goals, 0, start), self._lifted(goals, 1, end)
+        if first is None or last is None:
             return None
-        return self._timed([line(start, end)], dynamics)
+        dynamics, move = self._dynamics(goals), np.array([first, last])
+        if not self._valid(move, self._clearance(goals), dynamics, dynamics.holding_limits(move)[1]):
+            return None
+        return self._timed(_lines(start, first, last, end), dynamics)
 
     def detour(
         self, goals: tuple[int, int], start: Array, ends: Array, rng: np.random.Generator, rounds: int
     ) -> tuple[Leg, int] | None:
         """A move from `start` (n,) to one of `ends` (k, n), and which, if `rounds` of search find one."""
-        dynamics = self._dynamics(goals)
+        dynamics, clearance = self._dynamics(goals), self._clearance(goals)
+        first, lifted = self._lifted(goals, 0, start), [self._lifted(goals, 1, end) for end in ends]
+        usable = [number for number, last in enumerate(lifted) if last is not None]
+        if first is None or not usable:
+            return None
+        lasts = np.array([lifted[number] for number in usable])
         easy, utmost = dynamics.holding_limits(np.array([start, ends[0]]))
         for torque, share in ((easy, 0.6), (utmost, 0.4)):
-            valid = partial(self._valid, dynamics=dynamics, torque=torque)
-            if (corners := connect(start, ends, self.limits, valid, rng, round(share * rounds))) is not None:
+            valid = partial(self._valid, clearance=clearance, dynamics=dynamics, torque=torque)
+            if (corners := connect(first, lasts, self.limits, valid, rng, round(share * rounds))) is not None:
                 break
         else:
             return None
-        spare = self._clearance.spare(corners[[0, -1]], 2 * _ROOM) / 2 if self._clearance else 0.0
+        spare = clearance.spare(corners[[0, -1]], 2 * _ROOM) / 2 if clearance else 0.0
         corners = shorten(corners, self.limits, valid, partial(valid, spare=spare), rng)
         corners = corners[np.append(True, np.diff(corners, axis=0).any(axis=1))]
         leg = self._timed(rounded(corners, partial(valid, torque=(torque + utmost) / 2)), dynamics)
-        if leg is None or not self._clear(leg):
+        if leg is None or not _clear(leg, clearance):
             leg = self._timed([line(*pair) for pair in pairwise(corners)], dynamics)
-        return None if leg is None else (leg, int(np.abs(ends - corners[-1]).sum(axis=1).argmin()))
+        chosen = usable[np.abs(lasts - corners[-1]).sum(axis=1).argmin()]
+        out, back = (
+            self._timed(_lines(start, first), dynamics),
+            self._timed(_lines(corners[-1], ends[chosen]), dynamics),
+        )
+        return None if leg is None or out is None or back is None else (out + leg + back, chosen)
 
     def follow(self, number: int, postures: Array) -> tuple[Leg, Array] | str:
         """The leg along a goal's `postures` (m, n) and those that it uses, or why there is none."""
@@ -106,7 +120,8 @@ class Legs:
             failure = "keeping its times takes more than the arm's limits allow"
         if leg is None:
             return failure
-        return (leg, postures) if self._clear(leg) else "the arm collides between two of its poses"
+        clearance = self.passages.along(number) if self.passages else None
+        return (leg, postures) if _clear(leg, clearance) else "the arm collides between two of its poses"
 
     def _on_schedule(self, postures: Array, times: Array, dynamics: Dynamics) -> Leg | None:
         gaps = np.diff(times)
@@ -137,12 +152,17 @@ class Legs:
             self._carrying[key] = Dynamics(self._chain, self._task, self._base, [*payloads.values()], None)
         return self._carrying[key]
 
-    def _valid(self, path: Array, dynamics: Dynamics, torque: Array, spare: Array | float = 0.0) -> bool:
-        self._check_clock()
-        return (self._clearance is None or self._clearance.clear(path, spare)) and dynamics.holds(path, torque)
+    def _clearance(self, goals: tuple[int, int]) -> Clearance | None:
+        return self.passages.between(goals) if self.passages else None
 
-    def _clear(self, leg: Leg) -> bool:
-        return self._clearance is None or all(self._clearance.clear(stretch.q) for stretch in leg)
+    def _lifted(self, goals: tuple[int, int], side: int, q: Array) -> Array | None:
+        return q if self.passages is None else self.passages.lifted(goals, side, q)
+
+    def _valid(
+        self, path: Array, clearance: Clearance | None, dynamics: Dynamics, torque: Array, spare: Array | float = 0.0
+    ) -> bool:
+        self._check_clock()
+        return (clearance is None or clearance.clear(path, spare)) and dynamics.holds(path, torque)
 
     def _timed(self, curves: Iterable[Curve], dynamics: Dynamics) -> Leg | None:
         leg = []
@@ -162,6 +182,14 @@ def rest(q: Array, seconds: float) -> Stretch:
     """Standing still in the posture `q` (n,)."""
     t = np.linspace(0, seconds, math.ceil(seconds / STEP) + 1)
     return Stretch(t, np.tile(q, (len(t), 1)), 0.0)
+
+
+def _lines(*corners: Array) -> list[Curve]:
+    return [line(start, end) for start, end in pairwise(corners) if np.abs(end - start).max() > _SAME]
+
+
+def _clear(leg: Leg, clearance: Clearance | None) -> bool:
+    return clearance is None or all(clearance.clear(stretch.q) for stretch in leg)
 
 
 def _without_jitter(goal: Goal, postures: Array, dynamics: Dynamics) -> Array:

@@ -106,7 +106,9 @@ def _explain(task: Task, postures: list[Array], router: Router, legs: Legs) -> s
         return f"the path of goal '{name}' cannot be followed: {paths[0]}"
     before = task.itinerary[router.stuck - 1]
     goals, origin = (before.goal, stop.goal), task.goals[before.goal].name
-    for goal, end in zip(goals, (ends(before)[1], ends(stop)[0]), strict=True):
+    for side, (goal, end) in enumerate(zip(goals, (ends(before)[1], ends(stop)[0]), strict=True)):
+        if legs.passages and (obstruction := legs.passages.obstruction(goals, side, postures[goal][:, end])):
+            return obstruction
         if not any(legs.can_hold(goals, q) for q in postures[goal][:, end]):
             return (
                 f"the move from goal '{origin}' to goal '{name}' must bear the payloads of both, "

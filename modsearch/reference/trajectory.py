@@ -18,7 +18,7 @@ from modsearch.tasks.task import Task
 # rad or m. A sample this close to a reported posture is that posture.
 _SAME = 1e-6
 
-Free = Callable[[Leg, Array], bool]
+Free = Callable[[Leg, Array], Array]
 
 
 class _Ends(NamedTuple):
@@ -34,7 +34,7 @@ def trajectory_fault(
     """What is wrong with the postures `q` (samples, n) at the times `t` (s), if anything.
 
     They must pass `postures` (all goals' targets, n) in the task's order, pause where it asks, and keep every limit.
-    Collisions count only if `free` is given, which tells whether a posture (n,) is free of them on a leg.
+    Collisions count only if `free` is given, which tells which of the postures (m, n) from a leg's start on are free.
     """
     if t[0] or (np.diff(t) <= 0).any():
         return "its times do not rise from 0"
@@ -116,7 +116,7 @@ def _strays(samples: Samples, leg: Leg, span: Array, free: Free | None) -> dict[
     if leg.kind == "pause":
         strays["does not pause"] = np.abs(samples.q[span] - leg.end).max(axis=1) > _SAME
     if free is not None:
-        strays["collides"] = np.array([not free(leg, posture) for posture in samples.q[span]])
+        strays["collides"] = ~free(leg, samples.q[span])
     return strays
 
 

@@ -107,5 +107,6 @@ def test_a_goal_passed_at_speed_is_not_rested_in():
 
 def test_collisions_are_judged_leg_by_leg():
     _, fault = planned(flat_arm(), [([0, 1], {}), ([1, 1], {}), ([1, 2], {})])
-    assert fault(free=lambda leg, q: leg.goal.name != "g1" or q[1] < 1.5) is None
-    assert fault(free=lambda leg, q: leg.goal.name != "g2" or q[1] < 1.5) == "it collides on the way to goal 'g2'"
+    assert fault(free=lambda leg, q: (leg.goal.name != "g1") | (q[:, 1] < 1.5)) is None
+    collision = fault(free=lambda leg, q: (leg.goal.name != "g2") | (q[:, 1] < 1.5))
+    assert collision == "it collides on the way to goal 'g2'"
