@@ -9,4 +9,6 @@ def verdicts_version(problem: Problem) -> int:
     """Raise it for the problems in which a change can alter an arm's verdict, postures or values."""
     # Since version 2, the ratings of connectors bind.
     connectors = [end for module in problem.modules for end in (module.inlet, module.outlet)]
-    return 2 if any(min(end.max_force, end.max_moment) < math.inf for end in connectors) else 1
+    version = 2 if any(min(end.max_force, end.max_moment) < math.inf for end in connectors) else 1
+    # Confirmation no longer rejects a sound motion that passes a goal's posture twice.
+    return version + (problem.confirm_each and problem.task.motion)

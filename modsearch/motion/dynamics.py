@@ -30,14 +30,17 @@ def load_key(payload: Payload) -> tuple[float, ...]:
 class Dynamics:
     """Torques for several load cases at once: each of `payloads`, and the first with the wrench of `path`.
 
-    Postures, speeds and accelerations are (m, n), and torques (cases, m, n).
+    Postures, speeds and accelerations are (m, n), and torques (cases, m, n). `torque` (n,) is the limit in motion,
+    before it falls with speed.
     """
 
     def __init__(
         self, chain: Chain, task: Task, base: Array | None, payloads: Sequence[Payload], path: Goal | None
     ) -> None:
         self.limits = joint_limits(chain)
-        self.torque = task.torque_limits(chain.joints)
+        self.torque = task.torque_limits(chain.joints, task.moving_torque)
+        self._at_rest = np.minimum(task.torque_limits(chain.joints), self.torque)
+        self._fall = np.nan_to_num(self.torque, posinf=0.0) / chain.figures("no_load_speed")
         self.tool_limits = np.array([task.max_tool_speed, task.max_tool_turn_rate])
         if path is not None:
             self.tool_limits = np.minimum(self.tool_limits, [path.max_tool_speed, path.max_tool_turn_rate])
@@ -63,6 +66,14 @@ class Dynamics:
     def friction(self, speed: Array) -> Array:
         """Viscous and Coulomb friction (m, n), by CoBRA's formula."""
         return self._viscous * speed + self._coulomb * np.sin(np.arctan(100 * speed))
+
+    def lost(self, speed: Array) -> Array:
+        """How much of its limit (m, n) a joint has lost at these speeds."""
+        return self._fall * np.abs(speed)
+
+    def can_rest(self, q: Array) -> bool:
+        """Whether the arm can stand in, and start from, each of the postures `q`."""
+        return bool((np.abs(self.static(q)) <= self._at_rest).all())
 
     def tool_use(self, q: Array, speed: Array) -> Array:
         """The larger of the tool's speed and turn rate as a share of its limit, (m,)."""

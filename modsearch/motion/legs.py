@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -15,11 +15,13 @@ from modsearch.motion.curves import Curve, line, rounded, scheduled, through
 from modsearch.motion.dynamics import Dynamics, load_key
 from modsearch.motion.limits import joint_limits
 from modsearch.motion.passages import Passages
+from modsearch.motion.profiles import steady
 from modsearch.motion.rrt_connect import connect, shorten
-from modsearch.motion.time_bounds import near_repeats
+from modsearch.motion.time_bounds import near_repeats, parts
 from modsearch.motion.timing import LONGEST, STEP, Stretch, measure, sample_times, time_curve
 from modsearch.robot.chain import Chain
-from modsearch.tasks.task import Goal, Task
+from modsearch.tasks.targets import Target
+from modsearch.tasks.task import Task
 
 # Stretches one after another, each from rest to rest. A move of no length has none.
 Leg = list[Stretch]
@@ -51,8 +53,7 @@ class Legs:
 
     def can_hold(self, goals: tuple[int, int], q: Array) -> bool:
         """Whether the arm holds the payloads of both goals in the posture `q` (n,)."""
-        dynamics = self._dynamics(goals)
-        return dynamics.holds(np.array([q, q]), dynamics.torque)
+        return not self._chain.dof or self._dynamics(goals).can_rest(q[None])
 
     def is_strained(self, goals: tuple[int, int], start: Array, end: Array) -> bool:
         """Whether the straight move passes where the arm can barely hold itself."""
@@ -63,6 +64,8 @@ class Legs:
         """The straight move between two postures, if it can be taken."""
         if np.abs(end - start).max(initial=0.0) <= _SAME:
             return []
+        if self._task.moving_torque and not (self.can_hold(goals, start) and self.can_hold(goals, end)):
+            return None
         first, last = self._lifted(goals, 0, start), self._lifted(goals, 1, end)
         if first is None or last is None:
             return None
@@ -91,7 +94,7 @@ class Legs:
         spare = clearance.spare(corners[[0, -1]], 2 * _ROOM) / 2 if clearance else 0.0
         corners = shorten(corners, self.limits, valid, partial(valid, spare=spare), rng)
         corners = corners[np.append(True, np.diff(corners, axis=0).any(axis=1))]
-        leg = self._timed(rounded(corners, partial(valid, torque=(torque + utmost) / 2)), dynamics)
+        leg = self._timed(rounded(corners, partial(valid, torque=(torque + utmost) / 2)), dynamics, clearance)
         if leg is None or not _clear(leg, clearance):
             leg = self._timed([line(*pair) for pair in pairwise(corners)], dynamics)
         chosen = usable[np.abs(lasts - corners[-1]).sum(axis=1).argmin()]
@@ -106,22 +109,48 @@ class Legs:
         goal = self._task.goals[number]
         if len(postures) == 1:
             return [], postures
-        self._check_clock()
+        self.check_clock()
         if not self._chain.dof:
             span = 0.0 if goal.times is None else min(goal.times[-1] - goal.times[0], 2 * LONGEST)
-            return [rest(postures[0], span)] if span > 0 else [], postures
-        dynamics = Dynamics(self._chain, self._task, self._base, [goal.payload], goal)
-        if goal.times is None:
-            postures = _without_jitter(goal, postures, dynamics)
-            leg = self._timed(through(postures, self.limits), dynamics)
-            failure = "the joints are too weak to move along it"
-        else:
-            leg = self._on_schedule(postures, np.asarray(goal.times, float) - goal.times[0], dynamics)
-            failure = "keeping its times takes more than the arm's limits allow"
-        if leg is None:
-            return failure
+            return [self.pause(number, postures[0], span)] if span > 0 else [], postures
         clearance = self.passages.along(number) if self.passages else None
-        return (leg, postures) if _clear(leg, clearance) else "the arm collides between two of its poses"
+        whole, postures = [], postures.copy()
+        for name, part in parts(goal, len(postures)).items():
+            other = self._neighbour(number, name)
+            payloads = {self._loads[k]: self._task.goals[k].payload for k in (number, other)}
+            dynamics = Dynamics(self._chain, self._task, self._base, [*payloads.values()], goal)
+            if len(payloads) > 1 and not dynamics.can_rest(postures[part][[0, -1]]):
+                return f"on the way {name} the arm cannot hold the payload of goal '{self._task.goals[other].name}'"
+            if goal.times is None:
+                postures[part] = _without_jitter(goal.targets[part], postures[part], dynamics)
+                leg = self._timed(through(postures[part], self.limits), dynamics, clearance)
+                failure = "the joints are too weak to move along it"
+            else:
+                leg = self._on_schedule(postures, np.asarray(goal.times, float) - goal.times[0], dynamics)
+                failure = "keeping its times takes more than the arm's limits allow"
+            if leg is None:
+                return failure
+            if not _clear(leg, clearance):
+                return "the arm collides between two of its poses"
+            whole += [stretch._replace(outward=name == "out") for stretch in leg]
+        return whole, postures
+
+    def pause(self, number: int, q: Array, seconds: float) -> Stretch:
+        """Standing still at a goal in the posture `q` (n,)."""
+        goal, t = self._task.goals[number], np.linspace(0, seconds, math.ceil(seconds / STEP) + 1)
+        profile = None
+        if self._task.rms_torque and self._chain.dof:
+            dynamics = Dynamics(self._chain, self._task, self._base, [goal.payload], goal)
+            profile = steady(line(q, q)._replace(spans=t[-1:]), dynamics)
+        return Stretch(t, np.tile(q, (len(t), 1)), 0.0, profile)
+
+    def _neighbour(self, number: int, part: str) -> int:
+        """The goal whose payload may still be carried on a goal's way in, or already on its way out."""
+        order = [stop.goal for stop in self._task.itinerary]
+        place = order.index(number)
+        if part == "in":
+            return order[place - 1] if place else order[-2] if self._task.closed else number
+        return order[min(place + 1, len(order) - 1)] if part == "out" else number
 
     def _on_schedule(self, postures: Array, times: Array, dynamics: Dynamics) -> Leg | None:
         gaps = np.diff(times)
@@ -134,7 +163,7 @@ class Legs:
         kept = np.append(True, gaps > 0)
         postures, times = postures[kept], times[kept]
         for run_up in _RUN_UPS:
-            self._check_clock()
+            self.check_clock()
             curve = scheduled(postures, times, self.limits, run_up)
             marks = np.append(0.0, np.cumsum(curve.spans))
             t = sample_times(marks)
@@ -143,7 +172,7 @@ class Legs:
             q[-1] = curve.end
             excess, energy = measure(t, q, dynamics)
             if excess <= 1:
-                return [Stretch(t, q, energy)]
+                return [Stretch(t, q, energy, steady(curve, dynamics))]
         return None
 
     def _dynamics(self, goals: tuple[int, int]) -> Dynamics:
@@ -161,27 +190,23 @@ class Legs:
     def _valid(
         self, path: Array, clearance: Clearance | None, dynamics: Dynamics, torque: Array, spare: Array | float = 0.0
     ) -> bool:
-        self._check_clock()
+        self.check_clock()
         return (clearance is None or clearance.clear(path, spare)) and dynamics.holds(path, torque)
 
-    def _timed(self, curves: Iterable[Curve], dynamics: Dynamics) -> Leg | None:
+    def _timed(self, curves: Iterable[Curve], dynamics: Dynamics, clearance: Clearance | None = None) -> Leg | None:
+        """Bent curves need their `clearance`, since other samples of them cut other corners."""
         leg = []
         for curve in curves:
-            self._check_clock()
+            self.check_clock()
             if (stretch := time_curve(curve, dynamics)) is None:
                 return None
-            leg.append(stretch)
+            leg.append(stretch._replace(clear=clearance.clear if clearance else None))
         return leg
 
-    def _check_clock(self) -> None:
+    def check_clock(self) -> None:
+        """Raise TimeoutError past the deadline."""
         if self._deadline is not None and time.monotonic() > self._deadline:
             raise TimeoutError("the time ran out while a motion was planned")
-
-
-def rest(q: Array, seconds: float) -> Stretch:
-    """Standing still in the posture `q` (n,)."""
-    t = np.linspace(0, seconds, math.ceil(seconds / STEP) + 1)
-    return Stretch(t, np.tile(q, (len(t), 1)), 0.0)
 
 
 def _lines(*corners: Array) -> list[Curve]:
@@ -192,12 +217,12 @@ def _clear(leg: Leg, clearance: Clearance | None) -> bool:
     return clearance is None or all(clearance.clear(stretch.q) for stretch in leg)
 
 
-def _without_jitter(goal: Goal, postures: Array, dynamics: Dynamics) -> Array:
+def _without_jitter(targets: Sequence[Target], postures: Array, dynamics: Dynamics) -> Array:
     """A posture that barely differs from the one before gives way to it, if that one meets its target."""
     postures = postures.copy()
     repeats, radius = near_repeats(postures)
-    for i in np.flatnonzero(repeats):
+    for i in np.flatnonzero(repeats).tolist():
         step = np.linalg.norm(postures[i] - postures[i - 1])
-        if step <= _SAME or (step <= radius and goal.targets[i].met_by(dynamics.tool_pose(postures[i - 1]))):
+        if step <= _SAME or (step <= radius and targets[i].met_by(dynamics.tool_pose(postures[i - 1]))):
             postures[i] = postures[i - 1]
     return postures

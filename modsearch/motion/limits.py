@@ -44,7 +44,7 @@ def joint_limits(chain: Chain) -> JointLimits:
     return JointLimits(
         chain.figures("lower"),
         chain.figures("upper"),
-        np.nan_to_num(chain.figures("max_speed"), posinf=SPEED_CEILING),
+        np.nan_to_num(np.minimum(chain.figures("max_speed"), chain.figures("no_load_speed")), posinf=SPEED_CEILING),
         np.nan_to_num(chain.figures("max_acceleration"), posinf=ACCELERATION_CEILING),
         np.array([joint.type == "revolute" for joint in chain.joints], bool),
     )

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.collision.scene import Scene
-from modsearch.motion.legs import Legs, rest
+from modsearch.motion.cooling import cooled, rms_shares
+from modsearch.motion.legs import Legs
 from modsearch.motion.routing import Route, Router
 from modsearch.motion.time_bounds import ends
-from modsearch.motion.timing import LONGEST
+from modsearch.motion.timing import LONGEST, Stretch
 from modsearch.robot.assembly import Assembly
+from modsearch.robot.chain import Chain
 from modsearch.tasks.task import Task
 
 
@@ -66,36 +68,77 @@ def plan_motion(
     if not task.itinerary:
         q = np.clip(0.0, assembly.chain.figures("lower"), assembly.chain.figures("upper"))
         return Motion([], (), np.zeros(1), q[None], 0.0, 0.0)
-    legs = Legs(assembly.chain, task, base, scene, deadline)
-    router = Router(legs, task, postures, seed, fastest)
-    route = router.search(to_beat)
+
+    def attempt(task: Task) -> tuple[Motion | NoMotion | None, bool]:
+        legs = Legs(assembly.chain, task, base, scene, deadline)
+        return _plan(assembly.chain, task, postures, legs, Router(legs, task, postures, seed, fastest), to_beat)
+
+    motion, too_hot = attempt(task)
+    if not too_hot or ((task.moving_torque or task.torque), task.rms_torque) != ("peak", "continuous"):
+        return motion
+    # Postures and ways that never need more than the limit on the root mean square may do better than slowing.
+    mild = attempt(replace(task, moving_torque=task.rms_torque))[0]
+    if mild is None:
+        return motion if isinstance(motion, Motion) and motion.cycle_time <= to_beat else None
+    if isinstance(mild, Motion) and isinstance(motion, Motion):
+        return min(motion, mild, key=lambda each: (0 if fastest else sum(each.choices), each.cycle_time))
+    return mild if isinstance(mild, Motion) else motion
+
+
+def _plan(
+    chain: Chain, task: Task, postures: list[Array], legs: Legs, router: Router, to_beat: float
+) -> tuple[Motion | NoMotion | None, bool]:
+    """The outcome, and whether the root mean square of a torque was too high at full speed."""
+    route, last = router.search(to_beat), task.itinerary[-1].goal
     if router.outrun:
-        return None
+        return None, False
     if route is None:
-        return NoMotion(task.itinerary[router.stuck].goal, _explain(task, postures, router, legs))
+        return NoMotion(task.itinerary[router.stuck].goal, _explain(task, postures, router, legs)), False
     if route.time > LONGEST:
-        return NoMotion(task.itinerary[-1].goal, f"the motion takes more than the limit of {LONGEST:g} s")
-    return _join(task, postures, router, route)
+        return NoMotion(last, f"the motion takes more than the limit of {LONGEST:g} s"), False
+    used, choices, stretches = _unroll(task, postures, legs, router, route)
+    first, too_hot = task.itinerary[0], False
+    start = used[first.goal][ends(first)[0]]
+    if task.rms_torque and chain.dof:
+        limit = task.torque_limits(chain.joints, task.rms_torque)
+        # A motion of no length is a pause without end.
+        pauses = [] if stretches else [[legs.pause(stop.goal, start, 1.0)] for stop in task.itinerary]
+        shares = np.max([rms_shares(cycle, limit) for cycle in pauses or [stretches]], axis=0)
+        if too_hot := bool(shares.max() > 1):
+            if pauses or (slower := cooled(stretches, limit, legs.check_clock)) is None:
+                reason = (
+                    f"the root mean square of joint {shares.argmax() + 1}'s torque is {100 * shares.max():.0f} % of "
+                    f"its {task.rms_torque} limit, and no slower motion was found that keeps it"
+                )
+                return NoMotion(last, reason), True
+            stretches = slower
+    t, q, energy = [np.zeros(1)], [start[None]], 0.0
+    for stretch in stretches:
+        t.append(t[-1][-1] + stretch.t[1:])
+        q.append(stretch.q[1:])
+        energy += stretch.energy
+    return Motion(used, choices, np.concatenate(t), np.concatenate(q), float(t[-1][-1]), energy), too_hot
 
 
-def _join(task: Task, postures: list[Array], router: Router, route: Route) -> Motion:
+def _unroll(
+    task: Task, postures: list[Array], legs: Legs, router: Router, route: Route
+) -> tuple[list[Array], tuple[int, ...], list[Stretch]]:
+    """Each goal's postures and alternative, and all the stretches in their order."""
     used, choices, paths = [options[0] for options in postures], [0] * len(postures), {}
     for goal, (option, shift) in route.choices.items():
         path = router.paths[goal, option]
         assert not isinstance(path, str)
         used[goal], choices[goal] = path[1] + shift, option
         paths[goal] = [stretch._replace(q=stretch.q + shift) for stretch in path[0]]
-    first = task.itinerary[0]
-    t, q, energy = [np.zeros(1)], [used[first.goal][ends(first)[0]][None]], 0.0
+    stretches: list[Stretch] = []
     for stop, move in zip(task.itinerary, route.moves, strict=True):
-        stretches = move if stop.again else move + paths[stop.goal]
+        along = [] if stop.again else paths[stop.goal]
+        stretches += move + [stretch for stretch in along if not stretch.outward]
         if stop.dwell > 1e-9:
-            stretches = [*stretches, rest(used[stop.goal][ends(stop)[1]], stop.dwell)]
-        for stretch in stretches:
-            t.append(t[-1][-1] + stretch.t[1:])
-            q.append(stretch.q[1:])
-            energy += stretch.energy
-    return Motion(used, tuple(choices), np.concatenate(t), np.concatenate(q), float(t[-1][-1]), energy)
+            at = ends(stop)[1] if stop.again else -1 - task.goals[stop.goal].core.start
+            stretches.append(legs.pause(stop.goal, used[stop.goal][at], stop.dwell))
+        stretches += [stretch for stretch in along if stretch.outward]
+    return used, tuple(choices), stretches
 
 
 def _explain(task: Task, postures: list[Array], router: Router, legs: Legs) -> str:
@@ -103,7 +146,8 @@ def _explain(task: Task, postures: list[Array], router: Router, legs: Legs) -> s
     name = task.goals[stop.goal].name
     paths = [path for (goal, _), path in router.paths.items() if goal == stop.goal]
     if paths and all(isinstance(path, str) for path in paths):
-        return f"the path of goal '{name}' cannot be followed: {paths[0]}"
+        what = "stroke" if task.goals[stop.goal].approach else "path"
+        return f"the {what} of goal '{name}' cannot be followed: {paths[0]}"
     before = task.itinerary[router.stuck - 1]
     goals, origin = (before.goal, stop.goal), task.goals[before.goal].name
     for side, (goal, end) in enumerate(zip(goals, (ends(before)[1], ends(stop)[0]), strict=True)):

@@ -50,11 +50,19 @@ def least_stay(limits: JointLimits, goal: Goal, stop: Stop, options: Array) -> A
     if goal.times is not None:
         return times + (goal.times[-1] - goal.times[0])
     for number, path in enumerate(options):
-        passed = path[~near_repeats(path)[0]]
-        steps = np.abs(np.diff(passed, axis=0))
-        at_full_speed = (steps / limits.speed).max(axis=1, initial=0.0).sum()
-        times[number] = max(at_full_speed, limits.least_time(np.ptp(passed, axis=0)))
+        for part in parts(goal, len(path)).values():
+            passed = path[part][~near_repeats(path[part])[0]]
+            steps = np.abs(np.diff(passed, axis=0))
+            at_full_speed = (steps / limits.speed).max(axis=1, initial=0.0).sum()
+            times[number] += max(at_full_speed, limits.least_time(np.ptp(passed, axis=0)))
     return times
+
+
+def parts(goal: Goal, count: int) -> dict[str, slice]:
+    """Those of the way in, the goal's own path and the way out that it has, among its `count` postures."""
+    steps = goal.core.start
+    spans = {"in": slice(0, steps + 1), "own": slice(steps, count - steps), "out": slice(count - steps - 1, count)}
+    return {name: span for name, span in spans.items() if span.stop - span.start > 1}
 
 
 def near_repeats(path: Array) -> tuple[Array, float]:

@@ -1,7 +1,7 @@
 """The timing of one curve from rest to rest, checked on the samples that are handed out."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from modsearch.arrays import Array
 from modsearch.kernels.motion.reachability import fastest_profile
 from modsearch.motion.curves import Curve
 from modsearch.motion.dynamics import Dynamics
+from modsearch.motion.profiles import Profile
 
 # s. Just under 10 ms, so that rounding in a sum of times never makes a step longer than that.
 STEP = 0.01 * (1 - 1e-7)
@@ -22,11 +23,28 @@ _MOST_ROUNDS = 25
 
 
 class Stretch(NamedTuple):
-    """Postures `q` (m, n) at times `t` (m,) from 0, at rest at both ends, and the work done (J)."""
+    """Postures `q` (m, n) at times `t` (m,) from 0, at rest at both ends, and the work done (J).
+
+    They are samples of `profile`, run so many times `slower`. `clear` tells whether other samples of it are free of
+    collision. An `outward` stretch is on the way out of a goal, after its pause.
+    """
 
     t: Array
     q: Array
     energy: float
+    profile: Profile | None = None
+    slower: float = 1.0
+    clear: Callable[[Array], bool] | None = None
+    outward: bool = False
+
+    @property
+    def can_slow(self) -> bool:
+        """Whether the task leaves its timing open."""
+        return self.profile is not None and not self.profile.fixed
+
+    def heat(self, factor: float = 1.0) -> Array:
+        """∫ torque² dt (n,), if it runs slower by `factor`. Only an arm without joints has no profile."""
+        return np.zeros(0) if self.profile is None else self.profile.heat(self.slower * factor)
 
 
 def time_curve(curve: Curve, dynamics: Dynamics) -> Stretch | None:
@@ -37,29 +55,37 @@ def time_curve(curve: Curve, dynamics: Dynamics) -> Stretch | None:
     shares = (1 - np.cos(np.linspace(0, np.pi, each + 1))) / 2 if each > 8 else np.linspace(0, 1, each + 1)
     nodes = curve.spans[:, None] * shares
     for speeds, most_slower in _profiles(curve, nodes, dynamics):
-        if (speeds[1:] + speeds[:-1]).all() and (stretch := _sample(curve, nodes, speeds, dynamics, most_slower)):
+        profile = Profile(curve, nodes, speeds, dynamics)
+        if (speeds[1:] + speeds[:-1]).all() and (stretch := _sample(profile, 1.0, most_slower)):
             return stretch
     return None
 
 
-def _sample(curve: Curve, nodes: Array, speeds: Array, dynamics: Dynamics, most_slower: float) -> Stretch | None:
+def slowed(stretch: Stretch, factor: float) -> Stretch | None:
+    """The stretch sampled anew, slower by `factor` or a little more. None if that passes a limit or collides."""
+    if factor == 1 or stretch.profile is None:
+        return stretch
+    new = _sample(stretch.profile, stretch.slower * factor, math.inf)
+    if new is None or (stretch.clear and not stretch.clear(new.q)):
+        return None
+    # The stretch may lie whole turns away from its profile.
+    return stretch._replace(t=new.t, q=new.q + (stretch.q[0] - new.q[0]), energy=new.energy, slower=new.slower)
+
+
+def _sample(profile: Profile, slower: float, most_slower: float) -> Stretch | None:
     """The samples of a profile, slowed evenly until they keep the limits."""
-    each = nodes.shape[1] - 1
-    durations = 2 * np.diff(nodes).ravel() / (speeds[1:] + speeds[:-1])
-    clock = np.append(0.0, np.cumsum(durations))
-    slower = 1.0
+    curve, each = profile.curve, profile.nodes.shape[1] - 1
+    clock = np.append(0.0, np.cumsum(profile.durations))
     for attempt in range(9):
         if slower > most_slower or not clock[-1] * slower <= LONGEST:
             break
         t = sample_times((clock[::each] if curve.pinned else clock[[0, -1]]) * slower)
-        cell = np.minimum(np.searchsorted(clock * slower, t, "right") - 1, len(durations) - 1)
-        since = (t - clock[cell] * slower) / slower
-        gained = np.diff(speeds)[cell] * since / durations[cell]
-        q = curve.at(cell // each, nodes[:, :-1].ravel()[cell] + since * (speeds[cell] + gained / 2))[0]
+        cell = np.minimum(np.searchsorted(clock * slower, t, "right") - 1, len(clock) - 2)
+        q = profile.at(cell, (t - clock[cell] * slower) / slower)[0]
         q[-1] = curve.end
-        excess, energy = measure(t, q, dynamics)
+        excess, energy = measure(t, q, profile.dynamics)
         if excess <= 1:
-            return Stretch(t, q, energy)
+            return Stretch(t, q, energy, profile, slower)
         slower *= min(excess, 2.0) * (1 + 2e-4 * 3**attempt)
     return None
 
@@ -92,10 +118,11 @@ def measure(t: Array, q: Array, dynamics: Dynamics) -> tuple[float, float]:
         math.sqrt((np.abs(acceleration) / dynamics.limits.acceleration).max()),
         dynamics.tool_use((q[1:] + q[:-1]) / 2, slopes).max(),
     )
-    over = np.abs(torques) > dynamics.torque
+    taken = np.abs(torques) + dynamics.lost(speed)
+    over = taken > dynamics.torque
     if (rows := over.any(axis=(0, 2))).any():
         static = dynamics.static(q[rows]) * np.sign(torques[:, rows])
-        needed = (np.abs(torques[:, rows]) - static) / np.maximum(dynamics.torque - static, 1e-12)
+        needed = (taken[:, rows] - static) / np.maximum(dynamics.torque - static, 1e-12)
         excess = max(excess, math.sqrt(max(needed[over[:, rows]].max(), 1.0)) + 1e-9)
     work = np.maximum((torques[:, 1:] + torques[:, :-1]) / 2 * np.diff(q, axis=0), 0).sum(axis=(1, 2))
     return float(excess), float(work.max())
@@ -124,11 +151,11 @@ def _profiles(curve: Curve, nodes: Array, dynamics: Dynamics) -> Iterator[tuple[
         per_square += list((dynamics.driving(q, slope, bend) - held)[..., bounded])
         static += list(held[..., bounded])
         limit += [dynamics.torque[bounded]] * len(held)
-    cases = len(limit) - 1
+    cases, falls = len(limit) - 1, dynamics.lost(slope).any()
 
-    def rows(parts: list[Array]) -> Array:
+    def rows(parts: list[Array], sign: int = -1) -> Array:
         """(cells, 2 ends, rows): each quantity at both ends of each cell, against both of its limits."""
-        values = np.concatenate([*parts, *(-part for part in parts)], axis=1)
+        values = np.concatenate([*parts, *(sign * part for part in parts)], axis=1)
         return np.stack([values[starts], values[starts + 1]], axis=1)
 
     push = rows(per_push) / (2 * np.diff(nodes).reshape(-1, 1, 1))
@@ -142,21 +169,25 @@ def _profiles(curve: Curve, nodes: Array, dynamics: Dynamics) -> Iterator[tuple[
         flat = (np.ascontiguousarray(a.reshape(len(starts), -1)) for a in (first, second, room))
         return np.sqrt(fastest_profile(*flat, caps))
 
+    def resistance(at_nodes: Array, per: Array | float = 1.0) -> Array:
+        """The rows of what friction takes from each limit, and of what the limit loses, at these ds/dt."""
+        parts = (term(slope * at_nodes)[:, bounded] / per for term in (dynamics.friction, dynamics.lost))
+        friction, lost = ([0 * q] + [part] * cases for part in parts)
+        return rows(friction) + rows(lost, 1) if falls else rows(friction)
+
     def with_friction() -> Array:
         # Friction is not linear in the squared speed, so it is taken from the last round: as a constant where
         # it helps, and in proportion where it hinders. Either way a slow enough arm stays within its limits.
         speeds, at_nodes = solve(square, headroom), np.zeros((len(q), 1))
         for _ in range(_MOST_ROUNDS):
             at_nodes[starts, 0], at_nodes[starts + 1, 0] = speeds[:-1], speeds[1:]
-            friction = dynamics.friction(slope * at_nodes)[:, bounded]
-            drag = rows([0 * q] + [friction / np.maximum(at_nodes**2, 1e-30)] * cases)
-            aid = rows([0 * q] + [friction] * cases)
+            drag, aid = resistance(at_nodes, np.maximum(at_nodes**2, 1e-30)), resistance(at_nodes)
             last, speeds = speeds, solve(square + np.maximum(drag, 0), headroom - np.minimum(aid, 0))
             if (np.abs(speeds - last) <= 2e-4 * last).all():
                 break
         return speeds
 
-    if not dynamics.friction(slope)[:, bounded].any():
+    if not (falls or dynamics.friction(slope)[:, bounded].any()):
         yield solve(square, headroom), math.inf
         return
     yield with_friction(), 1.05
@@ -168,8 +199,7 @@ def _profiles(curve: Curve, nodes: Array, dynamics: Dynamics) -> Iterator[tuple[
         kept = np.ones(len(starts), bool)
         for end in (0, 1):
             at_nodes[starts + end, 0] = middle
-            drag = rows([0 * q] + [dynamics.friction(slope * at_nodes)[:, bounded]] * cases)[:, end]
-            kept &= (drag <= 0.97 * headroom.min(axis=1)).all(axis=1)
+            kept &= (resistance(at_nodes)[:, end] <= 0.97 * headroom.min(axis=1)).all(axis=1)
         low, high = np.where(kept, middle, low), np.where(kept, high, middle)
     caps = np.minimum(caps, np.minimum(np.append(low, np.inf), np.append(np.inf, low)) ** 2)
     yield with_friction(), math.inf

@@ -45,10 +45,12 @@ def trajectory_fault(
     if task.closed and np.abs(q[-1] - q[0]).max() > 2 * _SAME:
         return "it does not end in the posture in which it began"
     samples, ends = Samples(chain, task, base, t, q), _Ends(np.zeros(1, int), np.zeros((1, chain.dof)))
-    legs = list(legs_of(task, postures))
+    legs, at_rest = list(legs_of(task, postures)), task.torque_limits(chain.joints) * (1 + SLACK) + _SAME
     for leg in legs:
         if isinstance(after := _advance(samples, leg, ends, free), str):
             return after
+        if any((samples.holding(leg, q[each.at[0]]) > at_rest).any() for each in (ends, after) if leg.end is not None):
+            return f"it passes the limit on torque at rest {_place(leg)}"
         ends = after
     if task.rms_torque and legs:
         held = [samples.holding(leg, q[0]) for leg in legs] if len(t) == 1 else [np.sqrt(ends.heat[0] / t[-1])]

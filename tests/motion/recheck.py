@@ -41,7 +41,9 @@ def recheck(assembly, task, base, t, q, *, step=0.01):
 def _parts(task, t, q, tool):
     """The moves and paths: first and last sample, the goals whose payloads count, and the path's goal."""
     slopes = np.abs(np.diff(q, axis=0)).sum(axis=1) / np.diff(t)
-    speeds = np.append(0, slopes) + np.append(slopes, 0)
+    # The speed at each sample, extrapolated from before it and from after it.
+    padded = np.pad(slopes, 2, mode="constant")
+    speeds = np.abs(3 * padded[1:-2] - padded[:-3]) + np.abs(3 * padded[2:-1] - padded[3:])
     speeds[[0, -1]] = 0
     speeds[:-1][slopes == 0] = 0
 
@@ -53,14 +55,24 @@ def _parts(task, t, q, tool):
         run = np.append(met[first:], False).argmin() if rest else 1
         return start + first + speeds[start + first : start + first + run].argmin()
 
+    def follow(targets, now):
+        for number, target in enumerate(targets[1:], 1):
+            now = find(target, now, number == len(targets) - 1)
+        return now
+
     now, before, visited = 0, None, {}
-    for stop in task.itinerary:
-        goal = task.goals[stop.goal]
+    order = [task.goals[stop.goal] for stop in task.itinerary]
+    for place, (stop, goal) in enumerate(zip(task.itinerary, order, strict=True)):
         targets = goal.targets if not stop.again else [goal.targets[0 if stop.at_start else -1]]
+        stroke = goal.approach.steps if goal.approach and not stop.again else 0
         arrival = find(targets[0], now, True) if before else 0
         assert targets[0].met_by(tool[arrival]), "the motion does not start at the first goal"
         yield now, arrival, (before or goal, goal), None
-        now = arrival
+        now = entry = arrival
+        if stroke:
+            now = follow(targets[: stroke + 1], now)
+            yield arrival, now, (goal, before or order[-2 if task.closed else 0]), goal
+            arrival = now
         if goal.times is not None and len(targets) > 1:
             # The clock may start after a run-up that ends where it began.
             starts = arrival + np.flatnonzero(np.abs(q[arrival:] - q[arrival]).sum(axis=1) < 1e-7)
@@ -69,15 +81,17 @@ def _parts(task, t, q, tool):
             assert kept, "a target is not met on time"
             now = np.abs(t - t[kept[0][-1]] - (t[kept[0][0]] - t[arrival])).argmin()
         else:
-            for number, target in enumerate(targets[1:], 1):
-                now = find(target, now, number == len(targets) - 1)
+            now = follow(targets[stroke : len(targets) - stroke], now)
         yield arrival, now, (goal,), goal
         if stop.again and stop.goal in visited:
             assert np.allclose(q[now], visited[stop.goal][not stop.at_start], atol=1e-8), "another posture"
-        visited.setdefault(stop.goal, (q[arrival], q[now]))
+        visited.setdefault(stop.goal, (q[entry], q[now]))
         rested = np.searchsorted(t, t[now] + stop.dwell - 1e-9)
         assert rested < len(t) and np.allclose(q[now : rested + 1], q[now], atol=1e-8), "no pause"
         now, before = max(now, rested), goal
+        if stroke:
+            left, now = now, follow(targets[-stroke - 1 :], now)
+            yield left, now, (goal, order[min(place + 1, len(order) - 1)]), goal
     yield now, len(t) - 1, (before,) if before else (), None
 
 
@@ -104,7 +118,7 @@ def _use(assembly, task, base, t, q, tool, goals, path):
         + chain.figures("coulomb_friction") * np.sin(np.arctan(100 * speed))
     )
     cases = []
-    for goal in goals:
+    for goal in reversed(goals):
         load = pin.Inertia(goal.payload.mass, goal.payload.com, goal.payload.inertia)
         model.inertias[chain.dof] = bare + model.frames[tcp].placement.act(load)
         data = model.createData()
@@ -114,11 +128,12 @@ def _use(assembly, task, base, t, q, tool, goals, path):
         for row, pose in zip(q, tool, strict=True):
             wrench = path.wrench if path.frame == "tool" else (path.wrench.reshape(2, 3) @ pose[:3, :3]).ravel()
             pushing.append(wrench @ pin.computeFrameJacobian(model, data, row, tcp, pin.LOCAL).reshape(6, -1))
-        cases.append(cases[0] + pushing)
+        cases.append(cases[-1] + pushing)
     power = np.maximum(np.array(cases) * speed, 0).sum(axis=2)
+    limit = task.torque_limits(chain.joints, task.moving_torque)
     return {
         "speed": (np.abs(slopes) / chain.figures("max_speed")).max(),
         "acceleration": (np.abs(acceleration) / chain.figures("max_acceleration")).max(),
-        "torque": (np.abs(cases) / task.torque_limits(chain.joints)).max(),
+        "torque": (np.abs(cases) / limit + np.abs(speed) / chain.figures("no_load_speed")).max(),
         "energy": np.trapezoid(power, t).max(),
     }

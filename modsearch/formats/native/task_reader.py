@@ -48,12 +48,22 @@ def read_native_task(
         obstacles=obstacles,
         collisions=record.collisions,
         margin=record.margin,
-        motion=record.motion,
+        motion=_motion(document, record),
         stops=stops if any(stop.dwell for stop in stops) else (),
         max_tool_speed=record.max_tool_speed or math.inf,
         require=require,
         rank_by=tuple(dict.fromkeys(record.rank_by)),
     )
+
+
+def _motion(document: Document, record: TaskRecord) -> bool:
+    """A key that is about the motion alone turns it on, unless the task says otherwise."""
+    keys = ["`torque.rms`"] * bool(record.torque and record.torque.rms) + ["`cycle`"] * (record.cycle == "closed")
+    if "motion" not in record.model_fields_set:
+        return bool(keys)
+    if keys and not record.motion:
+        document.warn(("motion",), f"without a motion, nothing checks {' and '.join(keys)}")
+    return record.motion
 
 
 def _check_id(document: Document, location: Location, id_: str | None, database: Database | None) -> None:

@@ -133,7 +133,9 @@ class TaskRecord(Record):
     obstacles: list[ObstacleRecord] = Field([], description="What the arm must not touch.")
     collisions: Flag = Field(True, description="Check the arm against itself and the obstacles.")
     margin: NonNegative = Field(0.0, description="The clearance from obstacles, in m.")
-    motion: Flag = Field(False, description="Also require a timed, collision-free motion through the goals.")
+    motion: Flag = Field(
+        False, description="Also require a timed, collision-free motion. `cycle` and `torque.rms` turn it on."
+    )
     cycle: Annotated[Literal["open", "closed"], choice("open", "closed")] = Field(
         "open", description="A closed motion ends in the posture in which it began."
     )
