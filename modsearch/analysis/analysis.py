@@ -8,6 +8,7 @@ from modsearch.analysis.posture import PostureAnalysis, analyze_posture
 from modsearch.analysis.text import number, posture_text
 from modsearch.evaluation.single_arm import evaluate
 from modsearch.plotting import plot_format, save_plot
+from modsearch.results.cautions import cautions_block, messages
 from modsearch.results.result import Result
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Task
@@ -53,7 +54,7 @@ class Analysis:
         verdict = "feasible" if result.feasible else f"not feasible: {result.reason}"
         head = [", ".join(arm.module_ids), f"{arm.dof} joints, {number(arm.mass, 'kg')}; {verdict}"]
         head += [f"estimated {key}: {', '.join(ids)}" for key, ids in self.estimated.items()]
-        blocks = ["\n".join(head)]
+        blocks = ["\n".join(head), *cautions_block(messages(result.cautions))]
         for goal, found in zip(result.goals, self.goals, strict=True):
             title = goal.name + (f": {goal.problem}" if goal.problem else "")
             blocks += [f"== {title}", *([posture_text(found)] if found else [])]

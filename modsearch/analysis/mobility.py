@@ -10,11 +10,9 @@ from modsearch import mechanics
 from modsearch.analysis.strength import MOST_JOINTS_FOR_IMAGES
 from modsearch.arrays import Array
 from modsearch.mechanics.force import NEGLIGIBLE
+from modsearch.mechanics.kinematics import NEAR_SINGULAR
 from modsearch.robot.chain import Chain
 from modsearch.robot.model import build_model
-
-# From this condition number on, a posture counts as near a singularity.
-NEAR_SINGULAR = 50.0
 
 
 @dataclass(frozen=True, eq=False)

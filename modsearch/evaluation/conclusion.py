@@ -6,6 +6,7 @@ import numpy as np
 
 from modsearch.errors import warn
 from modsearch.evaluation.confirmation import confirm
+from modsearch.evaluation.examination import Examination
 from modsearch.evaluation.outcome import Finds
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sensitivity import ELASTIC_METRICS, stiffness_sensitivity
@@ -51,8 +52,9 @@ def _confirmed_leaders(problem: Problem, candidates: Finds) -> tuple[Finds, list
     while True:
         leaders = left[problem.ranking.leaders(candidates.values[left], candidates.rows[left])].tolist()
         if not (new := [arm for arm in leaders if arm not in results]):
-            ranked = [results[arm].ranked(rank) for rank, arm in enumerate(leaders, 1)]
-            return candidates.take(np.array(leaders, int)), ranked, len(failed)
+            listed = candidates.take(np.array(leaders, int))
+            later = Examination(problem, listed).later
+            return listed, [results[arm].ranked(k + 1, later(k)) for k, arm in enumerate(leaders)], len(failed)
         for arm, result in zip(new, confirm(problem, candidates.take(np.array(new))), strict=True):
             if isinstance(result, Result):
                 results[arm] = result

@@ -30,18 +30,23 @@ _ROUNDING = 1e-6
 def confirm(problem: Problem, finds: Finds) -> list[Result | Fault]:
     """For each of `finds`, its result without a rank, or what does not hold."""
     assemblies = [problem.assembly(row) for row in finds.rows.tolist()]
+    confirmed: dict[int, Result | Fault] = {}
+    for arms in alike_groups(problem, assemblies, finds):
+        results = _confirm_alike(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)))
+        confirmed.update(zip(arms, results, strict=True))
+    return [confirmed[arm] for arm in range(len(assemblies))]
+
+
+def alike_groups(problem: Problem, assemblies: list[Assembly], finds: Finds) -> Iterator[list[int]]:
+    """The numbers of arms that can be measured together."""
     groups = defaultdict(list)
     for arm, (assembly, base) in enumerate(zip(assemblies, finds.bases.tolist(), strict=True)):
         # Each arm has witnesses of its own, so those go one by one.
         alone = arm if problem.is_varied else None
         groups[base, alone, *[joint.type for joint in assembly.chain.joints]].append(arm)
-    confirmed: dict[int, Result | Fault] = {}
     size = _BATCH // (finds.postures.shape[1] + 1) + 1
     for group in groups.values():
-        for arms in (group[start : start + size] for start in range(0, len(group), size)):
-            results = _confirm_alike(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)))
-            confirmed.update(zip(arms, results, strict=True))
-    return [confirmed[arm] for arm in range(len(assemblies))]
+        yield from (group[start : start + size] for start in range(0, len(group), size))
 
 
 def _confirm_alike(problem: Problem, assemblies: list[Assembly], finds: Finds) -> Iterator[Result | Fault]:

@@ -1,5 +1,6 @@
 """One arm in one task, and why it fails."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from modsearch.errors import expect
 from modsearch.evaluation import explanations
 from modsearch.evaluation.batch import BatchEvaluator
 from modsearch.evaluation.confirmation import confirm, metric_columns
+from modsearch.evaluation.examination import Examination
 from modsearch.evaluation.failing_goal import try_goal
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job
 from modsearch.evaluation.problem import Problem, beam_count, check_arm_size, check_task, fit_task
@@ -58,10 +60,11 @@ def evaluate_row(evaluator: BatchEvaluator, row: Array) -> Result:
         # A second look, with every start, gives the cause and now and then a posture that the screen missed.
         blank = problem.blank_finds(row[None])
         checked = evaluator.exact_checks.check(blank, blank.values[0], no_cutoff, None)
-    fault = confirm(problem, checked)[0] if isinstance(checked, Finds) else checked
-    if isinstance(fault, Result):
-        return fault
-    failures = [_failure(evaluator, row, base, fault) for base in range(len(problem.task.bases))]
+    if isinstance(checked, Finds):
+        if isinstance(confirmed := confirm(problem, checked)[0], Result):
+            return replace(confirmed, examine=Examination(problem, checked).later(0))
+        checked = confirmed
+    failures = [_failure(evaluator, row, base, checked) for base in range(len(problem.task.bases))]
     return min(failures, key=lambda result: sum((g.problem is not None) + (g.q is None) for g in result.goals))
 
 

@@ -6,6 +6,9 @@ from modsearch.arrays import Array
 from modsearch.mechanics.ellipsoids import velocity_ellipsoid
 from modsearch.mechanics.force import NEGLIGIBLE
 
+# From this condition number on, a posture counts as near a singularity.
+NEAR_SINGULAR = 50.0
+
 
 def manipulability(jacobian: Array, *, rank: int | None = None) -> Array:
     """The product of the min(d, n) singular values, (...): √det(J Jᵀ), or √det(Jᵀ J) for few joints.

@@ -14,7 +14,9 @@ from modsearch.metrics.text import format_number, heading
 from modsearch.report.listing import base_number
 from modsearch.report.meshes import mesh_data, rod, simplified, surface
 from modsearch.report.packing import SENTENCE_LENGTH, clipped, packed, script_json, spread
+from modsearch.report.payloads import Payloads
 from modsearch.report.postures import posture_data
+from modsearch.results.cautions import messages
 from modsearch.results.result import Result, SearchResult
 from modsearch.robot.module import Module
 
@@ -26,8 +28,8 @@ _MOST_NAMED = 12
 class Gallery:
     """Arms, and the modules that they share, in at most `room` bytes."""
 
-    def __init__(self, search: SearchResult, room: int) -> None:
-        self._search, self._room = search, room
+    def __init__(self, search: SearchResult, payloads: Payloads, room: int) -> None:
+        self._search, self._payloads, self._room = search, payloads, room
         self.arms: list[dict[str, Any]] = []
         self.modules: list[dict[str, Any]] = []
         self._numbers: dict[str, int] = {}
@@ -66,6 +68,7 @@ class Gallery:
         return {
             "rank": result.rank,
             "reason": result.reason and clipped(result.reason, SENTENCE_LENGTH),
+            "cautions": [clipped(line, SENTENCE_LENGTH) for line in messages(result.cautions)],
             "modules": [numbers[id_] for id_ in assembly.module_ids],
             "figures": figures,
             "base": result.base[:3].ravel(),
@@ -98,6 +101,9 @@ class Gallery:
             "name": clipped(found.name),
             "problem": found.problem and clipped(found.problem, SENTENCE_LENGTH),
             "q": found.q,
+            "worst": None if found.pose is None else found.pose[:3, 3].round(4),
+            "payload": self._payloads.number(task.goals[number].payload),
+            "stroke": task.goals[number].approach is not None,
         }
         if found.q is None:
             return data
@@ -110,14 +116,14 @@ class Gallery:
             data["path"] = {"q": packed(found.path[kept]), "poses": kept, "weakest": kept.index(weakest)}
         return data
 
-    def _motion(self, result: Result) -> dict[str, str] | None:
+    def _motion(self, result: Result) -> dict[str, Any] | None:
         if result.trajectory is None:
             return None
         t, q = result.trajectory
         kept = spread(len(t), MOST_MOTION_SAMPLES)
         if len(kept) < len(t):
             self._omit(f"A long motion is played from {MOST_MOTION_SAMPLES} of its samples, and may cut corners.")
-        return {"t": packed(t[kept]), "q": packed(q[kept])}
+        return {"t": packed(t[kept]), "q": packed(q[kept]), "carried": self._payloads.carried(result)}
 
     def _omit(self, sentence: str) -> None:
         self._omissions[sentence] = None

@@ -6,16 +6,19 @@ import numpy as np
 
 from modsearch.errors import ModsearchError
 from modsearch.geometry.mesh import Piece
+from modsearch.geometry.poses import make_pose
+from modsearch.geometry.shapes import Shape
+from modsearch.geometry.triangles import triangles
 from modsearch.report.meshes import FEWEST_TRIANGLES, joined, mesh_data, shares, simplified, surface
 from modsearch.report.packing import clipped, packed, spread
-from modsearch.tasks.task import Task
+from modsearch.tasks.task import Goal, Task
 
 MOST_TRIANGLES, MOST_OBSTACLES = 24_000, 500
 MOST_GOALS, MOST_PATH_POINTS = 200, 5_000
 
 
 def cell_data(task: Task, omissions: list[str]) -> dict[str, Any]:
-    """The obstacles as one mesh, and the goals' positions. What is left out is added to `omissions`."""
+    """The obstacles as one mesh, and the goals' positions and regions. What is left out is added to `omissions`."""
     goals = [task.goals[number] for number in spread(len(task.goals), MOST_GOALS)]
     if len(goals) < len(task.goals):
         omissions.append(f"The views mark {len(goals)} of the {len(task.goals):,} goals.")
@@ -33,9 +36,16 @@ def cell_data(task: Task, omissions: list[str]) -> dict[str, Any]:
     obstacles = _obstacles(task, omissions)
     return {
         "goals": marks,
+        "regions": mesh_data(joined([_region(goal) for goal in goals if goal.region and goal.region.size])),
         "obstacles": [{"name": name, "vertices": len(mesh.vertices)} for name, mesh in obstacles],
         "mesh": mesh_data(joined([mesh for _, mesh in obstacles])),
     }
+
+
+def _region(goal: Goal) -> Piece:
+    region: Any = goal.region
+    pose = make_pose(goal.targets[goal.core.start].pose[:3, 3], region.rotation)
+    return Piece(*triangles(Shape(region.kind, region.size, pose), sides=16))
 
 
 def _obstacles(task: Task, omissions: list[str]) -> list[tuple[str, Piece]]:

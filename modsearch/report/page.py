@@ -12,6 +12,7 @@ from modsearch.report.arms import Gallery
 from modsearch.report.cell import cell_data
 from modsearch.report.listing import Listing
 from modsearch.report.packing import script_json
+from modsearch.report.payloads import Payloads
 from modsearch.results.result import Result, SearchResult
 
 FORMAT = 1
@@ -44,6 +45,7 @@ def report_html(search: SearchResult) -> str:
     return Template(_asset("page.html")).substitute(
         title=sections.title(search),
         verdict=sections.verdict(search),
+        cautions=sections.cautions(search),
         ranking_title=sections.ranking_title(search),
         plot_scope=sections.plot_scope(search),
         dropouts=sections.dropouts(search),
@@ -61,13 +63,15 @@ def _data(search: SearchResult, room: int, omissions: list[str]) -> dict[str, An
     views = min(max(_POSTURES // max(len(search.task.goals), 1), _FEWEST_VIEWS), _MOST_VIEWS)
     places = listing.worth_a_view(views)
     table = listing.data(places, omissions)
+    payloads = Payloads(search.task, omissions)
     data = {
         "format": FORMAT,
         "table": table,
         "abridged": len(table["rows"]) < len(search.results) and len(search.results),
         "cell": cell_data(search.task, omissions),
+        "payloads": payloads.meshes,
     }
-    gallery = Gallery(search, room - len(script_json(data)))
+    gallery = Gallery(search, payloads, room - len(script_json(data)))
     wanted: list[tuple[Result, int | None]] = [(search.results[place], place) for place in places]
     for result, place in wanted or [(arm, None) for arm in search.closest]:
         if not gallery.add(result, place):

@@ -35,6 +35,12 @@ def verdict(search: SearchResult) -> str:
     return f'<div class="badges">{shown}</div><p id="summary">{text(" ".join(summary_lines(search)))}</p>'
 
 
+def cautions(search: SearchResult) -> str:
+    """The table's lines of caution as a card, or nothing."""
+    items = "".join(f"<li>{text(line)}</li>" for line in search.caution_lines)
+    return items and f'<section id="cautions"><h2>Cautions</h2><ul>{items}</ul></section>'
+
+
 def ranking_title(search: SearchResult) -> str:
     """What the list is."""
     names = ", ".join(search.ranking.names)

@@ -1,6 +1,7 @@
 """One arm's result, and a search's."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from modsearch.arrays import Array
 from modsearch.files.output import jsonable
 from modsearch.geometry.poses import rpy_from_rotation
 from modsearch.metrics.ranking import Ranking
+from modsearch.results.cautions import Caution, caution_lines
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Task
 
@@ -52,6 +54,7 @@ class Result:
         reason: Why it is not feasible; None if it is.
         rank: Its place in a search's list, from 1.
         trajectory: Its motion, if the task asks for one.
+        examine: What gives `cautions`, which are worked out only when they are asked for.
     """
 
     assembly: Assembly
@@ -61,6 +64,7 @@ class Result:
     reason: str | None = None
     rank: int | None = None
     trajectory: Trajectory | None = None
+    examine: Callable[[], tuple[Caution, ...]] = field(default=tuple, repr=False)
 
     @property
     def feasible(self) -> bool:
@@ -72,9 +76,15 @@ class Result:
         """The kinds of figure, such as `stiffness`, that are estimates in some module of this arm."""
         return sorted({key for module in self.assembly.modules for key in module.estimated})
 
-    def ranked(self, rank: int) -> "Result":
-        """The same result at this place in a list."""
-        return Result(self.assembly, self.base, self.metrics, self.goals, self.reason, rank, self.trajectory)
+    @property
+    def cautions(self) -> tuple[Caution, ...]:
+        """What the task left out, and this arm may fail by. Each has a `kind`, a `goal` or None, and a `message`."""
+        return self.examine()
+
+    def ranked(self, rank: int, examine: Callable[[], tuple[Caution, ...]] | None = None) -> "Result":
+        """The same result at this place in a list, and perhaps with another source of cautions."""
+        examine = examine or self.examine
+        return Result(self.assembly, self.base, self.metrics, self.goals, self.reason, rank, self.trajectory, examine)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data."""
@@ -92,6 +102,7 @@ class Result:
             **dict.fromkeys(USUAL_METRICS, math.nan),
             **self.metrics,
             "estimated": self.estimated,
+            "cautions": [caution.to_dict() for caution in self.cautions],
             "base": _pose_data(self.base),
             "goals": goals,
         }
@@ -173,6 +184,11 @@ class SearchResult:
     def complete(self) -> bool:
         """Whether every assembly was checked or ruled out by a bound."""
         return not self.summary.not_visited
+
+    @property
+    def caution_lines(self) -> list[str]:
+        """Each kind of caution once, with the ranks that drew it and its remedy."""
+        return caution_lines((result.rank or place, result.cautions) for place, result in enumerate(self.results, 1))
 
     def to_dict(self) -> dict[str, Any]:
         """The search as strict JSON data."""

@@ -9,6 +9,7 @@ from modsearch.arrays import Array
 from modsearch.files.output import csv_text, table_text
 from modsearch.geometry.poses import rpy_from_rotation
 from modsearch.metrics.text import format_figure, format_number, heading
+from modsearch.results.cautions import cautions_block, messages
 from modsearch.results.result import USUAL_METRICS, Rejection, Result, SearchResult
 
 _CHECKED = {
@@ -91,6 +92,7 @@ def search_text(search: SearchResult) -> str:
     if search.results:
         header, rows = _cells(search)
         blocks.append(table_text(header, rows, ">" * (len(header) - 1) + "<"))
+        blocks += cautions_block(search.caution_lines)
     if search.closest:
         lines = [f"  {','.join(r.assembly.module_ids)}\n    {r.reason or 'feasible'}" for r in search.closest]
         blocks.append("\n".join(["Closest:", *lines]))
@@ -109,7 +111,7 @@ def search_html(search: SearchResult) -> str:
     lines = [("th", header), *(("td", row) for row in rows)]
     table = "".join("<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in row) + "</tr>" for tag, row in lines)
     return f"<table>{table}</table>" + "".join(
-        f"<p>{html.escape(p)}</p>" for p in [*summary_lines(search), *search.notes]
+        f"<p>{html.escape(p)}</p>" for p in [*summary_lines(search), *search.caution_lines, *search.notes]
     )
 
 
@@ -146,6 +148,7 @@ def result_text(result: Result) -> str:
             lines.append(f"  worst   {_numbers(_base_numbers(goal.pose))}")
         if goal.q is not None and goal.torque is not None:
             lines += [f"  q       {_numbers(goal.q)}", f"  torque  {_numbers(goal.torque)}"]
+    lines += [f"\n{block}" for block in cautions_block(messages(result.cautions))]
     return "\n".join(lines + ([f"\nEstimated in this arm: {', '.join(result.estimated)}."] if result.estimated else []))
 
 

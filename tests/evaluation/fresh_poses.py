@@ -18,14 +18,18 @@ def draw_pose(goal, uncertainty, random):
     if "box" in region:
         offset = random.uniform(-0.5, 0.5, 3) * region["box"]
     elif "cylinder" in region:
-        offset = np.append(in_ball(random, 2) * region["cylinder"][0], random.uniform(-0.5, 0.5) * region["cylinder"][1])
+        offset = np.append(
+            in_ball(random, 2) * region["cylinder"][0], random.uniform(-0.5, 0.5) * region["cylinder"][1]
+        )
     else:
         offset = in_ball(random) * region.get("sphere", 0)
     position += Rotation.from_euler("xyz", region.get("rpy", [0, 0, 0])).apply(offset)
     position += in_ball(random) * uncertainty.get("position", 0)
     if "axis" not in goal and "rpy" not in goal:
         return position, None
-    turn = Rotation.from_euler("xyz", goal["rpy"]) if "rpy" in goal else Rotation.align_vectors(goal["axis"], [0, 0, 1])[0]
+    turn = (
+        Rotation.from_euler("xyz", goal["rpy"]) if "rpy" in goal else Rotation.align_vectors(goal["axis"], [0, 0, 1])[0]
+    )
     turn *= Rotation.from_rotvec([*in_ball(random, 2) * region.get("tilt", 0), 0])
     turn *= Rotation.from_rotvec([0, 0, random.uniform(-1, 1) * region.get("roll", 0)])
     return position, turn * Rotation.from_rotvec(in_ball(random) * uncertainty.get("orientation", 0))

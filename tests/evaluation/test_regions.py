@@ -28,7 +28,9 @@ def planar(lengths=([0.2, 0.3, 0.4], [0.2, 0.3]), **keys):
     """Two joints about z with links of these lengths, which reach a ring. Gravity is along -y."""
     modules = [{"id": "b", "inlet": "base", "outlet": "f"}, {"id": "t", "inlet": "f", "tcp": {"position": [0, 0, 0]}}]
     modules += [{"id": "j", "inlet": "f", "outlet": "f", "joints": {"peak_torque": 10}}]
-    modules += [{"id": f"l{n}", "inlet": "f", "outlet": {"position": [n, 0, 0]}, "mass": n / 1000} for n in (0.2, 0.3, 0.4)]
+    modules += [
+        {"id": f"l{n}", "inlet": "f", "outlet": {"position": [n, 0, 0]}, "mass": n / 1000} for n in (0.2, 0.3, 0.4)
+    ]
     first, second = ([f"l{length}" for length in each] for each in lengths)
     space = {"slots": ["b", "j", first, "j", second, "t"]}
     return ms.make_task(modules=ms.make_db(modules=modules), space=space, gravity=[0, -10, 0], **keys)
@@ -132,7 +134,12 @@ def test_a_goals_own_requirement_binds_there_alone():
 @pytest.mark.parametrize("seed", range(4))
 def test_listed_arms_do_fresh_poses_of_random_regions(seed):
     random = np.random.default_rng(seed)
-    shapes = [{"box": random.uniform(0.05, 0.25, 3)}, {"sphere": 0.1}, {"cylinder": [0.12, 0.1]}, {"box": [0.2, 0.2, 0]}]
+    shapes = [
+        {"box": random.uniform(0.05, 0.25, 3)},
+        {"sphere": 0.1},
+        {"cylinder": [0.12, 0.1]},
+        {"box": [0.2, 0.2, 0]},
+    ]
     region = shapes[seed] | {"rpy": random.uniform(-0.4, 0.4, 3)}
     goal = {"position": [*random.uniform(0.25, 0.35, 2), 0.25], "force": random.normal(0, 2, 3)}
     goal |= [

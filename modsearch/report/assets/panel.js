@@ -17,13 +17,25 @@ function torqueTable(arm, joints) {
   return lines.length ? element("table", { class: "torques" }, ...lines) : element("p", {}, "This arm has no joints.");
 }
 
+function placeHints({ worst, path, stroke }) {
+  return [
+    worst && `At the worst pose of the region, (${worst.join(", ")}) m, which the ring marks.`,
+    path && (stroke ? "The slider moves along the way in and out." : `At pose ${path.poses[path.weakest] + 1} of the path, where the force is least.`),
+  ].filter(Boolean);
+}
+
+function cautionList({ cautions }) {
+  const list = element("ul", {}, ...cautions.map((text) => element("li", {}, text)));
+  return cautions.length ? [element("h3", {}, "Cautions for this arm"), list] : [];
+}
+
 function goalPanel(arm, goal) {
   const problem = goal.problem ? [element("p", { class: "notice bad" }, `${goal.name}: ${goal.problem}`)] : [];
   if (!goal.q) return [...problem, element("p", {}, "There is no posture to show, so the arm is drawn at rest.")];
   const heading = (name, swatch) => element("h3", { class: "swatch", style: `--swatch:var(--${swatch})` }, name);
   return [
     ...problem,
-    ...(goal.path ? [element("p", { class: "hint" }, `At pose ${goal.path.poses[goal.path.weakest] + 1} of the path, where the force is least.`)] : []),
+    ...placeHints(goal).map((text) => element("p", { class: "hint" }, text)),
     heading("Force polytope", "green"), element("p", { id: "force-text" }, goal.force.text),
     heading("Stiffness ellipsoid", "pink"), element("p", { id: "stiffness-text" }, goal.stiffness.text),
     heading("Torque margins", "blue"), torqueTable(arm, goal.torques.map((text, k) => ({ text, use: goal.use[k] }))),

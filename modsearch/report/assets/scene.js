@@ -17,7 +17,11 @@ function workspace(arm, postures) {
   const radius = Number((0.3 * size).toPrecision(1));
   const tools = arm.goals.filter((goal) => goal.q).map((goal) => toolPoint(arm, goal.q));
   const sets = tools.flatMap((tool) => [-radius, radius].map((step) => tool.map((value) => value + step)));
-  const box = boxAbout([...points, ...sets, ...goalMarks.flatMap((goal) => goal.points)]);
+  const carried = arm.goals.filter((goal) => goal.q && goal.payload !== null).flatMap((goal) => {
+    const tool = frames(arm, goal.q).at(-1);
+    return payloadMeshes[goal.payload].points.map((point) => movePoint(tool, point));
+  });
+  const box = boxAbout([...points, ...sets, ...carried, ...regions.points, ...goalMarks.flatMap((goal) => goal.points)]);
   // The box grows a little where that lets it show more of the obstacles.
   const near = boxAbout(cell.points).map(([low, high], k) => [
     Math.max(Math.min(low, box[k][0]), box[k][0] - 0.2 * size),
@@ -74,10 +78,13 @@ class Scene {
   }
 
   // `goal` is given where the arm is in the posture that its figures belong to. `trail` is the tool's way.
-  draw({ arm, q, goal, trail, space }) {
+  // `payload` is the number of what the tool holds, and `worst` the worst position in the goal's region.
+  draw({ arm, q, goal, trail, space, payload, worst }) {
     const poses = frames(arm, q), tool = origin(poses.at(-1));
     const place = (point) => point.map((value, k) => tool[k] + space.radius * value);
     const traces = [...armTraces(arm, poses, goal?.use), ...(goalMarks.length ? goalTraces : [])], scales = [];
+    if (payload !== null) traces.push(payloadTrace(payload, poses.at(-1)));
+    if (worst) traces.push(worstTrace(worst));
     if (trail) traces.push(lineTrace("trail", [trail], colour("ink"), 3));
     for (const [name, setTraces] of [["force", forceTraces], ["stiffness", stiffnessTraces]]) {
       if (!goal?.[name]?.span || !byId(`show-${name}`).checked) continue;

@@ -6,6 +6,8 @@ const useClass = (use) => (use > 1 ? "over" : use > 0.8 ? "tight" : "ample");
 
 const cell = unpackMesh(data.cell.mesh);
 const goalMarks = data.cell.goals.map(({ name, points }) => ({ name, points: unpackPoints(points) }));
+const regions = unpackMesh(data.cell.regions);
+const payloadMeshes = data.payloads.map(unpackMesh);
 const moduleMeshes = data.modules.map((module) => module.segments.map(unpackMesh));
 
 // A null point breaks a line.
@@ -55,7 +57,16 @@ const obstacleTrace = meshTrace(cell, {
   text: data.cell.obstacles.flatMap(({ name, vertices }) => Array(vertices).fill(plotText(name))),
 });
 
+function payloadTrace(number, tool) {
+  const { points, faces } = payloadMeshes[number];
+  const style = { name: "payload", color: "#7a5cb8", hoverinfo: "text", text: "payload" };
+  return meshTrace({ points: points.map((point) => movePoint(tool, point)), faces }, style);
+}
+
+const worstTrace = (point) => markerTrace("worst pose", [point], { color: colour("red"), size: 9, symbol: "circle-open" });
+
 const goalTraces = [
+  ...(regions.faces.length ? [meshTrace(regions, { name: "regions", color: colour("red"), opacity: 0.16 })] : []),
   lineTrace("paths", goalMarks.map(({ points }) => points), colour("red"), 4),
   markerTrace("goals", goalMarks.map(({ points }) => points[0]), { color: colour("red"), size: 4, symbol: "diamond" }, {
     hoverinfo: "text", text: goalMarks.map(({ name }) => plotText(name)),

@@ -52,6 +52,7 @@ class Viewer {
       button.addEventListener("click", () => this.goTo(stop));
       return button;
     }));
+    byId("arm-cautions").replaceChildren(...cautionList(arm));
     byId("parts").replaceChildren(...partsList(arm));
     byId("figures").replaceChildren(...figureList(arm));
     const failed = this.stops.find(({ goal }) => goal?.problem);
@@ -79,7 +80,11 @@ class Viewer {
   draw() {
     const { arm, space, time, stop: { goal, clip } } = this;
     const q = clip ? postureAt(clip, time) : goal?.q ?? arm.rest;
-    this.scene.draw({ arm, q, space, goal: !clip || time === clip.first ? goal : null, trail: goal ? null : clip?.trail });
+    const payload = goal ? goal.q && goal.payload : clip && arm.motion.carried.findLast(([from]) => from <= time)?.[1];
+    this.scene.draw({
+      arm, q, space, payload: payload ?? null, worst: goal?.worst,
+      goal: !clip || time === clip.first ? goal : null, trail: goal ? null : clip?.trail,
+    });
   }
 
   play() {
