@@ -8,8 +8,8 @@ from importlib import import_module
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 NAMES = (
-    "three_goals", "cell", "billions", "budget", "scaling", "metrics", "startup", "polytopes", "muscle_arm",
-    "push_recovery", "first_release",
+    "three_goals", "cell", "billions", "budget", "scaling", "metrics", "startup", "cautions", "polytopes",
+    "muscle_arm", "push_recovery", "first_release",
 )  # fmt: skip
 
 

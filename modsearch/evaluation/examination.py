@@ -9,6 +9,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.cautions.at_goal import ArmsAtGoal, cautions_at_goal
+from modsearch.cautions.hollow_meshes import cautions_in_meshes
 from modsearch.cautions.missing_figures import cautions_on_modules, cautions_on_payload
 from modsearch.evaluation.confirmation import alike_groups
 from modsearch.evaluation.moved_goals import MovedGoals
@@ -61,7 +62,7 @@ class Examination:
             for at_goal in _at_goals(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms))):
                 for arm, q in zip(arms, at_goal.postures, strict=True):
                     postures[arm].append(q)
-                for place, caution in cautions_at_goal(at_goal):
+                for place, caution in (*cautions_at_goal(at_goal), *cautions_in_meshes(at_goal)):
                     found[arms[place]].append(caution)
         by_base = defaultdict(list)
         for arm, base in enumerate(finds.bases.tolist()):

@@ -102,7 +102,7 @@ class Gallery:
             "problem": found.problem and clipped(found.problem, SENTENCE_LENGTH),
             "q": found.q,
             "worst": None if found.pose is None else found.pose[:3, 3].round(4),
-            "payload": self._payloads.number(task.goals[number].payload),
+            "payload": self._payloads.number(task.goals[number].payload.shapes),
             "stroke": task.goals[number].approach is not None,
         }
         if found.q is None:
