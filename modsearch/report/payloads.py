@@ -51,7 +51,7 @@ class Payloads:
             return sample + int(target.met_by(tool[sample:]).argmax())
 
         tool = np.array([result.assembly.chain.frames(posture, result.base)[-1] for posture in q])
-        for goal, following in pairwise([*order, order[0] if self._task.closed else None]):
+        for goal, following in pairwise([*order, None]):
             sample = arrival(goal, 0)
             hold(self._task.goals[goal].payload.shapes)
             sample = arrival(goal, self._task.goals[goal].core.stop - 1)
