@@ -109,7 +109,7 @@ def _singular(arms: ArmsAtGoal) -> Drawn:
     varied = arms.goal.region or arms.goal.uncertainty
     topic, most = (_SINGULAR_WITHIN, NEAR_SINGULAR_WITHIN) if varied else (_SINGULAR, NEAR_SINGULAR)
     for arm in np.flatnonzero(shares < 1 / most).tolist():
-        how = f"moves {1 / shares[arm]:.0f} times less in one direction than in another"
+        how = f"moves {1 / max(shares[arm], 1e-4):.0f} times less in one direction than in another"
         finding = f"At '{arms.goal.name}' the arm is near a singularity: the tool " + (
             how if shares[arm] > 1e-4 else "cannot move in some direction"
         )

@@ -1,6 +1,6 @@
 """What the tool holds: at each goal, and during the motion."""
 
-from itertools import pairwise
+from itertools import zip_longest
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Payloads:
             return sample + int(target.met_by(tool[sample:]).argmax())
 
         tool = np.array([result.assembly.chain.frames(posture, result.base)[-1] for posture in q])
-        for goal, following in pairwise([*order, None]):
+        for goal, following in zip_longest(order, order[1:]):
             sample = arrival(goal, 0)
             hold(self._task.goals[goal].payload.shapes)
             sample = arrival(goal, self._task.goals[goal].core.stop - 1)

@@ -51,7 +51,7 @@ class RunWriter:
     def __init__(self, folder: str | os.PathLike[str], problem: Problem, space: Space, *, budgeted: bool) -> None:
         self._versions = {"verdicts": verdicts_version(problem), "schedule": SCHEDULE_VERSION}
         # A budget changes the order of the work.
-        self._question = _question(problem) | ({"budgeted": True} if budgeted else {})
+        self._question: dict[str, Any] = _question(problem) | ({"budgeted": True} if budgeted else {})
         self._folder, self._problem, self._method = run_folder(folder), problem, fingerprint.method_name(problem)
         self._reused: list[str] = []
         self._replayed: Counts = Counter()

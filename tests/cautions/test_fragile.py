@@ -16,7 +16,7 @@ def test_it_agrees_with_evaluating_the_moved_goal_afresh():
         # Near the edge of reach, or of the shoulder's torque, so that both answers come up.
         heading, rise = random.uniform(-3, 3), random.uniform(0.9, 1.2) if number % 2 else random.uniform(0, 0.3)
         way = np.array([np.cos(heading) * np.cos(rise), np.sin(heading) * np.cos(rise), np.sin(rise)])
-        position = way * (random.uniform(0.775, 0.8) if number % 2 else random.uniform(0.4, 0.44)) + (0, 0, 0.2)
+        position = way * (random.uniform(0.775, 0.8) if number % 2 else random.uniform(0.35, 0.39)) + (0, 0, 0.2)
         task = {"db": db, "payload": 0.2 if number % 2 else 1.7}
         if (result := judged({"position": position.tolist()}, **task)).feasible:
             fails = any(not judged({"position": (position + move).tolist()}, **task).feasible for move in MOVES)
@@ -52,7 +52,7 @@ def test_an_elbow_that_only_just_clears_a_ceiling_draws_it():
 def test_a_direction_that_the_goal_leaves_free_draws_none():
     goal = {"position": [0.4, 0.1, 0.2]}
     assert FRAGILE in drawn(judged(goal, FLAT))
-    assert FRAGILE not in drawn(judged(goal | {"position_tolerance": 0.02}, FLAT))
+    assert FRAGILE not in drawn(judged(goal | {"tolerance": {"position": 0.02}}, FLAT))
 
 
 def test_an_uncertainty_silences_it_only_if_it_is_large_enough():

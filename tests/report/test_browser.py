@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import modsearch as ms
+from modsearch.results.cautions import Topic
 from modsearch.results.result import GoalResult, Summary
 from tests.report.searches import MARKUP, POSTURES, search_of
 
@@ -164,3 +165,31 @@ def test_no_goals_no_joints_and_no_space(opened):
     page = opened(replace(search, summary=Summary(0), results=()))
     assert "The space is empty" in page.inner_text("header")
     assert not page.is_visible("#arm-card")
+
+
+def test_cautions_regions_and_payloads_are_drawn(opened):
+    search = search_of(MARKUP)
+    tin = {"mass": 0.5, "shapes": {"box": [0.1, 0.1, 0.1], "position": [0, 0, 0.2]}}
+    goals = [{"position": [0.5, 0.3, 0.5], "region": {"box": [0.2, 0.4, 0]}, "payload": tin}, {"position": [0, 0, 1]}]
+    task = ms.make_task(goals=goals)
+    first, worst = search.results[0], np.eye(4)
+    worst[:3, 3] = 0.6, 0.5, 0.5
+    caution = Topic("fragile", "fail{s} at {goals}", "mend it").caution(MARKUP[1], f"It fails at {MARKUP[1]}")
+    first = replace(first, goals=(first.goals[0]._replace(pose=worst), first.goals[1]), examine=lambda: (caution,))
+    page = opened(replace(search, task=task, results=(first, *search.results[1:])))
+
+    def box_of(name):
+        trace = f"byId('view').data.find((trace) => trace.name === '{name}')"
+        points = np.array(page.evaluate(f"[...'xyz'].map((axis) => {trace}[axis])"))
+        return np.array([points.min(axis=1), points.max(axis=1)])
+
+    assert page.locator("#cautions li").all_inner_texts() == [f"Rank 1 fails at '{MARKUP[1]}'; mend it."]
+    assert page.locator("#arm-cautions li").all_inner_texts() == [caution.message]
+    assert box_of("regions") == pytest.approx(np.array([[0.4, 0.1, 0.5], [0.6, 0.5, 0.5]]))
+    assert box_of("worst pose")[0] == pytest.approx(worst[:3, 3])
+    held = first.assembly.chain.frames(POSTURES[0], first.base)[-1] @ (0, 0, 0.2, 1)
+    assert box_of("payload").mean(axis=0) == pytest.approx(held[:3], abs=1e-5)
+    page.locator("#stops button").nth(1).click()
+    assert not {"payload", "worst pose"} & set(page.evaluate(TRACES))
+    page.select_option("#arm-choice", index=1)
+    assert not page.locator("#arm-cautions").is_visible()
