@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, KeysView, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -38,7 +38,8 @@ class Doubt(NamedTuple):
 class Document:
     """`data` is dicts with text keys, lists and scalars. Relative paths in it start from `folder`.
 
-    Where `doubts` is a list, the document is being checked: warnings are collected there, not issued.
+    Where `doubts` is a list, the document is being checked: warnings are collected there, not issued. `inherited`
+    has the document in which a top-level key stands, if that is another.
     """
 
     data: Any
@@ -46,6 +47,7 @@ class Document:
     folder: Path
     line_of: Callable[[Location], int | None] = lambda _: None
     doubts: list[Doubt] | None = None
+    inherited: Mapping[str, "Document"] = field(default_factory=dict)
 
     @classmethod
     def from_data(cls, data: Any, label: str, folder: Path | None = None) -> "Document":
@@ -72,15 +74,19 @@ class Document:
         )
         raise self.error(where, cause)
 
+    def source(self, *location: str | int) -> "Document":
+        """The document in which `location` stands."""
+        return self.inherited.get(str(location[0]), self) if location else self
+
     def line(self, location: Location) -> int | None:
         """The line (from 1) of `location`, as far as it exists; None for input from Python."""
         found = self._walk(location)[0]
-        return self.line_of(found) if found else None
+        return self.source(*found).line_of(found) if found else None
 
     def place(self, location: Location) -> str:
         """The file, line and key path of `location`, as far as it exists."""
         line, path = self.line(location), self._walk(location)[1]
-        return self.label + (f", line {line}" if line else "") + (f": {path}" if path else "")
+        return self.source(*location).label + (f", line {line}" if line else "") + (f": {path}" if path else "")
 
     def error(self, location: Location, cause: str) -> ModsearchError:
         """The error to raise for a fault at `location`."""

@@ -10,10 +10,13 @@ from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
 from modsearch.files.document import Document, load_document
 from modsearch.files.text import builtin_folder, resolve_path
+from modsearch.formats.native.task_extension import MAX_EXTENDED, with_inherited
 from modsearch.robot.database import Database
 from modsearch.tasks.task import Task
 
 DatabaseSource = str | Path | Database | None
+# Those that a task and a database may both have, apart from `modules`.
+_SHARED_KEYS = {"format", "name", "extends"}
 
 
 def load_task(source: str | Path, *, db: DatabaseSource = None) -> Task:
@@ -38,8 +41,9 @@ def make_task(**keys: Any) -> Task:
     Returns:
         The task, checked as a file would be.
     """
-    task = _native(Document.from_data(keys, "make_task"))
-    return task if keys.get("name") else replace(task, name="task")
+    document = with_inherited(Document.from_data(keys, "make_task"), task_path)
+    task = _native(document)
+    return task if document.data.get("name") else replace(task, name="task")
 
 
 def read_task(
@@ -59,7 +63,7 @@ def read_task(
         from modsearch.formats.cobra.task_reader import read_cobra_task
 
         return read_cobra_task(document, db, bases)
-    task = _native(document, db, replaced)
+    task = _native(with_inherited(document, task_path), db, replaced)
     return replace(task, bases=tuple(bases)) if len(bases) else task
 
 
@@ -73,7 +77,7 @@ def _native(document: Document, database: Database | None = None, replaced: Coll
         from modsearch.formats.load_database import load_db
 
         try:
-            database = load_db(record.modules, folder=document.folder)
+            database = load_db(record.modules, folder=document.source("modules").folder)
         except ModsearchError as error:
             raise document.error(("modules",), str(error)) from None
     return read_native_task(document, record, database, replaced=replaced)
@@ -81,10 +85,34 @@ def _native(document: Document, database: Database | None = None, replaced: Coll
 
 def is_database(document: Document) -> bool:
     """Whether a document defines modules, in either format, where a task would only name them."""
-    data = document.data
-    if not isinstance(data, dict) or "goals" in data:
-        return False
-    return "extends" in data or isinstance(data.get("modules"), list | dict)
+    # Both may do no more than extend another file, which then tells.
+    for depth in range(MAX_EXTENDED):
+        data = document.data
+        if not isinstance(data, dict) or "goals" in data:
+            return False
+        if isinstance(data.get("modules"), list | dict) or (depth and "convention" in data):
+            return True
+        if data.get("extends") is None or (data.keys() - _SHARED_KEYS) & _task_keys():
+            return False
+        if not isinstance(source := data["extends"], str):
+            return isinstance(source, list)
+        from modsearch.formats.load_database import builtin_names
+
+        try:
+            if source.lower() in builtin_names():
+                return True
+            if os.path.isdir(path := task_path(source, document.folder)) or path.suffix.lower() == ".urdf":
+                return True
+            document = load_document(path)
+        except ModsearchError:
+            return False
+    return False
+
+
+def _task_keys() -> set[str]:
+    from modsearch.formats.native.task_records import TaskRecord
+
+    return set(TaskRecord.model_fields)
 
 
 def example_tasks() -> dict[str, Path]:
@@ -92,16 +120,16 @@ def example_tasks() -> dict[str, Path]:
     return {path.stem: path for path in sorted((builtin_folder() / "examples").glob("*.yaml"))}
 
 
-def task_path(source: str | Path) -> Path:
-    """The file that `source` names: a file of that name if there is one, else a built-in example."""
+def task_path(source: str | Path, folder: str | Path = "") -> Path:
+    """The file that `source` names: a file of that name in `folder` if there is one, else a built-in example."""
     if not isinstance(source, str | os.PathLike):
         raise ModsearchError(f"a task is a path or an example's name, not {type(source).__name__}; see make_task")
     text = os.fspath(source)
-    path = resolve_path("", text)
+    path = resolve_path(folder, text)
     if not os.path.exists(path) or os.path.isdir(path):
         examples = example_tasks()
         if text.lower() in examples:
             return examples[text.lower()]
-        if not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
+        if not os.path.exists(path) and not path.suffix and len(Path(text).parts) == 1:
             raise ModsearchError(f"{text}: no such file or built-in example; {suggest(text, examples)}")
     return path

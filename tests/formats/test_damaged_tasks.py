@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 import modsearch as ms
 from modsearch.files.yaml_text import YamlText
+from modsearch.tasks.cases import sample_task
 from tests.formats.cobra.test_task_reader import BOX, at, follow, pose, toleranced
 from tests.formats.native.test_task_reader import EVERY_KEY
+from tests.formats.native.test_variation_records import REAL_JOB
 from tests.formats.small_database import MODULES
 
 COBRA = {
@@ -83,6 +85,8 @@ def damaged_text(draw, text):
 def attempt(tmp_path_factory):
     folder = tmp_path_factory.mktemp("damaged")
 
+    (folder / "cell.yaml").write_text("margin: 0.01")
+
     def attempt(name, text, load):
         (folder / name).write_text(text, encoding="utf-8")
         with warnings.catch_warnings():
@@ -103,6 +107,7 @@ def load_task(path):
 
 def test_the_undamaged_files_load(attempt):
     assert attempt("job.json", json.dumps(COBRA), load_task) and attempt("arm.hrdf", HRDF, ms.load_hrdf)
+    assert attempt("job.yaml", EXTENDING, load_task).margin == 0.01
 
 
 @settings(max_examples=400)
@@ -111,6 +116,17 @@ def test_damaged_tasks(attempt, text):
     if task := attempt("job.yaml", text, load_task):
         assert all(np.isfinite(target.pose).all() for goal in task.goals for target in goal.targets)
         assert all(0 <= stop.goal < len(task.goals) for stop in task.itinerary)
+
+
+EXTENDING = "extends: cell.yaml\n" + REAL_JOB
+
+
+@settings(max_examples=400)
+@given(damaged_data(YamlText(EXTENDING).data) | damaged_text(EXTENDING))
+def test_damaged_regions_strokes_and_cycles(attempt, text):
+    if task := attempt("job.yaml", text, load_task):
+        for case in sample_task(task, dense=False).task.goals:
+            assert np.isfinite([case.targets[0].pose, case.targets[-1].pose]).all() and len(case.targets) < 50_000
 
 
 @settings(max_examples=300)

@@ -197,7 +197,7 @@ def lever_task(**keys):
     ],
 )
 def test_a_winner_that_holds_more_than_its_continuous_torque_loses(keys, drives):
-    results = ms.search(lever_task(**keys)).results
+    results = ms.search(lever_task(**keys), n_jobs=1).results
     assert [result.assembly.module_ids[1] for result in results] == drives
     if "cycle" in keys:
         t, q = results[0].trajectory

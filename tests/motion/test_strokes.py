@@ -78,7 +78,7 @@ def test_a_search_moves_through_the_centres_of_regions_and_along_straight_stroke
     ]
     keys = {"uncertainty": {"position": 0.005}, "cycle": "closed", "payload": 0, "collisions": True}
     task = small_task(goals=goals, space={"slots": KIT}, rank_by="cycle_time", **keys)
-    (result,) = ms.search(task).results
+    (result,) = ms.search(task, n_jobs=1).results
     t, q = result.trajectory
     recheck(result.assembly, task, result.base, t, q)
     tool = np.array([result.assembly.chain.frames(row, result.base)[-1][:3, 3] for row in q])

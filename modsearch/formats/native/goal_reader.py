@@ -14,20 +14,23 @@ from modsearch.formats.native.shape_records import MeshFiles
 from modsearch.formats.native.task_records import TaskRecord
 from modsearch.formats.native.variation_records import UncertaintyRecord
 from modsearch.geometry.poses import make_pose
-from modsearch.tasks.paths import MAX_TARGETS, BadPath, densify, squared_up, without_roll
+from modsearch.tasks.paths import MAX_TARGETS, STEP_ANGLE, STEP_LENGTH, BadPath, densify, squared_up, without_roll
+from modsearch.tasks.sampling import INSIDE, OFFSETS, ON_BOUNDARY
 from modsearch.tasks.targets import DEFAULT_ORIENTATION_TOLERANCE, DEFAULT_POSITION_TOLERANCE, make_target
 from modsearch.tasks.task import Goal, Payload
 from modsearch.tasks.variation import Uncertainty
 
+_MOST_VARIED = 1_000_000
 _GIVES = {"full": "a full orientation", "axis": "only an axis", "free": "no orientation"}
 
 
 def read_goals(document: Document, task: TaskRecord, obstacles: list[str]) -> tuple[Goal, ...]:
     """The goals, each with its own name and with the task's defaults filled in. `obstacles` are their names."""
-    goals = []
-    room, meshes = MAX_TARGETS, MeshFiles(document.folder)
+    goals, cases = [], 0
+    room, meshes = MAX_TARGETS, MeshFiles(document.source("payload").folder)
     with document.at("payload"):
         usual = task.payload.to_payload(meshes) if task.payload else Payload()
+    meshes.folder = document.source("goals").folder
     names = item_names(document, "goals", [goal.name for goal in task.goals])
     for number, (name, record) in enumerate(zip(names, task.goals, strict=True)):
         with document.at("goals", number, "payload"):
@@ -39,6 +42,14 @@ def read_goals(document: Document, task: TaskRecord, obstacles: list[str]) -> tu
         with document.at("goals", number):
             goals.append(_goal(name, record, task, payload, room))
         room -= len(goals[-1].targets)
+        if room < 0:
+            raise document.error(("goals", number), f"a task may have at most {MAX_TARGETS:,} poses")
+        if (cases := cases + _varied_poses(goals[-1])) > _MOST_VARIED:
+            cause = (
+                f"with this goal, the regions, strokes and uncertainties take more than the limit of {_MOST_VARIED:,} "
+                "poses to check; join goals into one region, or shorten the strokes and uncertainties"
+            )
+            raise document.error(("goals", number), cause)
     return tuple(goals)
 
 
@@ -84,6 +95,15 @@ def _goal(name: str, goal: GoalRecord, task: TaskRecord, payload: Payload, room:
         require=read_requirements(goal.require, at_goal=True),
         touches=tuple(dict.fromkeys(goal.touches)),
     )
+
+
+def _varied_poses(goal: Goal) -> int:
+    """About how many poses the exact check of a goal's region and uncertainty takes."""
+    off = goal.uncertainty or Uncertainty(0.0, 0.0)
+    spur = math.ceil(max(off.position / STEP_LENGTH, off.orientation / STEP_ANGLE) - 1e-9)
+    if goal.region is None:
+        return OFFSETS * spur
+    return (INSIDE + ON_BOUNDARY) * (goal.core.stop + 2 * spur)
 
 
 def _check_variation(goal: GoalRecord, orientation: Orientation) -> None:

@@ -31,6 +31,7 @@ def read_native_task(
     torque, obstacles = record.torque or TorqueRecord.model_validate({}), _obstacles(document, record)
     with document.at():
         require = read_requirements(record.require)
+    _check_coverage(document, record)
     return Task(
         goals=read_goals(document, record, [obstacle.name for obstacle in obstacles]),
         name=record.name or Path(document.label).stem,
@@ -64,6 +65,18 @@ def _motion(document: Document, record: TaskRecord) -> bool:
     if keys and not record.motion:
         document.warn(("motion",), f"without a motion, nothing checks {' and '.join(keys)}")
     return record.motion
+
+
+def _check_coverage(document: Document, record: TaskRecord) -> None:
+    places: list[Location] = [("require", key) for key in record.require if key.strip().lower() == "coverage"]
+    for place in places:
+        if (least := record.require[str(place[1])].min) > 1:
+            raise document.error(
+                (*place, "min"), f"coverage is a share from 0 to 1; for {least:g} %, write {least / 100:g}"
+            )
+    places += [("rank_by", number) for number, name in enumerate(record.rank_by) if name == "coverage"]
+    if places and not any(goal.region for goal in record.goals):
+        raise document.error(places[0], "coverage needs a goal with a `region`")
 
 
 def _check_id(document: Document, location: Location, id_: str | None, database: Database | None) -> None:
@@ -108,7 +121,7 @@ def _overrides(document: Document, record: TaskRecord, database: Database | None
 
 
 def _obstacles(document: Document, record: TaskRecord) -> tuple[Obstacle, ...]:
-    meshes = MeshFiles(document.folder)
+    meshes = MeshFiles(document.source("obstacles").folder)
     names = item_names(document, "obstacles", [o.name for o in record.obstacles], repeats=True)
     obstacles = []
     for number, (name, obstacle) in enumerate(zip(names, record.obstacles, strict=True)):

@@ -108,6 +108,7 @@ class TaskRecord(Record):
     format: FormatVersion = Field(1, description="The version of this format.")
     schema_: Text = Field("", alias="$schema", description="For editors.")
     name: Text = Field("", description="Free text; the file's name if absent.")
+    extends: Text | None = Field(None, description="A task file or built-in example, whose keys these replace.")
     modules: Annotated[Any, Read(_database, {"type": "string"})] = Field(
         None, description="A built-in database, such as hebi, or a path relative to this file."
     )

@@ -13,7 +13,7 @@ from modsearch.geometry.poses import rotation_from_rpy
 from modsearch.tasks.variation import Approach, Region
 
 # m. Longer ones are more likely a slip of unit than a wish, and would take thousands of poses each.
-_LONGEST_STROKE, _MOST_UNCERTAINTY = 1.0, 0.25
+_LONGEST_STROKE, _MOST_UNCERTAINTY, _LARGEST_REGION = 1.0, 0.25, 20.0
 
 
 class RegionRecord(Record):
@@ -37,6 +37,8 @@ class RegionRecord(Record):
             raise BadValue("the region is empty: all its edges are 0", "box")
         if not (given or self.tilt or self.roll):
             raise BadValue("the region is empty: give it a box, cylinder or sphere, or a tilt or roll")
+        if (size := max(self.to_region().size, default=0)) > _LARGEST_REGION:
+            raise BadValue(f"{size:g} m is more than the limit of {_LARGEST_REGION:g} m; is it in mm?", given[0])
         for key in ("tilt", "roll"):
             _check_angle(getattr(self, key), key)
         return self
