@@ -22,8 +22,10 @@ _LOOSE = 0.5
 # The best arm only just reaches the far end of a region or an uncertainty, and need go no further.
 NEAR_SINGULAR_WITHIN = 4 * NEAR_SINGULAR
 
-_SINGULAR = Topic("singular", "work{s} near a singularity at {goals}", "add `uncertainty`, or require a `speed`")
-_SINGULAR_WITHIN = Topic("singular", "come{s} close to a singularity round {goals}", "require a `speed`")
+_SINGULAR = Topic("singular", "work{s} near a singularity at {goals}", "add `uncertainty` in position and orientation")
+_SINGULAR_WITHIN = Topic(
+    "singular", "come{s} close to a singularity round {goals}", "require a `speed`, or add `uncertainty` in orientation"
+)
 _INACCURATE = Topic(
     "position_error",
     "can be up to {figure:.3g} mm off at {goals}, beyond the tolerance",

@@ -22,10 +22,6 @@ from modsearch.robot.assembly import Assembly
 
 # The best arms are a batch of their own, so that asking for the winner's cautions is quick.
 _FIRST_BATCH, _BATCH = 16, 1024
-_ORDER = (
-    "inside_mesh", "fragile", "singular", "position_error", "continuous_torque", "unrated", "no_shapes", "no_mass",
-    "no_torque_limit",
-)  # fmt: skip
 
 
 class Examination:
@@ -45,7 +41,7 @@ class Examination:
             start = 0 if arm < _FIRST_BATCH else arm - (arm - _FIRST_BATCH) % _BATCH
             finds = self._finds.take(slice(start, start + _BATCH if start else _FIRST_BATCH))
             for number, found in enumerate(self._examine(finds), start):
-                self._found[number] = tuple(sorted(found, key=lambda caution: _ORDER.index(caution.kind)))
+                self._found[number] = tuple(sorted(found, key=lambda caution: caution.topic.place))
         return self._found[arm]
 
     @cached_property

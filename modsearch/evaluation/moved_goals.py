@@ -1,9 +1,10 @@
 """Whether feasible arms still do their goals once those are moved a little."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,16 @@ from modsearch.tasks.task import Goal
 
 # m. The radius of a ball that stands for the tip of a tool, which may have no shape.
 _TIP = 0.002
+_CAUSES_OF_POSTURE = (Reason.TORQUE, Reason.REQUIRE, Reason.COLLISION)
+
+
+class _Fault(NamedTuple):
+    """Why an arm `failed` at these moves, and the moves of which nothing is known."""
+
+    arm: int
+    reason: Reason
+    failed: tuple[int, ...]
+    untried: tuple[int, ...]
 
 
 class MovedGoals:
@@ -41,42 +52,60 @@ class MovedGoals:
         self._scene = cache(lambda arm: problem.scene(assemblies[arm], base))
 
     def cautions(self, goal: Goal, postures: Sequence[Array]) -> Iterator[tuple[int, Caution]]:
-        """The arms that fail, each at its first move. `postures` are each arm's at the goal's targets."""
+        """The arms that fail, each at one move. `postures` are each arm's at the goal's targets."""
         if not (moves := moves_of(goal)):
             return
-        left = list(range(len(self._rows)))
-        if goal.region and self._problem.may_miss:
-            missed = self._faults(goal, [moved(goal, moves[0].target, np.zeros(3))], left)
-            left = [arm for arm in left if arm not in missed]
-        if not self._problem.reference:
-            left = list(self._faults(goal, [move.goal for move in moves], left))
-        for move in moves:
+        excused = cache(lambda arm, move: self._excused(arm, goal, moves[move], postures[arm]))
+        # The arms, by the numbers of the moves that they have yet to do.
+        left: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for arm in self._at_centre(goal) if goal.region and self._problem.may_miss else range(len(self._rows)):
             # The reference screen is slow, so there the arm's own posture is tried first.
-            doubtful = [
-                arm for arm in left if not (self._problem.reference and self._excused(arm, goal, move, postures[arm]))
-            ]
-            for arm, reason in self._faults(goal, [move.goal], doubtful).items():
-                if reason not in (Reason.TORQUE, Reason.REQUIRE, Reason.COLLISION) or not self._excused(
-                    arm, goal, move, postures[arm]
-                ):
-                    left.remove(arm)
-                    yield arm, move.caution(reason)
+            left[tuple(k for k in range(len(moves)) if not (self._problem.reference and excused(arm, k)))].append(arm)
+        while left:
+            numbers, arms = left.popitem()
+            doubted = defaultdict(list)
+            for arm, reason, failed, untried in self._faults(goal, {k: moves[k].goal for k in numbers}, arms):
+                if reason not in _CAUSES_OF_POSTURE:
+                    yield arm, moves[failed[0]].caution(reason)
+                elif (move := next((k for k in failed if not excused(arm, k)), None)) is not None:
+                    doubted[move].append((arm, reason, (*failed[failed.index(move) + 1 :], *untried)))
+                else:
+                    left[untried].append(arm)
+            for move, doubts in doubted.items():
+                # Where postures abound, other starts now and then find one that passes.
+                again = self._faults(goal, {move: moves[move].goal}, [arm for arm, _, _ in doubts], other_starts=True)
+                failing = {fault.arm for fault in again}
+                for arm, reason, rest in doubts:
+                    if arm in failing:
+                        yield arm, moves[move].caution(reason)
+                    else:
+                        left[rest].append(arm)
 
-    def _faults(self, goal: Goal, plain: list[Goal], arms: list[int]) -> dict[int, Reason]:
-        """Why some of `arms` do not do all these `plain` versions of `goal`."""
-        if not arms:
-            return {}
-        screen = make_screen(self._screened, replace(self._task, goals=tuple(plain)))
-        verdicts, postures, _ = screen.screen(self._rows[arms])
-        faults, passed = {}, iter(postures)
-        for arm, reason in zip(arms, map(Reason, verdicts["reason"].tolist()), strict=True):
+    def _at_centre(self, goal: Goal) -> list[int]:
+        """The arms that do a region's centre, which those that may miss some of it need not."""
+        arms = list(range(len(self._rows)))
+        missing = {fault.arm for fault in self._faults(goal, {0: moved(goal, goal.core.start, np.zeros(3))}, arms)}
+        return [arm for arm in arms if arm not in missing]
+
+    def _faults(
+        self, goal: Goal, plain: dict[int, Goal], arms: list[int], *, other_starts: bool = False
+    ) -> Iterator[_Fault]:
+        """Those of `arms` that do not do all these `plain` versions of `goal`, which come by their numbers."""
+        if not plain:
+            return
+        problem = replace(self._screened, seed=self._screened.seed + other_starts)
+        screen = make_screen(problem, replace(self._task, goals=tuple(plain.values())))
+        # With every goal tried, the one that is blamed does not depend on the other arms.
+        verdicts, postures, _ = screen.screen(self._rows[arms], every_goal=True)
+        numbers, passed = list(plain), iter(postures)
+        for arm, reason, place in zip(arms, verdicts["reason"].tolist(), verdicts["goal"].tolist(), strict=True):
             if not passes(reason):
-                faults[arm] = reason
+                yield _Fault(arm, Reason(reason), (numbers[place],), (*numbers[:place], *numbers[place + 1 :]))
                 continue
-            q = next(passed)[:, : self._assemblies[arm].chain.dof]
-            if reason == Reason.OPEN and (scene := self._scene(arm)) and not all(map(scene.at(goal).free, q)):
-                faults[arm] = Reason.COLLISION
-        return faults
+            found = next(passed)[:, : self._assemblies[arm].chain.dof]
+            if reason == Reason.OPEN and (scene := self._scene(arm)):
+                hits = tuple(k for k, q in zip(numbers, found, strict=True) if not scene.at(goal).free(q))
+                yield from [_Fault(arm, Reason.COLLISION, hits, ())] if hits else []
 
     def _excused(self, arm: int, goal: Goal, move: Move, postures: Array) -> bool:
         """Whether the arm gets there from its own posture after all, or an obstacle leaves no room for its hand."""

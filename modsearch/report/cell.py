@@ -29,6 +29,7 @@ def cell_data(task: Task, omissions: list[str]) -> dict[str, Any]:
     marks = [
         {
             "name": clipped(goal.name),
+            "at": goal.targets[goal.core.start].pose[:3, 3].round(6),
             "points": packed(np.array([goal.targets[k].pose[:3, 3] for k in spread(len(goal.targets), count)])),
         }
         for goal, count in zip(goals, counts, strict=True)

@@ -37,7 +37,8 @@ def verdict(search: SearchResult) -> str:
 
 def cautions(search: SearchResult) -> str:
     """The table's lines of caution as a card, or nothing."""
-    items = "".join(f"<li>{text(line)}</li>" for line in search.caution_lines)
+    lines = [re.sub("`([^`]+)`", r"<code>\1</code>", text(line)) for line in search.caution_lines]
+    items = "".join(f"<li>{line}</li>" for line in lines)
     return items and f'<section id="cautions"><h2>Cautions</h2><ul>{items}</ul></section>'
 
 

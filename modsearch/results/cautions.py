@@ -5,6 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+# The gravest first.
+KINDS = (
+    "inside_mesh", "fragile", "singular", "position_error", "continuous_torque", "unrated", "no_shapes", "no_mass",
+    "no_torque_limit",
+)  # fmt: skip
 _MOST_NAMED, _MOST_RUNS = 3, 6
 
 
@@ -19,6 +24,11 @@ class Topic:
     kind: str
     finding: str
     remedy: str
+
+    @property
+    def place(self) -> int:
+        """Where its kind stands among the others."""
+        return KINDS.index(self.kind)
 
     def caution(self, goal: str | None, finding: str, figure: float = 0.0) -> "Caution":
         """One arm's caution, with its own `finding`."""
@@ -47,7 +57,7 @@ def caution_lines(by_rank: Iterable[tuple[int, Sequence[Caution]]]) -> list[str]
         for caution in cautions:
             drawn[caution.topic].append((rank, caution))
     lines = []
-    for topic, found in drawn.items():
+    for topic, found in sorted(drawn.items(), key=lambda item: item[0].place):
         ranks, figure = sorted({rank for rank, _ in found}), max(caution.figure for _, caution in found)
         goals = listed([f"'{name}'" for name in dict.fromkeys(caution.goal for _, caution in found)], "or")
         finding = topic.finding.format(s="s" * (len(ranks) == 1), goals=goals, figure=figure)

@@ -33,7 +33,7 @@ def test_search_show_evaluate_analyze_and_the_report_agree(cli, tmp_path):
     table = cli("search", "shelf", "--top", 3, "--out", run, "--report", page).out
     line = "Ranks 1 to 3 fail if 'lower board' or 'upper board' moves 10 mm; add `uncertainty`."
     assert table.count("moves 10 mm") == 1 and line in table and line in cli("show", run).out
-    assert line.replace("'", "&#x27;") in page.read_text(encoding="utf-8")
+    assert line.split("`")[0].replace("'", "&#x27;") + "<code>uncertainty</code>" in page.read_text(encoding="utf-8")
     first = json.loads(cli("search", "shelf", "--top", 3, "--json").out)["results"][0]
     assert {key for caution in first["cautions"] for key in caution} == {"kind", "goal", "message"}
     assert json.loads(cli("show", run, "--json").out)["results"][0]["cautions"] == first["cautions"]

@@ -25,7 +25,8 @@ function placeHints({ worst, path, stroke }) {
 }
 
 function cautionList({ cautions }) {
-  const list = element("ul", {}, ...cautions.map((text) => element("li", {}, text)));
+  const withCode = (text) => text.split(/`([^`]+)`/).map((part, k) => (k % 2 ? element("code", {}, part) : part));
+  const list = element("ul", {}, ...cautions.map((text) => element("li", {}, ...withCode(text))));
   return cautions.length ? [element("h3", {}, "Cautions for this arm"), list] : [];
 }
 

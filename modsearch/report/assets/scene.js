@@ -56,7 +56,7 @@ function sceneLayout(box, camera) {
       gridcolor: colour("line"), zeroline: false, showspikes: false,
     };
   });
-  scene.annotations = (goalMarks.length > MOST_LABELS ? [] : goalMarks).map(({ name, points: [[x, y, z]] }) => ({
+  scene.annotations = (goalMarks.length > MOST_LABELS ? [] : goalMarks).map(({ name, at: [x, y, z] }) => ({
     x, y, z, text: plotText(name), ax: 64, ay: -14, arrowhead: 0, arrowwidth: 1, arrowcolor: colour("red"),
     font: { ...FONT, size: 12, color: "#8a3000" }, bgcolor: "rgba(255,255,255,0.8)",
   }));

@@ -5,7 +5,7 @@ const USE_COLOURS = { ample: colour("blue"), tight: colour("amber"), over: colou
 const useClass = (use) => (use > 1 ? "over" : use > 0.8 ? "tight" : "ample");
 
 const cell = unpackMesh(data.cell.mesh);
-const goalMarks = data.cell.goals.map(({ name, points }) => ({ name, points: unpackPoints(points) }));
+const goalMarks = data.cell.goals.map(({ name, at, points }) => ({ name, at, points: unpackPoints(points) }));
 const regions = unpackMesh(data.cell.regions);
 const payloadMeshes = data.payloads.map(unpackMesh);
 const moduleMeshes = data.modules.map((module) => module.segments.map(unpackMesh));
@@ -68,7 +68,7 @@ const worstTrace = (point) => markerTrace("worst pose", [point], { color: colour
 const goalTraces = [
   ...(regions.faces.length ? [meshTrace(regions, { name: "regions", color: colour("red"), opacity: 0.16 })] : []),
   lineTrace("paths", goalMarks.map(({ points }) => points), colour("red"), 4),
-  markerTrace("goals", goalMarks.map(({ points }) => points[0]), { color: colour("red"), size: 4, symbol: "diamond" }, {
+  markerTrace("goals", goalMarks.map(({ at }) => at), { color: colour("red"), size: 4, symbol: "diamond" }, {
     hoverinfo: "text", text: goalMarks.map(({ name }) => plotText(name)),
   }),
 ];
