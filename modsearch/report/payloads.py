@@ -1,5 +1,6 @@
 """What the tool holds: at each goal, and during the motion."""
 
+from collections.abc import Hashable
 from itertools import zip_longest
 
 import numpy as np
@@ -18,21 +19,23 @@ class Payloads:
     """A task's different payloads as `meshes` in the tool's frame. What is left out is added to `omissions`."""
 
     def __init__(self, task: Task, omissions: list[str]) -> None:
-        self._task, self._numbers = task, dict[tuple[Shape, ...], int]()
+        self._task, self._numbers = task, dict[Hashable, int]()
         self.meshes: list[dict[str, str]] = []
-        different = list(dict.fromkeys(goal.payload.shapes for goal in task.goals if goal.payload.shapes))
+        different = list(
+            {_key(goal.payload.shapes): goal.payload.shapes for goal in task.goals if goal.payload.shapes}.values()
+        )
         for shapes in different[:MOST_PAYLOADS]:
             try:
                 self.meshes.append(mesh_data(simplified(surface(shapes), MOST_TRIANGLES)))
             except ModsearchError:  # a search without collisions never opened the file
                 continue
-            self._numbers[shapes] = len(self._numbers)
+            self._numbers[_key(shapes)] = len(self._numbers)
         if len(self.meshes) < len(different):
             omissions.append(f"{len(self.meshes)} of the {len(different):,} payloads with shapes are drawn.")
 
     def number(self, shapes: tuple[Shape, ...]) -> int | None:
         """Which of `meshes` these shapes are, if any."""
-        return self._numbers.get(shapes)
+        return self._numbers.get(_key(shapes))
 
     def carried(self, result: Result) -> list[tuple[float, int | None]]:
         """Each time (s) in the arm's motion from which it holds another payload, and that payload's number."""
@@ -59,3 +62,7 @@ class Payloads:
             if following is not None:
                 hold(carried_shapes(self._task, goal, following))
         return changes
+
+
+def _key(shapes: tuple[Shape, ...]) -> Hashable:
+    return tuple((shape.kind, shape.size, shape.mesh, shape.pose.tobytes()) for shape in shapes)
