@@ -1,6 +1,8 @@
 """Reading an arm from a Denavit-Hartenberg table."""
 
 import math
+from dataclasses import replace
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -26,6 +28,8 @@ from modsearch.formats.native.database_records import Inertia, Range
 from modsearch.formats.native.shape_records import MeshFiles, PoseRecord, ShapeRecord, read_shapes
 from modsearch.geometry.inertia import tensor_fault
 from modsearch.geometry.poses import make_pose, moved_points, rotation_from_rpy
+from modsearch.geometry.shapes import Shape
+from modsearch.geometry.skeleton import link_capsules
 from modsearch.robot.parts import Body, Joint
 
 # rad. No table has an angle of more than a turn; such a figure is in degrees.
@@ -89,27 +93,33 @@ class TableRecord(Record):
         Literal["standard", "modified"], choice("standard", "modified", classic="standard", craig="modified")
     ] = Field(description="A row is Rz(theta) Tz(d) Tx(a) Rx(alpha); if modified, Rx(alpha) Tx(a) Rz(theta) Tz(d).")
     cost: NonNegative = 0.0
+    link_radius: Positive | None = Field(
+        None, description="m. Moving links without shapes get capsules of this radius."
+    )
     base: BaseRecord | None = None
     joints: list[RowRecord] = Field(description="One row per joint, base first.")
     tool: PoseRecord | None = Field(None, description="The TCP in the last frame.")
 
 
-def read_dh_table(document: Document) -> FixedArm:
-    """The arm that the table describes."""
+def read_dh_table(document: Document, link_radius: float | None = None) -> FixedArm:
+    """The arm that the table describes. `link_radius` (m) replaces the table's own."""
     if isinstance(document.data, dict) and {"goals", "modules", "header"} & {*document.data}:
         raise document.error((), "this is a task or a database, not a DH table with 'convention' and 'joints'")
     table = document.parse(TableRecord)
     if not table.joints:
         raise document.error(("joints",), "the table has no rows")
     base = table.base or BaseRecord.model_validate({})
-    frames, joints = [base.to_pose()], []
+    frames, joints, standard = [base.to_pose()], [], table.convention == "standard"
+    corners = [np.zeros(3), frames[0][:3, 3]]
     for number, row in enumerate(table.joints):
         along_z = make_pose((0, 0, row.d), rotation_from_rpy((0, 0, row.theta)))
         along_x = make_pose((row.a, 0, 0), rotation_from_rpy((row.alpha, 0, 0)))
-        standard = table.convention == "standard"
+        corners.append((frames[-1] @ (along_z if standard else along_x))[:3, 3])
         frames.append(frames[-1] @ (along_z @ along_x if standard else along_x @ along_z))
+        corners.append(frames[-1][:3, 3])
         joints.append(_joint(document, number, row, frames[-2 if standard else -1]))
     tool = frames[-1] @ (table.tool.to_pose() if table.tool else np.eye(4))
+    capsules = _capsules(document, table, np.array([*corners, tool[:3, 3]]), link_radius or table.link_radius)
 
     meshes = MeshFiles(document.folder)
     ends = np.array([np.eye(4), *(joint.pose for joint in joints), tool])[:, :3, 3]
@@ -125,9 +135,29 @@ def read_dh_table(document: Document) -> FixedArm:
             inertia=np.zeros((3, 3)) if record.inertia is None else record.inertia,
             shapes=read_shapes(document, (*place, "shapes"), record.shapes, meshes),
         )
-        links.append((body.moved(frame),))
-    estimated = tuple(("com",) if record.mass and not record.com else () for record in records)
+        body = body.moved(frame)
+        links.append((replace(body, shapes=body.shapes or capsules[number]),))
+    estimated = tuple(
+        ("com",) * bool(record.mass and not record.com) + ("shapes",) * bool(shapes)
+        for record, shapes in zip(records, capsules, strict=True)
+    )
     return FixedArm(table.name, tuple(joints), tuple(links), tool, table.cost, table.source, estimated)
+
+
+def _capsules(document: Document, table: TableRecord, corners: Array, radius: float | None) -> list[tuple[Shape, ...]]:
+    """The estimated shapes of each link. `corners` are the mount, frame 0, two for each row, and the TCP."""
+    rows = table.joints
+    if radius is None:
+        return [()] * (len(rows) + 1)
+    if 4 * radius > (length := np.linalg.norm(np.diff(corners, axis=0), axis=1).sum()):
+        raise document.error(("link_radius",), f"links of radius {radius:g} m do not fit an arm {length:.3g} m long")
+    for number, row in enumerate(rows):
+        if row.type == "prismatic" and not row.shapes:
+            document.warn(("joints", number, "type"), "`link_radius` does not cover a slide's travel; give it `shapes`")
+    first = 1 if table.convention == "standard" else 3
+    cuts = [0, *range(first, first + 2 * len(rows), 2), len(corners) - 1]
+    shapes = link_capsules([corners[start : end + 1] for start, end in pairwise(cuts)], radius)
+    return [(), *(() if row.shapes else own for row, own in zip(rows, shapes[1:], strict=True))]
 
 
 def _joint(document: Document, number: int, row: RowRecord, pose: Array) -> Joint:

@@ -1,5 +1,7 @@
 """Arms that are not modular, read as assemblies so that they are scored like any other."""
 
+import math
+from numbers import Real
 from pathlib import Path
 
 from modsearch.errors import ModsearchError
@@ -8,25 +10,30 @@ from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
 
 
-def load_fixed_arm(path: str | Path) -> Assembly:
+def load_fixed_arm(path: str | Path, *, link_radius: float | None = None) -> Assembly:
     """Read an arm that is not modular.
 
     Args:
         path: A URDF file, or a Denavit-Hartenberg table in YAML or JSON.
+        link_radius: For a table: its moving links without shapes get estimated capsules of this radius, in m.
 
     Returns:
         The arm. Its modules are `NAME-base`, one per joint, and `NAME-tool`, where NAME is the file's without its
             suffix.
     """
-    database = load_fixed_arm_db(path)
+    database = load_fixed_arm_db(path, link_radius)
     return database.assemble(module.id for module in database)
 
 
-def load_fixed_arm_db(path: str | Path) -> Database:
+def load_fixed_arm_db(path: str | Path, link_radius: float | None = None) -> Database:
     """The same arm's modules, base first. They mate in that order only."""
     path = resolve_path("", str(path))
     suffix = path.suffix.lower()
+    if link_radius is not None and not (isinstance(link_radius, Real) and 0 < link_radius < math.inf):
+        raise ModsearchError(f"link_radius must be a length in m above 0, not {link_radius!r}")
     if suffix in (".urdf", ".xacro", ".xml"):
+        if link_radius is not None:
+            raise ModsearchError(f"{path}: link_radius is for a DH table; give a URDF's links <collision> elements")
         from modsearch.formats.urdf.reader import read_urdf
 
         return read_urdf(path).to_database(path.stem)
@@ -35,4 +42,4 @@ def load_fixed_arm_db(path: str | Path) -> Database:
     from modsearch.files.document import load_document
     from modsearch.formats.dh import read_dh_table
 
-    return read_dh_table(load_document(path)).to_database(path.stem)
+    return read_dh_table(load_document(path), link_radius).to_database(path.stem)

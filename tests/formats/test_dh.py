@@ -1,9 +1,13 @@
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import modsearch as ms
+from modsearch.collision.scene import Cell, Scene
+from modsearch.geometry.poses import make_pose
+from modsearch.geometry.shapes import Shape
 from modsearch.mechanics import posture_of
 
 ROWS = [
@@ -139,3 +143,63 @@ def test_a_table_matches_the_same_arm_built_from_modules(load):
     ours, theirs = (posture_of(arm.to_pinocchio(), (0.4, -0.8, 0.1)) for arm in (table, modular))
     for key in ("pose", "jacobian", "gravity_torque", "inertia", "upper"):
         np.testing.assert_allclose(getattr(ours, key), getattr(theirs, key), atol=1e-12)
+
+
+RIGHT = np.pi / 2
+# (a, alpha, d) of each row.
+ARMS = {
+    "UR5": [(0, RIGHT, 0.089), (-0.425, 0, 0), (-0.392, 0, 0), (0, RIGHT, 0.109), (0, -RIGHT, 0.095), (0, 0, 0.082)],
+    "Puma": [(0, RIGHT, 0.67), (0.43, 0, 0), (0.02, -RIGHT, 0.15), (0, RIGHT, 0.43), (0, -RIGHT, 0), (0, 0, 0.056)],
+    "iiwa": [(0, RIGHT * (-1) ** k, d) for k, d in enumerate((0.34, 0, 0.4, 0, 0.4, 0, 0.126))],
+}
+
+
+def table_of(name, convention="standard", **keys):
+    rows = [{"a": a, "alpha": alpha, "d": d} for a, alpha, d in ARMS[name]]
+    if convention == "modified":
+        rows = [before | {"d": row["d"]} for before, row in zip([{}, *rows], rows, strict=False)]
+    return {"convention": convention, "joints": rows, **keys}
+
+
+@pytest.mark.parametrize("convention", ["standard", "modified"])
+@pytest.mark.parametrize("name", ARMS)
+def test_capsules_cover_the_centre_line_and_let_the_arm_bend(load, name, convention):
+    arm, random = load(table_of(name, convention, link_radius=0.04)), np.random.default_rng(0)
+    table = Cell([("table", [Shape("box", (0.3, 0.3, 0.1), make_pose((0, 0, -0.05)))])])
+    bends = random.uniform(-1.7, 1.7, (100, arm.dof)) * np.where(np.arange(arm.dof) == 1, 0.1, 1)
+    assert all(map(Scene(arm, Cell()).free, bends))
+    assert Scene(arm, table).free(np.zeros(arm.dof))
+    q, pose, line = random.uniform(-1, 1, arm.dof), np.eye(4), [np.zeros(3)]
+    for (a, alpha, d), angle in zip(ARMS[name], q, strict=True):
+        line.append(pose[:3, 3] + d * pose[:3, 2])
+        pose = pose @ textbook_matrix("standard", {"a": a, "alpha": alpha, "d": d, "theta": 0}, angle)
+        line.append(pose[:3, 3])
+    for start, end in pairwise(line):
+        for point in np.linspace(start, end, 12):
+            # A modified table's first offset belongs to its base.
+            at_foot = np.linalg.norm(point) < (0.04 if convention == "standard" else ARMS[name][0][2])
+            if not at_foot and np.linalg.norm(point - line[-1]) > 0.01:
+                assert not Scene(arm, Cell([("pea", [Shape("sphere", (0.004,), make_pose(point))])])).free(q)
+
+
+def test_an_arm_with_capsules_does_not_reach_through_a_closed_door(load, tmp_path):
+    door = {"name": "door", "box": [0.004, 4, 4], "position": [0.35, 0, 0]}
+    behind, before = (ms.make_task(goals=[{"position": [x, 0.3, 0.3]}], obstacles=[door]) for x in (0.55, 0.2))
+    assert ms.evaluate(load(table_of("UR5")), behind).feasible
+    for arm in (ms.load_fixed_arm(tmp_path / "arm.json", link_radius=0.04), load(table_of("UR5", link_radius=0.04))):
+        assert "hits door" in ms.evaluate(arm, behind).reason
+        assert "shapes" in ms.evaluate(arm, before).estimated and ms.evaluate(arm, before).feasible
+
+
+def test_given_shapes_stay_and_a_bad_radius_is_refused(load, tmp_path):
+    table = table_of("UR5", link_radius=0.04)
+    table["joints"][1]["shapes"] = {"sphere": 0.01}
+    upper_arm = load(table).modules[2]
+    assert [len(body.shapes) for body in upper_arm.bodies] == [0, 1] and not upper_arm.estimated
+    for radius in (0, -1, "wide", np.nan, 40):
+        with pytest.raises(ms.ModsearchError, match="link_radius"):
+            ms.load_fixed_arm(tmp_path / "arm.json", link_radius=radius)
+    with pytest.raises(ms.ModsearchError, match=r"line 2.*do not fit"):
+        load("convention: standard\nlink_radius: 40\njoints: [{a: 0.4}]")
+    with pytest.warns(ms.ModsearchWarning, match="a slide's travel"):
+        load({"convention": "standard", "joints": ROWS, "link_radius": 0.02})
