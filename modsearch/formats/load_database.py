@@ -12,7 +12,9 @@ from modsearch.files.values import describe
 from modsearch.formats.load_arm import load_fixed_arm_db
 from modsearch.formats.native.database_reader import read_modules
 from modsearch.formats.native.database_records import OutlineRecord
+from modsearch.robot.assembly import PairRule
 from modsearch.robot.database import Database
+from modsearch.robot.module import Module
 
 MAX_EXTENDED = 32
 
@@ -112,6 +114,13 @@ def _native(document: Document, name: str, seen: dict[str, Database | None]) -> 
         except ModsearchError as error:
             raise document.error(("extends", index), str(error)) from None
     modules = {module.id: module for parent in parents for module in parent}
-    modules |= {module.id: module for module in read_modules(document, record.modules)}
-    rule = record.ignore_collisions or (parents[0].ignore_collisions if parents else "via_joint")
+    own = list(read_modules(document, record.modules))
+    modules |= {module.id: module for module in own}
+    rule = record.ignore_collisions or (_inherited_rule(parents[0], own) if parents else "via_joint")
     return Database(tuple(modules.values()), record.name or name, rule, record.description)
+
+
+def _inherited_rule(parent: Database, own: list[Module]) -> PairRule:
+    """Shapes added to a built-in database may overlap at a joint, as the first release let them."""
+    adds_shapes = any(body.shapes for module in own for body in module.bodies)
+    return "rigid_via_joint" if adds_shapes and parent.name in builtin_names() else parent.ignore_collisions
