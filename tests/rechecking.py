@@ -4,7 +4,7 @@ import numpy as np
 import pinocchio as pin
 from scipy.spatial.transform import Rotation
 
-from tests.collision.brute_force import BruteForceScene
+from tests.collision.brute_force import scene_at
 
 
 def recheck_result(db, task, data):
@@ -12,10 +12,9 @@ def recheck_result(db, task, data):
     arm = task.adjust(db.assemble(data["modules"]))
     base = pin.SE3(pin.rpy.rpyToMatrix(np.array(data["base"]["rpy"])), np.array(data["base"]["position"]))
     limits, springs = task.torque_limits(arm.chain.joints), arm.chain.figures("stiffness")
-    shapes = [shape for obstacle in task.obstacles for shape in obstacle.shapes]
-    scene = BruteForceScene(arm, shapes, base.homogeneous) if task.collisions else None
     forces, stiffnesses = [], []
     for goal, reported in zip(task.goals, data["goals"], strict=True):
+        scene = scene_at(arm, task, goal, base.homogeneous) if task.collisions else None
         model = arm.to_pinocchio()
         model.gravity.linear = base.rotation.T @ task.gravity
         tcp = model.getFrameId("tcp")

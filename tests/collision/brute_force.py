@@ -45,11 +45,14 @@ def distance(first, first_place, second, second_place):
 
 
 class BruteForceScene:
-    """The moving shapes against the obstacles, and the arm against itself."""
+    """The moving shapes against the obstacles, and the arm against itself.
 
-    def __init__(self, assembly, obstacle_shapes, base=None):
+    The tool holds the shapes of `payload`, and both may touch those of the obstacles' shapes that are in `touched`.
+    """
+
+    def __init__(self, assembly, obstacle_shapes, base=None, payload=(), touched=()):
         self.chain, self.base = assembly.chain, base
-        self.obstacles = [(g, placed(s.pose)) for s in obstacle_shapes for g in geometries(s, hulls=False)]
+        self.obstacles = [(g, placed(s.pose), s in touched) for s in obstacle_shapes for g in geometries(s, False)]
         self.items = [
             (link, place, body.name, shape.pose, geometry)
             for link, place, part in self.chain.parts()
@@ -71,12 +74,23 @@ class BruteForceScene:
             }
             if a[0] != b[0] and not exempt[assembly.ignore_collisions]:
                 self.pairs.append((i, j))
+        own = range(len(self.items))
+        self.in_hand = [i for i in own if self.items[i][1] == len(assembly.modules) - 1]
+        self.in_hand = self.in_hand or [i for i in own if self.items[i][0] == assembly.dof]
+        for shape in payload:
+            for geometry in geometries(shape):
+                self.pairs += [(i, len(self.items)) for i in own if i not in self.in_hand]
+                self.in_hand.append(len(self.items))
+                self.items.append((assembly.dof, None, "payload", self.chain.links[-1].end @ shape.pose, geometry))
 
     def _calls(self, q):
         frames = self.chain.frames(q, self.base)
         at = [(geometry, placed(frames[link] @ pose)) for link, _, _, pose, geometry in self.items]
-        moving = [one for one, item in zip(at, self.items, strict=True) if item[0]]
-        return [(*at[i], *at[j]) for i, j in self.pairs], [(*a, *b) for a in self.obstacles for b in moving]
+        moving = [i for i, item in enumerate(self.items) if item[0] or item[1] is None]
+        outside = [
+            (*a, *at[i]) for *a, touched in self.obstacles for i in moving if not (touched and i in self.in_hand)
+        ]
+        return [(*at[i], *at[j]) for i, j in self.pairs], outside
 
     def distances(self, q):
         """The least distance within the arm, and from the obstacles."""
@@ -89,3 +103,10 @@ class BruteForceScene:
             if any(coal.collide(*call, request, result) for call in calls):
                 return True
         return False
+
+
+def scene_at(assembly, task, goal, base=None):
+    """The scene at a goal, with its payload and what it touches."""
+    shapes = [shape for obstacle in task.obstacles for shape in obstacle.shapes]
+    touched = [shape for obstacle in task.obstacles if obstacle.name in goal.touches for shape in obstacle.shapes]
+    return BruteForceScene(assembly, shapes, base, goal.payload.shapes, touched)

@@ -15,12 +15,14 @@ from modsearch.kernels.checks.capsules import measure_gaps
 from modsearch.kernels.compiling import entry
 from modsearch.kernels.model.arm import add_shapes, build_arm
 from modsearch.kernels.model.kinematics import place_links
+from modsearch.kernels.model.placing import take_payload
 from modsearch.kernels.screen import CompiledScreen
 from modsearch.metrics.registry import POSTURE_METRICS
-from modsearch.tasks.targets import Target, Tolerance
-from modsearch.tasks.task import Goal
+from modsearch.tasks.targets import Target, Tolerance, make_target
+from modsearch.tasks.task import Goal, Payload
 from tests.problems import goal_at, ids_of, random_database, random_posture, random_tasks
 from tests.rechecking import recheck_result
+from tests.robot.toy_arms import KINDS, random_shape
 from tests.shared_data import shared
 
 seeds = st.integers(0, 2**32)
@@ -131,6 +133,8 @@ def screen_postures(tables, works, row):
     work = works[0]
     build_arm(tables.first_segment, tables.segments, row, work)
     add_shapes(tables.first_segment, tables.segments, tables.capsules, tables.beams, row, work.arm)
+    work.aim.goal = tables.goals[0, 0]
+    take_payload(tables.capsules, work)
     place_links(work.arm, work.fast, True)
     measure_gaps(tables.obstacles, 0, work.arm, work.aim.settings, work.fast)
 
@@ -141,9 +145,9 @@ def test_the_collision_screen_never_disagrees_with_coal(source):
     db = ms.load_db(source if source in ("hebi", "cobot") else shared(f"data/cobra/{source}"))
     space, sure = ms.Space(db, 4, 6, 0, 2), np.zeros(2)
 
-    @settings(max_examples=60)
-    @given(seeds, st.sampled_from(["rigid", "via_joint", "rigid_via_joint"]), st.sampled_from([0, 0.03]))
-    def check(seed, rule, margin):
+    @settings(max_examples=90)
+    @given(seeds, st.sampled_from(["rigid", "via_joint", "rigid_via_joint"]), st.sampled_from([0, 0.03]), st.booleans())
+    def check(seed, rule, margin, holding):
         random = np.random.default_rng(seed)
         arm = replace(space.sample(1, seed)[0], ignore_collisions=rule)
         sizes = [{"box": random.uniform(0.002, 0.4, 3)}, {"cylinder": random.uniform(0.01, 0.2, 2)}, {"sphere": 0.1}]
@@ -151,7 +155,11 @@ def test_the_collision_screen_never_disagrees_with_coal(source):
         task = ms.make_task(
             obstacles=obstacles, margin=margin, base={"position": [0.1, 0, 0], "rpy": random.normal(size=3)}
         )
-        scene = Scene(arm, Cell([(o.name, o.shapes) for o in task.obstacles], margin), task.bases[0])
+        shapes = tuple(random_shape(random, kind, 0.15, 0.15) for kind in random.choice(KINDS, 2 * holding))
+        touches = tuple(obstacle.name for obstacle in task.obstacles if holding and random.random() < 0.5)
+        goal = Goal("here", (make_target(np.eye(4), "free"),), Payload(shapes=shapes), touches=touches)
+        task = replace(task, goals=(goal,))
+        scene = Scene(arm, Cell.of(task), task.bases[0]).at(goal)
         kernel, row = kernel_of(arm, task)
         lanes, postures = kernel.work["fast"][0], np.array([random_posture(arm, random) for _ in range(16)])
         lanes["q"][: arm.dof] = postures.T
