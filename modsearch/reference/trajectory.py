@@ -5,6 +5,7 @@ So every sample at which a leg can have ended is carried on to the next leg. A m
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -46,8 +47,8 @@ def trajectory_fault(
         return "it does not end in the posture in which it began"
     samples, ends = Samples(chain, task, base, t, q), _Ends(np.zeros(1, int), np.zeros((1, chain.dof)))
     legs, at_rest = list(legs_of(task, postures)), task.torque_limits(chain.joints) * (1 + SLACK) + _SAME
-    for leg in legs:
-        if isinstance(after := _advance(samples, leg, ends, free), str):
+    for leg, last in zip(legs, _last_ends(samples, legs) or [len(t) - 1] * len(legs), strict=True):
+        if isinstance(after := _advance(samples, leg, ends, last, free), str):
             return after
         if any((samples.holding(leg, q[each.at[0]]) > at_rest).any() for each in (ends, after) if leg.end is not None):
             return f"it passes the limit on torque at rest {_place(leg)}"
@@ -59,13 +60,47 @@ def trajectory_fault(
     return None
 
 
-def _advance(samples: Samples, leg: Leg, starts: _Ends, free: Free | None) -> _Ends | str:
-    """Where `leg` can end if it begins at any of `starts`, or why nowhere."""
-    soonest, first = _soonest_ends(samples, leg, starts.at), starts.at[0]
+def _last_ends(samples: Samples, legs: list[Leg]) -> list[int] | None:
+    """For each leg, the last sample at which it can end and leave room for the rest, if they all fit.
+
+    Without this, each leg of a motion that repeats itself would be tried on every later repeat.
+    """
+    ends, last = [], len(samples.t) - 1
+    for leg in reversed(legs):
+        if leg.end is not None:
+            last = _last(partial(_is_at, leg.end), samples.q, last)
+        ends.append(last)
+        for target in reversed(leg.between):
+            last = _last(target.met_by, samples.tool, last)
+        if last < 0:
+            return None
+        if leg.dwell:
+            last = min(last, int(np.searchsorted(samples.t, samples.t[last] - leg.dwell + 2 * _SAME, "right")) - 1)
+    return ends[::-1]
+
+
+def _last(test: Callable[[Array], Array], values: Array, last: int) -> int:
+    """The last of `values` up to number `last` that passes `test`, or -1."""
+    size = 32
+    while last >= 0:
+        first = max(last - size, 0)
+        if len(passed := np.flatnonzero(test(values[first : last + 1]))):
+            return first + int(passed[-1])
+        last, size = first - 1, 2 * size
+    return -1
+
+
+def _is_at(posture: Array, q: Array) -> Array:
+    return np.asarray(np.abs(q - posture).max(axis=1) <= _SAME)
+
+
+def _advance(samples: Samples, leg: Leg, starts: _Ends, last: int, free: Free | None) -> _Ends | str:
+    """Where up to the sample `last` a leg can end if it begins at any of `starts`, or why nowhere."""
+    soonest, first = _soonest_ends(samples, leg, starts.at, last + 1), starts.at[0]
     if leg.end is None:
-        marks = np.array([len(samples.t) - 1])
+        marks = np.array([last])
     else:
-        marks = soonest[0] + np.flatnonzero(np.abs(samples.q[soonest[0] :] - leg.end).max(axis=1) <= _SAME)
+        marks = soonest[0] + np.flatnonzero(_is_at(leg.end, samples.q[soonest[0] : last + 1]))
     if not len(marks):
         return f"it {'does not pause at' if leg.kind == 'pause' else 'misses'} goal '{leg.goal.name}'"
     span = np.arange(first, marks[-1] + 1)
@@ -100,13 +135,13 @@ def _advance(samples: Samples, leg: Leg, starts: _Ends, free: Free | None) -> _E
     return f"it {broken[0]} {_place(leg)}"
 
 
-def _soonest_ends(samples: Samples, leg: Leg, starts: Array) -> Array:
-    """For each start, the first sample by which the leg's targets are passed and its pause is over, or one too many."""
-    count, first = len(samples.t), starts[0]
+def _soonest_ends(samples: Samples, leg: Leg, starts: Array, count: int) -> Array:
+    """For each start, the first of `count` samples by which the leg's targets and its pause are past, or `count`."""
+    first = starts[0]
     soonest = np.searchsorted(samples.t, samples.t[starts] + leg.dwell - _SAME) if leg.dwell else starts
-    soonest = np.maximum(soonest, starts)
+    soonest = np.clip(soonest, starts, count)
     for target in leg.between:
-        met = np.append(first + np.flatnonzero(target.met_by(samples.tool[first:])), count)
+        met = np.append(first + np.flatnonzero(target.met_by(samples.tool[first:count])), count)
         soonest = met[np.searchsorted(met, soonest)]
         first = soonest[0]
     return soonest
@@ -115,8 +150,8 @@ def _soonest_ends(samples: Samples, leg: Leg, starts: Array) -> Array:
 def _strays(samples: Samples, leg: Leg, span: Array, free: Free | None) -> dict[str, Array]:
     """The samples of `span` whose postures cannot belong to `leg`, by what the motion does there."""
     strays = {}
-    if leg.kind == "pause":
-        strays["does not pause"] = np.abs(samples.q[span] - leg.end).max(axis=1) > _SAME
+    if leg.kind == "pause" and leg.end is not None:
+        strays["does not pause"] = ~_is_at(leg.end, samples.q[span])
     if free is not None:
         strays["collides"] = ~free(leg, samples.q[span])
     return strays

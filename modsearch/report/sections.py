@@ -124,7 +124,9 @@ def _task_lines(search: SearchResult) -> list[str]:
     lines = [f"Goals: {some_of(goals)}." if task.goals else "There are no goals to reach."]
     lines += [f"Obstacles: {some_of(o.name for o in task.obstacles)}."] * bool(task.obstacles)
     factor = f", divided by {task.safety_factor:g}" * (task.safety_factor != 1)
-    lines.append(f"Each joint may use its {task.torque} torque{factor}.")
+    others = ((task.moving_torque, "in motion"), (task.rms_torque, "as the root mean square"))
+    uses = "".join(f", its {rating} torque {when}" for rating, when in others if rating and task.motion)
+    lines.append(f"Each joint may use its {task.torque} torque{' at rest' * bool(task.moving_torque)}{uses}{factor}.")
     for need in task.require:
         ends = (("at least", need.low), ("at most", need.high))
         limits = [f"{words} {format_figure(need.metric, end)}" for words, end in ends if abs(end) < float("inf")]

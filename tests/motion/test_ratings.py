@@ -16,6 +16,7 @@ from modsearch.motion import Motion, NoMotion
 from modsearch.reference.trajectory import trajectory_fault
 from modsearch.tasks.task import Payload, Stop
 from tests.motion.trials import checked, elbow_arm, flat_arm, plan, task_through
+from tests.problems import FOUR_AXES, ids_of, small_task
 from tests.robot.toy_arms import box
 
 INF = np.inf
@@ -209,3 +210,12 @@ def test_the_keys_of_a_cycle_turn_the_motion_on():
     assert not lever_task(cycle="open", torque={"hold": "continuous"}).motion
     with pytest.warns(ms.ModsearchWarning, match="nothing checks `cycle`"):
         assert not lever_task(cycle="closed", motion=False).motion
+
+
+def test_bounds_on_a_slowed_cycle_cut_no_better_arm():
+    slots = [slot if number in (3, 5) else slot[1:2] or slot for number, slot in enumerate(FOUR_AXES)]
+    task = small_task(space={"slots": slots}, torque={"rms": "continuous"}, cycle="closed", rank_by="cycle_time")
+    best, every = (ms.search(task, top=top, n_jobs=1) for top in (2, None))
+    assert len(every.results) > 2 and ids_of(best) == ids_of(every)[:2]
+    hasty = (ms.evaluate(result.assembly, replace(task, rms_torque=None)) for result in every.results)
+    assert any(a.metrics["cycle_time"] > b.metrics["cycle_time"] for a, b in zip(every.results, hasty, strict=True))

@@ -110,3 +110,12 @@ def test_collisions_are_judged_leg_by_leg():
     assert fault(free=lambda leg, q: (leg.goal.name != "g1") | (q[:, 1] < 1.5)) is None
     collision = fault(free=lambda leg, q: (leg.goal.name != "g2") | (q[:, 1] < 1.5))
     assert collision == "it collides on the way to goal 'g2'"
+
+
+def test_a_motion_that_repeats_itself_is_gone_through_once():
+    ring = np.column_stack([np.sin(s := np.linspace(0, 2 * np.pi, 30)), 2 - np.cos(s)]) / 4
+    for stops in ([Stop(0), Stop(1)], [Stop(1)], [Stop(0, 0.5)]):
+        parts, fault = planned(flat_arm(), [([1, 1], {}), (ring, {})], stops=tuple(stops * 10))
+        tried = []
+        assert fault(free=lambda _, q, tried=tried: tried.append(len(q)) or np.ones(len(q), bool)) is None
+        assert len(parts["t"]) <= sum(tried) < 1.5 * len(parts["t"])
