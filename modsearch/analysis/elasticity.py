@@ -9,6 +9,8 @@ from modsearch import mechanics
 from modsearch.analysis.reactions import Structure
 from modsearch.analysis.strength import Strength
 from modsearch.arrays import Array
+from modsearch.kernels.protocol import MOST_EXACT_PLAYS
+from modsearch.mechanics.compliance import farthest
 from modsearch.tasks.task import Goal
 
 
@@ -16,11 +18,12 @@ from modsearch.tasks.task import Goal
 class Elasticity:
     """Compliances (6, 6) and movements (6,) of the tool in world axes, linear parts first; m, rad, N.
 
-    `compliance` is that of the unloaded joints and tubes. `loaded_compliance` adds what gravity and the
+    `compliance` is that of the unloaded joints, bearings and tubes. `loaded_compliance` adds what gravity and the
     goal's force do to the joints, and is None if the posture is unstable: if `stability`, the least share of
     their stiffness that the joints keep, is not positive. `sag` is due to the arm's own weight, and
     `deflection` to the payload and the goal's force, both to first order. `along` and `mismatch` are None
-    unless the goal has a direction or a wanted stiffness.
+    unless the goal has a direction or a wanted stiffness. `position_error` is how far the TCP can be from where
+    the encoders put it.
     """
 
     compliance: Array
@@ -30,6 +33,7 @@ class Elasticity:
     deflection: Array
     along: float | None
     mismatch: float | None
+    position_error: float
 
     @property
     def stiffness(self) -> float:
@@ -65,6 +69,7 @@ class Elasticity:
             "sag_vector": self.sag,
             "deflection": np.linalg.norm(self.deflection[:3]),
             "deflection_vector": self.deflection,
+            "position_error": self.position_error,
         }
 
 
@@ -73,18 +78,24 @@ def elasticity_of(structure: Structure, strength: Strength, goal: Goal) -> Elast
     posture, wrench, direction = strength.posture, strength.wrench, strength.direction
     weight = goal.payload.mass * strength.weight_per_kg
     jacobian, springs = posture.jacobian, structure.chain.figures("stiffness")
-    tubes, tube_sag = structure.tubes()
-    compliance = mechanics.joint_compliance(jacobian, springs) + tubes
+    passive, passive_sag = (a + b for a, b in zip(structure.tubes(), structure.bearings(), strict=True))
+    compliance = mechanics.joint_compliance(jacobian, springs) + passive
     by_load = mechanics.geometric_stiffness(jacobian, wrench, turns_with_tool=goal.frame == "tool")
     added = posture.gravity_stiffness + by_load
     stability = float(mechanics.stability(springs, added))
     linear, wanted = compliance[:3, :3], goal.wanted_stiffness
+    blind = np.array([joint.encoder == "motor" for joint in structure.chain.joints], float)
+    unseen = (
+        passive_sag - passive @ wrench - jacobian @ (blind * (posture.gravity_torque + wrench @ jacobian) / springs)
+    )
+    play = blind * structure.chain.figures("backlash")
     return Elasticity(
         compliance,
-        mechanics.loaded_compliance(jacobian, springs, added) + tubes if stability > 0 else None,
+        mechanics.loaded_compliance(jacobian, springs, added) + passive if stability > 0 else None,
         stability,
-        sag=tube_sag - jacobian @ (posture.gravity_torque / springs) - compliance @ weight,
+        sag=passive_sag - jacobian @ (posture.gravity_torque / springs) - compliance @ weight,
         deflection=compliance @ (weight - wrench),
         along=None if direction is None else float(mechanics.stiffness_along(linear, direction)),
         mismatch=None if wanted is None else float(mechanics.stiffness_mismatch(linear, wanted)),
+        position_error=float(farthest(unseen[:3], (jacobian[:3] * play)[:, play > 0], MOST_EXACT_PLAYS)),
     )

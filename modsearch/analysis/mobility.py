@@ -11,8 +11,8 @@ from modsearch.analysis.strength import MOST_JOINTS_FOR_IMAGES
 from modsearch.arrays import Array
 from modsearch.mechanics.force import NEGLIGIBLE
 from modsearch.mechanics.kinematics import NEAR_SINGULAR
+from modsearch.reference.mobility import Freedom
 from modsearch.robot.chain import Chain
-from modsearch.robot.model import build_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,12 @@ class Mobility:
     chain: Chain
     q: Array
     jacobian: Array
+    freedom: Freedom
 
     @property
     def manipulability(self) -> float:
         """Of the tool's position."""
-        return float(mechanics.manipulability(self.jacobian[:3], rank=self._ranks[0]))
+        return float(self.freedom.manipulability(self.jacobian))
 
     @property
     def condition_number(self) -> float:
@@ -69,7 +70,7 @@ class Mobility:
     @cached_property
     def velocity_polytope(self) -> mechanics.Polytope:
         """The TCP's velocities (m/s), its turning left free."""
-        speeds = self.chain.figures("max_speed")
+        speeds = self.freedom.top_speeds
         return mechanics.velocity_polytope(self.jacobian[:3], -speeds, speeds)
 
     @property
@@ -88,12 +89,8 @@ class Mobility:
     @cached_property
     def _ranks(self) -> tuple[int, int]:
         """The ranks of the position's and the pose's Jacobian away from singularities."""
-        model, postures = (build_model(self.chain), np.random.default_rng(0).uniform(-3, 3, (3, self.chain.dof)))
-        jacobians = self._scaled(np.array([mechanics.posture_of(model, q).jacobian for q in postures]))
-        position, pose = (np.linalg.svd(jacobians[:, :rows], compute_uv=False) for rows in (3, 6))
-        least = NEGLIGIBLE * pose.max(initial=0.0)
-        return int((position > least).sum(axis=1).max()), int((pose > least).sum(axis=1).max())
+        pose = np.linalg.svd(self._scaled(self.freedom.ordinary_jacobians), compute_uv=False)
+        return self.freedom.directions, int((pose > NEGLIGIBLE * pose.max(initial=0.0)).sum(axis=1).max())
 
     def _scaled(self, jacobian: Array) -> Array:
-        length = sum(np.linalg.norm(link.end[:3, 3]) for link in self.chain.links[1:]) or 1.0
-        return jacobian * np.array([1.0, length]).repeat(3)[:, None]
+        return jacobian * np.array([1.0, self.freedom.size]).repeat(3)[:, None]

@@ -8,13 +8,14 @@ import numpy as np
 from modsearch import mechanics
 from modsearch.analysis.elasticity import Elasticity, elasticity_of
 from modsearch.analysis.mobility import Mobility
-from modsearch.analysis.reactions import Reaction, Structure, share_used
+from modsearch.analysis.reactions import Reaction, Structure
 from modsearch.analysis.strength import Strength
 from modsearch.arrays import Array
 from modsearch.files.output import jsonable
 from modsearch.geometry.poses import Vector
 from modsearch.mechanics.force import unit
-from modsearch.mechanics.loads import weight_per_kg
+from modsearch.mechanics.loads import share_used, weight_per_kg
+from modsearch.reference.mobility import Freedom
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.model import build_model
 from modsearch.tasks.task import Goal, Task
@@ -123,7 +124,8 @@ def analyze_posture(assembly: Assembly, task: Task, goal: Goal, base: Array, q: 
     axes = posture.pose[:3, :3] if goal.frame == "tool" else np.eye(3)
     wrench = (np.reshape(goal.wrench, (2, 3)) @ axes.T).ravel()
     direction = None if goal.direction is None else axes @ goal.direction
-    strength = Strength(posture, weight_per_kg(posture.pose[:3, :3], payload.com, task.gravity), wrench, direction)
+    freedom, per_kg = Freedom(chain), weight_per_kg(posture.pose[:3, :3], payload.com, task.gravity)
+    strength = Strength(posture, per_kg, wrench, direction, freedom)
     structure = Structure(chain, chain.frames(q, base), payload, task.gravity)
     return PostureAnalysis(
         assembly,
@@ -135,7 +137,7 @@ def analyze_posture(assembly: Assembly, task: Task, goal: Goal, base: Array, q: 
         torque_limits=limits,
         strength=strength,
         elasticity=elasticity_of(structure, strength, goal),
-        mobility=Mobility(chain, q, posture.jacobian),
+        mobility=Mobility(chain, q, posture.jacobian, freedom),
         reactions=structure.reactions(wrench),
     )
 

@@ -1,7 +1,7 @@
 """What each joint, connector and tube of an arm at rest carries."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,9 +10,11 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.geometry.poses import moved_points
 from modsearch.mechanics import beam_compliance, reaction
-from modsearch.mechanics.loads import shifted_wrench, spread_load
+from modsearch.mechanics.compliance import spring_compliance
+from modsearch.mechanics.loads import share_used, shifted_wrench, spread_load
 from modsearch.robot.chain import Chain
-from modsearch.robot.parts import Beam, Body, Connector
+from modsearch.robot.parts import Body, Connector
+from modsearch.robot.sections import outward
 from modsearch.tasks.task import Payload
 
 
@@ -48,11 +50,6 @@ class Reaction:
         peaks = dict(zip(("peak_force", "peak_moment"), self.peak, strict=True))
         ratings = {"max_force": self.max_force, "max_moment": self.max_moment, "use": self.use}
         return {"kind": self.kind, "name": self.name, "point": self.point, **loads, **peaks, **ratings}
-
-
-def share_used(loads: Array, limits: Array) -> Array:
-    """Magnitudes over their limits, which may be 0 or infinite."""
-    return np.divide(loads, limits, out=np.where(loads > 1e-9, np.inf, 0.0), where=limits > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +89,7 @@ class Structure:
         """What the elastic tubes add at the tool: to the compliance (6, 6), and to the sag (6,)."""
         compliance, sag = np.zeros((6, 6)), np.zeros(6)
         for number, (body, inlet) in enumerate(self._bodies):
-            beams = _outward(body.beams, inlet)
+            beams = outward(body.beams, inlet)
             lengths = np.array([np.linalg.norm(beam.end - beam.start) for beam in beams])
             if not lengths.any():
                 continue
@@ -106,6 +103,17 @@ class Structure:
                 compliance += own
                 sag += own @ (load + spread)
                 load += shifted_wrench(np.append(weight, np.zeros(3)), (beam.start + beam.end) / 2, self._tool)
+        return compliance, sag
+
+    def bearings(self) -> tuple[Array, Array]:
+        """The same for the joints' bearings, which tilt across their axes."""
+        compliance, sag = np.zeros((6, 6)), np.zeros(6)
+        first_bodies = np.cumsum([len(link.bodies) for link in self.chain.links])
+        for joint, frame, first_body in zip(self.chain.joints, self.frames[1:], first_bodies, strict=False):
+            if joint.tilt_stiffness < math.inf:
+                own = spring_compliance(frame[:3, 3], frame[:3, 2], self._tool, 0, 0, 0, 1 / joint.tilt_stiffness)
+                compliance += own
+                sag -= own @ self._holding(self._tool, first_body)
         return compliance, sag
 
     @property
@@ -127,15 +135,3 @@ class Structure:
         masses = np.array([self.payload.mass, *(body.mass for body in bodies)])
         centres = np.array([moved_points(self.frames[-1], self.payload.com), *(body.com for body in bodies)])
         return reaction(point, masses, centres, self.gravity, self._tool, np.zeros(6))
-
-
-def _outward(beams: tuple[Beam, ...], root: Array) -> list[Beam]:
-    """The tubes in the order and direction in which they lead away from `root`."""
-    left, ordered = list(beams), []
-    while left:
-        gaps = np.linalg.norm(np.array([(beam.start, beam.end) for beam in left]) - root, axis=-1)
-        number, backwards = divmod(int(gaps.argmin()), 2)
-        beam = left.pop(number)
-        ordered.append(replace(beam, start=beam.end, end=beam.start) if backwards else beam)
-        root = ordered[-1].end
-    return ordered

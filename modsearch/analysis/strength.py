@@ -9,6 +9,7 @@ import numpy as np
 from modsearch import mechanics
 from modsearch.arrays import Array
 from modsearch.mechanics.force import unit
+from modsearch.reference.mobility import Freedom
 
 AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
 # The sets that are images of a box have a face for nearly every choice of four joints.
@@ -40,6 +41,7 @@ class Strength:
     weight_per_kg: Array
     wrench: Array
     direction: Array | None
+    freedom: Freedom
 
     @cached_property
     def polytope(self) -> mechanics.Polytope:
@@ -102,14 +104,14 @@ class Strength:
         The joints move as little as they can. An arm that can keep its tool from turning does so.
         """
         jacobian = self.posture.jacobian
-        rows = 3 if len(mechanics.lost_directions(jacobian)) else 6
+        rows = 6 if self.freedom.steers else 3
         return (self.posture.inertia @ mechanics.weighted_pseudoinverse(jacobian[:rows])[:, :3]).T
 
     @property
     def acceleration(self) -> Capacity:
         """The tool's acceleration (m/s²) from rest in every direction; 0 if it cannot move in one."""
-        jacobian, lower, upper = self._arm(3)
-        if len(mechanics.lost_directions(jacobian)):
+        jacobian, lower, upper = self._arm(6)
+        if not self.freedom.moves_every_way(jacobian):
             return Capacity(0.0, None)
         return Capacity.least(mechanics.force_radius_by_joint(self.acceleration_torque, lower, upper))
 

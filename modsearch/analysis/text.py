@@ -63,6 +63,7 @@ def _stiffness_rows(found: PostureAnalysis) -> Iterator[tuple[str, str, str]]:
         size, cause = np.linalg.norm(motion[:3]), "own weight" if label == "sag" else "payload and force"
         note = f"along {direction_text(motion[:3] / size)}" if size > 1e-9 else ""
         yield f"{label} by {cause}", number(1e3 * float(size), "mm"), note
+    yield "position error", number(1e3 * elasticity.position_error, "mm"), "all that the encoders do not see"
 
 
 def _motion_rows(found: PostureAnalysis) -> Iterator[tuple[str, str, str]]:

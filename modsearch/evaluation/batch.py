@@ -31,7 +31,11 @@ class BatchEvaluator:
         self.screen = make_screen(problem, problem.first_sample.task)
         self.exact_checks = ExactChecks(problem, self.screen)
         self._owners = problem.first_sample.owners
-        rivals = [replace(problem.ranking, names=(name,), pareto=False) for name in problem.ranking.rivals]
+        names = problem.ranking.names
+        rivals = [
+            replace(problem.ranking, names=tuple(dict.fromkeys((name, *names))), pareto=False)
+            for name in problem.ranking.rivals
+        ]
         self._rivals = [BatchEvaluator(replace(problem, ranking=ranking)) for ranking in rivals]
 
     def evaluate(self, job: Job, deadline: float | None = None) -> Outcome:
@@ -113,7 +117,8 @@ class BatchEvaluator:
 
     def _coverage_to_beat(self, cutoff: Array) -> float:
         ranking = self.problem.ranking
-        return -cutoff[0, 0] if len(cutoff) and ranking.names[0] == "coverage" and not ranking.pareto else 0.0
+        leads = ranking.names[0] == "coverage" and "coverage" in ranking.built_in and not ranking.pareto
+        return -cutoff[0, 0] if len(cutoff) and leads else 0.0
 
     def _check_exactly(
         self, pending: Finds, places: Array, found: Array, verdicts: Array, cutoff: Array, deadline: float | None

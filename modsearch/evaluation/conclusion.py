@@ -29,7 +29,7 @@ def conclude(problem: Problem, summary: Summary, candidates: Finds, nearest: tup
         notes.append("Some arms failed their confirmation, and arms that they kept off the list may be missing.")
     if estimated := sorted({key for m in {m for r in results for m in r.assembly.modules} for key in m.estimated}):
         notes.append(f"Estimated, not the maker's figures: {', '.join(estimated)}.")
-    if "stiffness" in estimated and set(problem.ranking.names) & ELASTIC_METRICS and len(results) > 1:
+    if "stiffness" in estimated and set(problem.ranking.built_in) & ELASTIC_METRICS and len(results) > 1:
         notes.append(stiffness_sensitivity(problem, results))
     if (best := problem.ranking.best) and BUILT_IN[best].when_singular:
         score, value = (leaders.values[:, problem.ranking.column(name)] for name in (SCORE, best))

@@ -13,7 +13,7 @@ from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.witnesses import witnessed
 from modsearch.kernels.protocol import Reason
-from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
+from modsearch.metrics.registry import BUILT_IN, ON_REQUEST, POSTURE_METRICS
 from modsearch.reference.contacts import free_samples
 from modsearch.reference.statics import GoalStatics, at_worst, measure_task
 from modsearch.reference.trajectory import trajectory_fault
@@ -25,14 +25,18 @@ from modsearch.tasks.task import Goal
 # Postures measured in one go, which bounds the memory.
 _BATCH = 20_000
 _ROUNDING = 1e-6
+# A list of at most so many arms gets the metrics on request unasked.
+_SHORT_LIST = 100
 
 
 def confirm(problem: Problem, finds: Finds) -> list[Result | Fault]:
     """For each of `finds`, its result without a rank, or what does not hold."""
     assemblies = [problem.assembly(row) for row in finds.rows.tolist()]
+    # Of a region, the witnesses hold the worst poses only for the metrics that the search worked out.
+    asked = ON_REQUEST if len(assemblies) <= _SHORT_LIST and not problem.is_varied else problem.ranking.built_in
     confirmed: dict[int, Result | Fault] = {}
     for arms in alike_groups(problem, assemblies, finds):
-        results = _confirm_alike(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)))
+        results = _confirm_alike(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)), asked)
         confirmed.update(zip(arms, results, strict=True))
     return [confirmed[arm] for arm in range(len(assemblies))]
 
@@ -49,7 +53,9 @@ def alike_groups(problem: Problem, assemblies: list[Assembly], finds: Finds) -> 
         yield from (group[start : start + size] for start in range(0, len(group), size))
 
 
-def _confirm_alike(problem: Problem, assemblies: list[Assembly], finds: Finds) -> Iterator[Result | Fault]:
+def _confirm_alike(
+    problem: Problem, assemblies: list[Assembly], finds: Finds, asked: Sequence[str]
+) -> Iterator[Result | Fault]:
     """For arms with one base pose and the same types of joint."""
     task, base = problem.task, int(finds.bases[0])
     postures = finds.postures[:, :, : assemblies[0].dof]
@@ -57,11 +63,11 @@ def _confirm_alike(problem: Problem, assemblies: list[Assembly], finds: Finds) -
     if finds.witnesses[0] is not None:
         task, everywhere = witnessed(task, postures[0], finds.witnesses[0])
         postures = everywhere[None]
-    measured = measure_task([assembly.chain for assembly in assemblies], task.bases[base], task, postures)
+    measured = measure_task([assembly.chain for assembly in assemblies], task.bases[base], task, postures, asked)
     faults: dict[int, str] = {}
     for goal, at_goal in zip(task.goals, measured, strict=True):
         for arm in np.flatnonzero(~(at_goal.reached & at_goal.in_range & at_goal.held).all(axis=1)).tolist():
-            faults[arm] = f"its posture at goal '{goal.name}' misses the goal, or passes a joint's limits"
+            faults[arm] = f"its posture at goal '{goal.name}' misses the goal, or passes a limit or a rating"
     columns = metric_columns(problem, finds.values, measured)
     limited = [(requirement, np.array(columns.get(requirement.metric, []))) for requirement in task.require]
     for goal, at_goal in zip(task.goals, measured, strict=True):
@@ -112,10 +118,10 @@ def _moving_fault(
 
 def metric_columns(problem: Problem, values: Array, measured: list[GoalStatics]) -> dict[str, list[float]]:
     """Each known metric for each arm: those of the postures from `measured`, the rest from `values`."""
-    columns = {}
-    for name in (*BUILT_IN, *(metric.name for metric in problem.ranking.own)):
+    columns, own = {}, [metric.name for metric in problem.ranking.own]
+    for name in (*(name for name in BUILT_IN if name not in own), *own):
         found = values[:, problem.ranking.column(name)]
-        if name not in POSTURE_METRICS:
+        if name in own or name not in POSTURE_METRICS:
             if not np.isnan(found).all():
                 columns[name] = found.astype(int) if name in BUILT_IN and BUILT_IN[name].whole else found
         elif measured and all(name in at_goal.metrics for at_goal in measured):

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.mechanics.loads import share_used
 from modsearch.metrics.text import format_figure
 from modsearch.reference.ik import ReferenceSolver
+from modsearch.reference.sections import rated_connectors
 from modsearch.reference.statics import GoalStatics, at_worst, too_poor
 from modsearch.robot.chain import Chain
 from modsearch.tasks.targets import ORIENTATION_PROJECTIONS, Target
@@ -46,18 +48,32 @@ def _miss(solver: ReferenceSolver, target: Target) -> str | None:
 
 
 def overload(chain: Chain, task: Task, measured: GoalStatics) -> str | None:
-    """The joint that is overloaded most, for one arm at one goal; None if none is."""
+    """The joint, or else the connector, that is overloaded most, for one arm at one goal; None if none is."""
     if measured.held.all():
         return None
+    if measured.driven.all():
+        return _past_rating(chain, measured.connector_loads[0].max(axis=0))
     limits = task.torque_limits(chain.joints)
     needs = np.maximum(abs(measured.holding[0]), abs(measured.working[0])).max(axis=0)
     joint = int(np.argmax(needs / np.maximum(limits, 1e-300)))
     unit = "N·m" if chain.joints[joint].type == "revolute" else "N"
-    need, limit = needs[joint], limits[joint]
+    need, limit = _told_apart(needs[joint], limits[joint])
+    return f"joint {joint + 1} needs {need} {unit} and has {limit}"
+
+
+def _past_rating(chain: Chain, loads: Array) -> str:
+    connectors = [c for number, link in enumerate(chain.links) for c in rated_connectors(link, number == chain.dof)]
+    use = share_used(loads, np.array([connector.ratings for connector in connectors]))
+    number, kind = divmod(int(use.argmax()), 2)
+    load, rating = _told_apart(loads[number, kind], connectors[number].ratings[kind])
+    return f"the connector {connectors[number].name} carries {load} {('N', 'N·m')[kind]} and is rated for {rating}"
+
+
+def _told_apart(need: float, limit: float) -> tuple[str, str]:
     digits = next(
         d for d in range(3, 18) if (f"{need:.{d}g}" != f"{limit:.{d}g}" and "e+" not in f"{need:.{d}g}") or d == 17
     )
-    return f"joint {joint + 1} needs {need:.{digits}g} {unit} and has {limit:.{digits}g}"
+    return f"{need:.{digits}g}", f"{limit:.{digits}g}"
 
 
 def unmet_at_goal(task: Task, measured: GoalStatics) -> str | None:

@@ -74,7 +74,7 @@ class Problem:
     def may_miss(self) -> bool:
         """Whether an arm may miss some of a region."""
         limits = [requirement.low for requirement in self.task.require if requirement.metric == "coverage"]
-        return limits[0] < 1 if limits else "coverage" in self.ranking.names
+        return limits[0] < 1 if limits else "coverage" in self.ranking.built_in
 
     @cached_property
     def first_sample(self) -> Sample:
@@ -92,9 +92,8 @@ class Problem:
     @cached_property
     def module_sums(self) -> Array:
         """What each module adds to each of SUMS (modules + 1, sums); the last row, of zeros, is for the padding."""
-        return np.array(
-            [*([getattr(module, name) for name in SUMS] for module in self.modules), [0] * len(SUMS)], float
-        )
+        keys = [BUILT_IN[name].key for name in SUMS]
+        return np.array([*([getattr(module, key) for key in keys] for module in self.modules), [0] * len(SUMS)], float)
 
     def scene(self, assembly: Assembly, base: int) -> "Scene | None":
         """The arm in its cell at base pose number `base`, or None where collisions are off."""
@@ -139,7 +138,10 @@ def check_task(task: Task) -> None:
 
 def fit_task(task: Task, ranking: Ranking) -> Task:
     """Check that the task defines the metrics asked of it; those of a motion turn `motion` on."""
-    asked = {*ranking.names, *(requirement.metric for requirement in task.require)}
+    asked = {*ranking.built_in, *(requirement.metric for requirement in task.require)}
+    limited = {r.metric for require in (task.require, *(goal.require for goal in task.goals)) for r in require}
+    for name in limited & {metric.name for metric in ranking.own}:
+        raise ModsearchError(f"the task '{task.name}' limits the built-in {name}, so your metric needs another name")
     if "coverage" in asked and not any(goal.region for goal in task.goals):
         raise ModsearchError(f"the task '{task.name}': coverage needs a goal with a `region`")
     for name in sorted({r.metric for goal in task.goals for r in goal.require} | asked & set(BUILT_IN)):

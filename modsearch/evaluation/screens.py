@@ -7,13 +7,20 @@ from modsearch.tasks.task import Task
 
 def make_screen(problem: Problem, task: Task) -> Screen:
     """A screen for the problem's modules, and for its task or a sample of that."""
-    modules, best = problem.modules, problem.ranking.best
+    modules, best, ranked = problem.modules, problem.ranking.best, problem.ranking.built_in
     if problem.reference:
         from modsearch.reference.screen import ReferenceScreen
 
-        return ReferenceScreen(modules, task, best=best, joints=problem.joints, seed=problem.seed)
+        return ReferenceScreen(modules, task, best=best, joints=problem.joints, seed=problem.seed, ranked=ranked)
     from modsearch.kernels.screen import CompiledScreen
 
     return CompiledScreen(
-        modules, task, problem.rule, best=best, joints=problem.joints, arms=problem.size, seed=problem.seed
+        modules,
+        task,
+        problem.rule,
+        best=best,
+        joints=problem.joints,
+        arms=problem.size,
+        seed=problem.seed,
+        ranked=ranked,
     )

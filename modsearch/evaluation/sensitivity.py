@@ -30,7 +30,7 @@ def stiffness_sensitivity(problem: Problem, results: list[Result]) -> str:
                 measure_goal(still.at(span), changed, postures[:, span], goal, task.gravity)
                 for goal, span in zip(task.goals, task.target_spans, strict=True)
             ]
-            for name in set(ranking.names) & ELASTIC_METRICS:
+            for name in set(ranking.built_in) & ELASTIC_METRICS:
                 along = np.concatenate([at_goal.metrics[name][0] for at_goal in measured])
                 values[case, arm, ranking.column(name)] = at_worst(name, along)
     if ranking.best is not None:

@@ -3,13 +3,16 @@
 import hashlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba.core import event
+from numba.extending import intrinsic
 
 from modsearch.files.cache import cache_folder
 
@@ -52,10 +55,40 @@ def _shared(dispatcher: Any) -> Compiled:
 
 def entry(function: Compiled) -> Compiled:
     """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    with _caching():
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+@cache
+def compiled_apart(function: Compiled, *layouts: Any) -> Any:
+    """Compile a function of records with these layouts now, or load it. `call_apart` takes the result's `address`.
+
+    The entries hold no copy of such a function, so a task that does not need it never waits for it to compile.
+    """
+    with _caching():
+        signature = numba.void(*map(numba.from_dtype, layouts))
+        return numba.cfunc(signature, cache=True, error_model="numpy", _nrt=False)(function)
+
+
+@intrinsic
+def call_apart(typing: Any, address: Any, records: Any) -> Any:
+    """Call a function from `compiled_apart` with a tuple of records."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointers = [builder.extract_value(values[1], k) for k in range(len(records))]
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(builder.inttoptr(values[0], kind.as_pointer()), pointers)
+        return context.get_dummy_value()
+
+    return numba.types.none(address, records), generate
+
+
+@contextmanager
+def _caching() -> Iterator[None]:
     usual = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _code_folder()
     try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+        yield
     finally:
         numba.config.CACHE_DIR = usual
 

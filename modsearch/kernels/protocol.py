@@ -14,6 +14,11 @@ from modsearch.metrics.registry import BUILT_IN, SCORE, SCREEN_COLUMNS
 MAX_PATH_STEP = 0.2
 # The most elastic beams in one arm.
 MAX_BEAMS = 96
+# Of so many joints with backlash every corner is tried. Each further one adds all that its play can.
+MOST_EXACT_PLAYS = 10
+# A direction in which the tool moves less than this share of the arm's size per radian is lost.
+SINGULAR_SHARE = 1e-6
+ORDINARY_POSTURES = 3
 # Shares of a region this close count as equal.
 SHARE_ROUNDING = 1e-8
 
@@ -25,14 +30,15 @@ class Reason(IntEnum):
     OPEN = 1  # It passed the screen, and the exact checks have the last word.
     NO_POSTURE = 2  # None was found that meets the tolerance.
     TORQUE = 3
-    REQUIRE = 4
-    COLLISION = 5
-    PATH = 6  # The path cannot be followed without a jump.
-    REACH = 7  # Proven out of reach.
-    MOTION = 8
-    RANKING = 9  # Proven, by its sums, unable to enter the ranking.
-    OUTSCORED = 10  # The postures that were found cannot enter the ranking. Others might.
-    CONFIRMATION = 11  # It failed the last check, on Pinocchio.
+    CONNECTOR = 4  # One is loaded past its rating.
+    REQUIRE = 5
+    COLLISION = 6
+    PATH = 7  # The path cannot be followed without a jump.
+    REACH = 8  # Proven out of reach.
+    MOTION = 9
+    RANKING = 10  # Proven, by its sums, unable to enter the ranking.
+    OUTSCORED = 11  # The postures that were found cannot enter the ranking. Others might.
+    CONFIRMATION = 12  # It failed the last check, on Pinocchio.
 
 
 # The place of each metric of posture, and of the score, in a row of values: `Slot.force`, `Slot.score`.
@@ -59,7 +65,10 @@ VERDICT = np.dtype(
 
 
 class Screened(NamedTuple):
-    """A VERDICT for every row; `postures` (·, targets, joints) and `values` (·, SLOTS) for those that passed."""
+    """A VERDICT for every row; `postures` (·, targets, joints) and `values` (·, SLOTS) for those that passed.
+
+    Here and in `Followed`, a metric on request that nothing asks for is NaN.
+    """
 
     verdicts: Array
     postures: Array
@@ -105,6 +114,11 @@ class Screen(Protocol):
 
     def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
         """All that can be found for one arm, at base pose number `base`, for one goal; or, more quickly, a `few`."""
+
+
+def ordinary_angles(joints: int) -> Array:
+    """Postures (ORDINARY_POSTURES, joints) that tell what an arm can do away from its singularities."""
+    return np.random.default_rng(0).uniform(-3, 3, (ORDINARY_POSTURES, joints))
 
 
 def passes(reason: Any) -> Any:

@@ -1,25 +1,28 @@
 """The compiled screen for one set of modules and one task, as Python sees it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.kernels.checks.statics import MOBILITY
+from modsearch.kernels.compiling import compiled_apart
 from modsearch.kernels.model.goals import pack_goals, worst_allowed
 from modsearch.kernels.model.modules import pack_modules
 from modsearch.kernels.model.shapes import pack_obstacles, with_payloads
 from modsearch.kernels.model.tables import START_ROWS, Memo, Tables
 from modsearch.kernels.model.target_packing import pack_targets
-from modsearch.kernels.model.work import POOL_SIZE, Work
+from modsearch.kernels.model.work import POOL_SIZE, Aim, Arm, Work
 from modsearch.kernels.postures.arms import follow_path, list_postures, screen_rows
 from modsearch.kernels.postures.goal import Want
 from modsearch.kernels.protocol import SLOTS, VERDICT, Followed, Postures, Reason, Screened, Slot, passes, slot_bits
 from modsearch.kernels.simd.lanes import WIDTH
-from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, is_defined
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SCREEN_COLUMNS, is_defined
 from modsearch.robot.assembly import PairRule
 from modsearch.robot.module import Module
+from modsearch.robot.sections import is_rated
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.task import Task
 
@@ -32,7 +35,8 @@ class CompiledScreen:
     """The `Screen` for rows of numbers into `modules`, which the task has adjusted. It serves one thread at a time.
 
     `best` names the metric for which postures are made best, `joints` is the most that an arm has, and `arms`
-    about how many will come, which sizes the memory of solved kinematics.
+    about how many will come, which sizes the memory of solved kinematics. Of the metrics on request it gives
+    `best`, those that the task limits, and those that are `ranked`.
     """
 
     def __init__(
@@ -45,10 +49,12 @@ class CompiledScreen:
         joints: int,
         arms: int,
         seed: int,
+        ranked: Collection[str] = (),
     ) -> None:
+        asked = task.posture_metrics({best or "", *ranked})
         slots = min(_MOST_REMEMBERED, 1 << (arms + 255).bit_length())
         self.tables = Tables(
-            *pack_modules(modules, task),
+            *pack_modules(modules, task, inertias="acceleration" in asked),
             pack_goals(task),
             *pack_targets(task),
             pack_obstacles(task),
@@ -65,7 +71,12 @@ class CompiledScreen:
         for state in ("fast", "exact"):
             axes = self.work[state][0]
             axes["x"][0, 0] = axes["y"][0, 1] = axes["z"][0, 2] = 1  # link 0 never moves
-        _fill_settings(self.work["aim"]["settings"][0], task, rule, best)
+        settings = self.work["aim"]["settings"][0]
+        _fill_settings(settings, task, rule, best, asked)
+        settings["detailed"] |= any(map(is_rated, modules))
+        if settings["known"] & MOBILITY:
+            _link_mobility(self.work)
+        self._unasked = np.array([0.0 if name in asked or name == SCORE else math.nan for name in SCREEN_COLUMNS])
 
     def screen(
         self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0
@@ -78,7 +89,7 @@ class CompiledScreen:
         passed = screen_rows(
             self.tables, self.work, rows, order, float(to_beat), every_goal, float(coverage), verdicts, postures, values
         )
-        return Screened(verdicts, postures[:passed].copy(), values[:passed].copy())
+        return Screened(verdicts, postures[:passed].copy(), values[:passed] + self._unasked)
 
     def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
         """See `Screen`."""
@@ -90,30 +101,40 @@ class CompiledScreen:
         def follow(start: int) -> Followed | None:
             if length == 1:
                 close_calls = np.zeros(int(reasons[start] != Reason.FEASIBLE), int)
-                return Followed(q[start], values[start], np.zeros(SLOTS, int), close_calls)
+                return Followed(q[start], values[start] + self._unasked, np.zeros(SLOTS, int), close_calls)
             path, clear = np.repeat(q[start], length, axis=0), np.zeros(length, bool)
             if not passes(follow_path(self.tables, self.work, row, base, goal, path, clear)):
                 return None
             return Followed(
-                path, self.work["values"][0].copy(), self.work["worst_at"][0].copy(), np.flatnonzero(~clear)
+                path, self.work["values"][0] + self._unasked, self.work["worst_at"][0].copy(), np.flatnonzero(~clear)
             )
 
         closest = None if reasons[0] == Reason.NO_POSTURE else q[0, 0]
         return Postures(q[:count, 0], follow, Reason(reasons[0]), closest, length)
 
 
-def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None) -> None:
+def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None, asked: Sequence[str]) -> None:
     stand_in = BUILT_IN[best].when_singular if best else None
     needed = [name for name in (best, stand_in) if name]
     limits = worst_allowed(chain(task.require, *(goal.require for goal in task.goals)))
     needed += [name for name in POSTURE_METRICS if limits[Slot[name]]]
     settings["coverage"] = task.least_coverage
     settings["needed"] = slot_bits(*needed)
-    settings["known"] = slot_bits(*(name for name in POSTURE_METRICS if all(is_defined(name, g) for g in task.goals)))
+    settings["known"] = slot_bits(*(name for name in asked if all(is_defined(name, g) for g in task.goals)))
     settings["known"] |= settings["needed"]
+    settings["detailed"] = any(BUILT_IN[name].elastic or BUILT_IN[name].on_request for name in needed)
     settings["rank"], settings["when_singular"] = (Slot[name] if name else -1 for name in (best, stand_in))
     settings["collisions"], settings["margin"] = task.collisions, task.margin
     settings["skip_adjacent"], settings["skip_jointed"] = rule == "rigid_via_joint", rule == "via_joint"
+
+
+def _link_mobility(work: Array) -> None:
+    from modsearch.kernels.checks.mobility import compute_mobility, survey_arm
+
+    work["survey_arm"] = compiled_apart(survey_arm, Arm.layout, work.dtype["exact"]).address
+    for state in ("fast", "exact"):
+        compiled = compiled_apart(compute_mobility, Arm.layout, Aim.layout, work.dtype[state])
+        work[state]["compute_mobility"] = compiled.address
 
 
 def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> Array:

@@ -38,17 +38,25 @@ def beam_compliance(
     inner = np.maximum(outer - 2 * np.asarray(wall), 0.0)
     area, second_moment = np.pi * (outer**2 - inner**2) / 4, np.pi * (outer**4 - inner**4) / 64
     length = np.linalg.norm(end - start, axis=-1)
-    stretch = (length / (youngs_modulus * area))[..., None, None]
-    bend = (length / (youngs_modulus * second_moment))[..., None, None]
-    twist = (length / (shear_modulus * 2 * second_moment))[..., None, None]
+    stretch, bend = length / (youngs_modulus * area), length / (youngs_modulus * second_moment)
+    twist = length / (shear_modulus * 2 * second_moment)
+    # At a beam's midpoint, forces cause no rotation and moments no translation.
+    return spring_compliance((start + end) / 2, unit(end - start), tool, stretch, bend * length**2 / 12, twist, bend)
 
-    axis = unit(end - start)
+
+def spring_compliance(
+    middle: Array, axis: Array, tool: Array, stretch: Array | float, shift: Array | float, twist: Array | float,
+    bend: Array | float,
+) -> Array:  # fmt: skip
+    """What a spring at `middle` that is round about the unit `axis` adds at `tool`, all (..., 3): (..., 6, 6).
+
+    It yields by `stretch` along the axis and `shift` across it (m/N), and by `twist` and `bend` likewise (rad/N·m).
+    """
+    stretch, shift, twist, bend = (np.asarray(each)[..., None, None] for each in (stretch, shift, twist, bend))
     along = axis[..., :, None] * axis[..., None, :]
     across = np.eye(3) - along
-    # At a beam's midpoint, forces cause no rotation and moments no translation.
-    turning = bend * across + twist * along
-    shifting = stretch * along + bend * length[..., None, None] ** 2 / 12 * across
-    lever = cross_matrix(tool - (start + end) / 2)
+    turning, shifting = bend * across + twist * along, stretch * along + shift * across
+    lever = cross_matrix(tool - middle)
     coupling = turning @ lever
     linear = shifting - lever @ coupling
 
@@ -86,6 +94,21 @@ def stiffness_mismatch(compliance: Array, wanted: Array) -> Array:
     ratios = np.linalg.eigvalsh(root.T @ compliance @ root)
     inverses = _reciprocal(ratios, _least(compliance)[..., None] * sizes[counted][0])
     return np.maximum((ratios + inverses).mean(axis=-1) / 2 - 1, 0.0)
+
+
+def farthest(offset: Array, plays: Array, most_exact: int) -> Array:
+    """The greatest length of `offset` (..., 3) plus or minus half of each column of `plays` (..., 3, n).
+
+    Every choice of signs is tried for the first `most_exact` columns. Each further one adds half its length.
+    """
+    halves = np.swapaxes(plays, -1, -2) / 2
+    count = min(halves.shape[-2], most_exact)
+    most = np.zeros(offset.shape[:-1])
+    signs = 1 - 2 * (np.arange(2**count)[:, None] >> np.arange(count) & 1)
+    for some in np.array_split(signs, 1 + len(signs) // 64):
+        corners = offset[..., None, :] + some @ halves[..., :count, :]
+        most = np.maximum(most, np.linalg.norm(corners, axis=-1).max(axis=-1))
+    return np.asarray(most + np.linalg.norm(halves[..., count:, :], axis=-1).sum(axis=-1))
 
 
 def cross_matrix(vectors: Array) -> Array:

@@ -31,6 +31,11 @@ def reaction(point: Array, masses: Array, centres: Array, gravity: Array, tool: 
     return held + shifted_wrench(np.asarray(wrench, float), tool, point)
 
 
+def share_used(loads: Array, limits: Array) -> Array:
+    """Magnitudes over their limits, which may be 0 or infinite."""
+    return np.divide(loads, limits, out=np.where(loads > 1e-9, np.inf, 0.0), where=limits > 0)
+
+
 def spread_load(start: Array, end: Array, weight: Array) -> Array:
     """The wrench (6,) at a cantilever's free `end` that moves it as `weight` (3,) spread along it does."""
     return np.concatenate((weight / 2, np.cross(weight, end - start) / 12))

@@ -10,20 +10,27 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
 from modsearch.metrics.custom import Metric
-from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SUMS
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SUMS, MetricStage
+from modsearch.metrics.text import OwnName
 
 # A table of values has one row per arm, with these columns and then one for each of the user's metrics.
 _COLUMNS = (*BUILT_IN, SCORE)
 
 MetricSpec = str | Metric | Callable[..., float]
-_RESERVED = {*_COLUMNS, "rank", "modules", "feasible", "reason", "goals", "trajectory", "base", "estimated"}
+# A user's metric keeps its name even if a later release gives that to a metric of posture, or of a region.
+_RESERVED = {
+    *(name for name, row in BUILT_IN.items() if row.stage in (MetricStage.SUM, MetricStage.MOTION)),
+    "force", "stiffness", "force_along", "stiffness_along", "spare_payload", "deflection", "stiffness_mismatch",
+    SCORE, "rank", "feasible", "reason", "goals", "trajectory", "base", "estimated",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Ranking:
     """Metrics by name, whose later entries break ties; or, with `pareto`, that span a front.
 
-    `top` arms are kept, or all if None. `own` are the user's metrics among `names`.
+    `top` arms are kept, or all if None. `own` are the user's metrics among `names`. One of those hides a built-in
+    metric of the same name.
     """
 
     names: tuple[str, ...]
@@ -38,11 +45,20 @@ class Ranking:
 
     def column(self, name: str) -> int:
         """The place of a metric, or of the score, in a table of values."""
-        return self.columns.index(name)
+        return self._places[name]
 
     def columns_of(self, names: Iterable[str]) -> list[int]:
         """The places of several."""
-        return [self.columns.index(name) for name in names]
+        return [self._places[name] for name in names]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.columns)}
+
+    @cached_property
+    def built_in(self) -> tuple[str, ...]:
+        """Those of `names` that are not the user's."""
+        return tuple(name for name in self.names if name not in {metric.name for metric in self.own})
 
     @property
     def by_sums(self) -> bool:
@@ -57,12 +73,12 @@ class Ranking:
     @cached_property
     def best(self) -> str | None:
         """The metric for which each posture is made best."""
-        return next((name for name in self.names if name in POSTURE_METRICS), None)
+        return next((name for name in self.built_in if name in POSTURE_METRICS), None)
 
     @property
     def rivals(self) -> tuple[str, ...]:
         """A front's other metrics of posture. An arm is also tried in its best postures for each."""
-        return tuple(name for name in self.names if self.pareto and name in POSTURE_METRICS and name != self.best)
+        return tuple(name for name in self.built_in if self.pareto and name in POSTURE_METRICS and name != self.best)
 
     def higher_is_better(self, name: str) -> bool:
         """The sense of a metric."""
@@ -73,7 +89,7 @@ class Ranking:
         """Sort keys (arms, key_names), lower first. NaN, for a value still to come, is the best possible."""
         keys = np.empty((len(values), len(self.key_names)))
         for place, name in enumerate(self.key_names):
-            row = BUILT_IN.get(name)
+            row = BUILT_IN[name] if name in self.built_in else None
             column = values[:, self.column(SCORE if row and row.when_singular and name == self.best else name)]
             key = -column if self.higher_is_better(name) else column
             if row:  # what nothing limits does not win by that alone
@@ -134,7 +150,7 @@ def own_name(name: str, taken: Iterable[str]) -> str:
     """The name under which a user's metric is listed: its own, unless that is `taken` or reserved."""
     while name in _RESERVED or name in taken:
         name = f"own_{name}"
-    return name
+    return OwnName(name)
 
 
 def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: bool = False) -> Ranking:
@@ -146,13 +162,15 @@ def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: b
         metrics = metrics.split(",")
     names: list[str] = []
     own: list[Metric] = []
-    for spec in metrics if isinstance(metrics, Iterable) else [metrics]:
+    specs = list(metrics) if isinstance(metrics, Iterable) else [metrics]
+    named = [spec.strip().lower() for spec in specs if isinstance(spec, str)]
+    for spec in specs:
         if isinstance(spec, str):
             if (name := spec.strip().lower()) not in BUILT_IN:
                 raise ModsearchError(f"there is no metric '{spec}'; {suggest(spec, BUILT_IN)}")
         else:
             metric = spec if isinstance(spec, Metric) else Metric(spec)
-            name = own_name(metric.name, names)
+            name = own_name(metric.name, [*names, *named])
             own.append(replace(metric, name=name))
         names += [] if name in names else [name]
     if len(names) < 1 + pareto:

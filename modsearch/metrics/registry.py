@@ -11,7 +11,7 @@ from enum import Enum, auto
 class MetricStage(Enum):
     """When a metric becomes known, and where its formula stands."""
 
-    SUM = auto()  # From the modules alone: the sum of their attribute of that name.
+    SUM = auto()  # From the modules alone: the sum of their attribute `key`.
     POSTURE = auto()  # At the worst goal, never below 0: kernels/checks/metrics.py and reference/metrics.py.
     REGION = auto()  # Once the regions' poses have been tried: evaluation/goal_solver.py.
     MOTION = auto()  # Once the motion is timed: the attribute of that name of `Motion`.
@@ -30,6 +30,13 @@ class BuiltIn:
     elastic: bool = False  # It rests on the joints' stiffness and on the beams.
     unlimited: float = math.inf  # A value above this says only that nothing limits it.
     when_singular: str | None = None  # The metric that ranks in its place where the pose is singular for `direction`.
+    on_request: bool = False  # It is costly, so a search works it out only if it is ranked by or required.
+    alias: str = ""  # See `key`.
+
+    @property
+    def key(self) -> str:
+        """What JSON and tables call it, and for a sum the modules' attribute."""
+        return self.alias or self.name
 
 
 _ROWS = (
@@ -52,6 +59,12 @@ _ROWS = (
     BuiltIn("coverage", "", MetricStage.REGION, higher_is_better=True),
     BuiltIn("cycle_time", "s", MetricStage.MOTION),
     BuiltIn("energy", "J", MetricStage.MOTION),
+    BuiltIn("position_error", "m", MetricStage.POSTURE, elastic=True),
+    BuiltIn("torque_margin", "", MetricStage.POSTURE, higher_is_better=True),
+    BuiltIn("speed", "m/s", MetricStage.POSTURE, higher_is_better=True, unlimited=1e8, on_request=True),
+    BuiltIn("acceleration", "m/s²", MetricStage.POSTURE, higher_is_better=True, unlimited=1e8, on_request=True),
+    BuiltIn("manipulability", "", MetricStage.POSTURE, higher_is_better=True, on_request=True),
+    BuiltIn("modules", "", MetricStage.SUM, whole=True, alias="module_count"),
 )  # fmt: skip
 
 BUILT_IN = {row.name: row for row in _ROWS}
@@ -59,6 +72,7 @@ METRIC_NAMES = tuple(BUILT_IN)
 SUMS = tuple(row.name for row in _ROWS if row.stage is MetricStage.SUM)
 POSTURE_METRICS = tuple(row.name for row in _ROWS if row.stage is MetricStage.POSTURE)
 MOTION_METRICS = tuple(row.name for row in _ROWS if row.stage is MetricStage.MOTION)
+ON_REQUEST = tuple(row.name for row in _ROWS if row.on_request)
 
 # The ranked metric of posture in the form in which postures are compared: positive, and higher is better.
 SCORE = "score"

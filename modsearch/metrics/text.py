@@ -5,9 +5,20 @@ import math
 from modsearch.metrics.registry import BUILT_IN
 
 
+class OwnName(str):
+    """The name of a user's metric. It has no unit, even if a built-in metric of that name has one."""
+
+    __slots__ = ()
+
+
+def json_key(name: str) -> str:
+    """What JSON and tables call a metric."""
+    return BUILT_IN[name].key if name in BUILT_IN else name
+
+
 def heading(name: str) -> str:
     """A metric's name with its unit."""
-    return f"{name} ({_unit(name)})" if _unit(name) else name
+    return f"{name} ({_unit(name)})" if _unit(name) else json_key(name)
 
 
 def format_figure(name: str, value: float) -> str:
@@ -23,4 +34,4 @@ def format_number(value: float) -> str:
 
 
 def _unit(name: str) -> str:
-    return BUILT_IN[name].unit if name in BUILT_IN else ""
+    return BUILT_IN[name].unit if name in BUILT_IN and not isinstance(name, OwnName) else ""

@@ -5,7 +5,7 @@ spaces or tolerances. Collisions are left to coal altogether.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,18 @@ _STARTS, _FEW = 48, 4
 class ReferenceScreen:
     """A `Screen`, with the arguments of `CompiledScreen`."""
 
-    def __init__(self, modules: Sequence[Module], task: Task, *, best: str | None, joints: int, seed: int) -> None:
+    def __init__(
+        self,
+        modules: Sequence[Module],
+        task: Task,
+        *,
+        best: str | None,
+        joints: int,
+        seed: int,
+        ranked: Collection[str] = (),
+    ) -> None:
         self._modules, self._task, self._best, self._joints, self._seed = modules, task, best or "force", joints, seed
+        self._asked = task.posture_metrics({self._best, *ranked})
 
     def screen(
         self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0
@@ -66,9 +76,10 @@ class ReferenceScreen:
             if len(path) < len(targets):
                 fault = Reason.PATH
                 continue
-            (measured,) = measure_task([chain], pose, task, path[None])
+            (measured,) = measure_task([chain], pose, task, path[None], self._asked)
             if not measured.held.all() or too_poor(task, measured):
-                fault = Reason.REQUIRE if measured.held.all() else Reason.TORQUE
+                overload = Reason.CONNECTOR if measured.driven.all() else Reason.TORQUE
+                fault = Reason.REQUIRE if measured.held.all() else overload
                 continue
             values = {name: float(at_worst(name, along[0])) for name, along in measured.metrics.items()}
             values[SCORE] = score_of(values[self._best], BUILT_IN[self._best].higher_is_better)

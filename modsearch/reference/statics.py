@@ -1,17 +1,18 @@
 """Poses, torques and metrics of posture from Pinocchio, in float64, for many arms at once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pinocchio as pin
 
 from modsearch.arrays import Array
-from modsearch.geometry.poses import moved_points
 from modsearch.mechanics import compliance as elastic
-from modsearch.mechanics.loads import weight_per_kg
-from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, is_defined
+from modsearch.mechanics.loads import share_used, shifted_wrench, weight_per_kg
+from modsearch.metrics.registry import BUILT_IN, ON_REQUEST, POSTURE_METRICS, is_defined
 from modsearch.reference.metrics import FORMULAS, LoadedArms
+from modsearch.reference.mobility import Freedom
+from modsearch.reference.sections import Sections, has_sections, measure_sections, no_sections
 from modsearch.robot.chain import Chain
 from modsearch.robot.model import TCP, build_model, link_in_pinocchio
 from modsearch.tasks.task import Goal, Task
@@ -19,30 +20,40 @@ from modsearch.tasks.task import Goal, Task
 
 class Motionless(NamedTuple):
     """Arms (a) held at postures (t), in world axes: the TCP's `poses` (a, t, 4, 4), `jacobians` (a, t, 6, n), the
-    torques that hold the bare arms (a, t, n), and the beams' compliance at the TCP (a, t, 6, 6), or 0."""
+    torques that hold the bare arms (a, t, n), and their tubes, bearings and connectors."""
 
     poses: Array
     jacobians: Array
     gravity: Array
-    beams: Array | float
+    sections: Sections
+    freedoms: list[Freedom]
 
     def at(self, postures: slice) -> "Motionless":
         """Only some of the postures."""
-        return Motionless._make(part if np.isscalar(part) else part[:, postures] for part in self)  # type: ignore[index]
+        sections = Sections._make(part[:, postures] for part in self.sections)
+        poses, jacobians, gravity = (part[:, postures] for part in self[:3])
+        return Motionless(poses, jacobians, gravity, sections, self.freedoms)
 
 
 class JointFigures(NamedTuple):
-    """Figures (a, 1, n) of the arms' joints; `torque` is what the task allows."""
+    """Figures (a, 1, n) of the arms' joints; `torque` is what the task allows, and `blind` 1 where the encoder is at
+    the motor, and else 0."""
 
     lower: Array
     upper: Array
     torque: Array
     stiffness: Array
+    backlash: Array
+    blind: Array
 
 
 class GoalStatics(NamedTuple):
     """Arms (a) at one goal's targets (t). `holding` and `working` (a, t, n) are the torques without and with the
-    goal's force; `reached`, `in_range` and `held` (a, t) say which limits are met; `metrics` are (a, t)."""
+    goal's force; `reached`, `in_range` and `held` (a, t) say which limits are met; `metrics` are (a, t).
+
+    An arm is `held` if it is `driven`, which says that its joints suffice, and no connector is past its rating.
+    `connector_loads` (a, t, c, 2) are the force and moment on each of `rated_connectors`, base first.
+    """
 
     poses: Array
     holding: Array
@@ -51,6 +62,8 @@ class GoalStatics(NamedTuple):
     in_range: Array
     held: Array
     metrics: dict[str, Array]
+    driven: Array
+    connector_loads: Array
 
 
 def joint_figures(chains: Sequence[Chain], task: Task) -> JointFigures:
@@ -63,6 +76,8 @@ def joint_figures(chains: Sequence[Chain], task: Task) -> JointFigures:
         joints.figures("upper"),
         task.torque_limits(joints.joints),
         joints.figures("stiffness"),
+        joints.figures("backlash"),
+        np.array([joint.encoder == "motor" for joint in joints.joints], float),
     )
     return JointFigures(*(figure[picks][:, None] for figure in figures))
 
@@ -73,7 +88,7 @@ def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: A
     data, tcp = model.createData(), model.getFrameId(TCP)
     placements, inertias, tool, tool_poses = (model.jointPlacements, model.inertias, model.frames[tcp], data.oMf)
     poses, jacobians, torques = np.empty((*postures.shape[:2], 4, 4)), [], np.empty(postures.shape)
-    beams: Any = 0.0
+    with_sections, link_poses, frames = any(map(has_sections, chains)), data.oMi, []
     loaded: list[Any] = list(chains[0].links)
     for arm, chain in enumerate(chains):
         # Overwriting one model's links costs a fifth of building each model anew.
@@ -85,36 +100,26 @@ def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: A
                 else:
                     tool.placement = end
                 loaded[number] = link
-        elastic_links = [number for number, link in enumerate(chain.links) if link.beams]
-        frames = []
         for target, q in enumerate(postures[arm]):
             torques[arm, target] = pin.computeGeneralizedGravity(model, data, q)
             jacobians.append(pin.computeFrameJacobian(model, data, q, tcp, pin.LOCAL_WORLD_ALIGNED))
             poses[arm, target] = tool_poses[tcp].homogeneous
-            if elastic_links:
-                frames.append([base @ data.oMi[number].homogeneous for number in elastic_links])
-        if frames:
-            beams = np.zeros((*postures.shape[:2], 6, 6)) if np.isscalar(beams) else beams
-            tips = moved_points(base, poses[arm, :, :3, 3])
-            beams[arm] = _beam_compliance([chain.links[k] for k in elastic_links], np.array(frames), tips)
+            if with_sections:
+                frames += [link_poses[number].homogeneous for number in range(model.njoints)]
+    poses, sections = base @ poses, no_sections(*postures.shape[:2])
+    if frames:
+        in_world = base @ np.reshape(frames, (*postures.shape[:2], -1, 4, 4))
+        sections = measure_sections(chains, in_world, poses[..., :3, 3], gravity)
     turned = base[:3, :3] @ np.reshape(jacobians, (*postures.shape[:2], 2, 3, model.nv))
-    return Motionless(base @ poses, turned.reshape(*postures.shape[:2], 6, model.nv), torques, beams)
+    freedoms = [Freedom(chain) for chain in chains]
+    return Motionless(poses, turned.reshape(*postures.shape[:2], 6, model.nv), torques, sections, freedoms)
 
 
-def _beam_compliance(links: list[Any], frames: Array, tips: Array) -> Array:
-    carriers = frames[:, [number for number, link in enumerate(links) for _ in link.beams], :3]
-    beams = [beam for link in links for beam in link.beams]
-    start, end = (
-        np.einsum("tbij,bj->tbi", carriers, np.array([[*getattr(beam, name), 1.0] for beam in beams]))
-        for name in ("start", "end")
-    )
-    sections = np.array([(b.diameter, b.wall, b.youngs_modulus, b.shear_modulus) for b in beams]).T
-    return np.asarray(elastic.beam_compliance(start, end, tips[:, None], *sections).sum(axis=1))
-
-
-def measure_goal(still: Motionless, joints: JointFigures, postures: Array, goal: Goal, gravity: Array) -> GoalStatics:
-    """How arms do at a goal; `still` and `postures` (a, t, n) are at its targets."""
-    rotations = still.poses[..., :3, :3]
+def measure_goal(
+    still: Motionless, joints: JointFigures, postures: Array, goal: Goal, gravity: Array, asked: Collection[str] = ()
+) -> GoalStatics:
+    """How arms do at a goal; `still` and `postures` (a, t, n) are at its targets. Metrics on request are `asked`."""
+    rotations, sections = still.poses[..., :3, :3], still.sections
 
     def in_world(vector: Array) -> Array:
         return rotations @ vector if goal.frame == "tool" else np.broadcast_to(vector, rotations.shape[:-1])
@@ -126,34 +131,62 @@ def measure_goal(still: Motionless, joints: JointFigures, postures: Array, goal:
     wrench = np.concatenate([in_world(goal.wrench[:3]), in_world(goal.wrench[3:])], axis=-1)
     holding = still.gravity + goal.payload.mass * torques(lifting)
     working = holding + torques(wrench)
+    peak, carrying = np.maximum(abs(holding), abs(working)), goal.payload.mass * lifting
+    by_joints = np.einsum("atij,atj->ati", still.jacobians[..., :3, :], working * joints.blind / joints.stiffness)
+    by_sections = np.einsum("atij,atj->ati", sections.compliance[..., :3, :], wrench + carrying)
     loaded = LoadedArms(
         still.poses,
         still.jacobians,
         -joints.torque - holding,
         joints.torque - holding,
-        (elastic.joint_compliance(still.jacobians, joints.stiffness) + still.beams)[..., :3, :],
+        (elastic.joint_compliance(still.jacobians, joints.stiffness) + sections.compliance)[..., :3, :],
         lifting,
-        wrench + goal.payload.mass * lifting,
+        wrench + carrying,
         in_world(np.zeros(3) if goal.direction is None else goal.direction),
         goal,
+        share_used(peak, joints.torque),
+        sections.sag - by_joints - by_sections,
+        joints.backlash * joints.blind,
+        postures,
+        still.freedoms,
     )
-    metrics = {name: FORMULAS[name](loaded) for name in POSTURE_METRICS if is_defined(name, goal)}
+    names = [name for name in POSTURE_METRICS if is_defined(name, goal) and (name in asked or name not in ON_REQUEST)]
+    metrics = {name: FORMULAS[name](loaded) for name in names}
+    driven, loads = np.asarray((peak <= joints.torque + 1e-12).all(axis=-1)), _connector_loads(still, carrying, wrench)
     return GoalStatics(
         still.poses,
         holding,
         working,
         np.stack([target.met_by(still.poses[:, k]) for k, target in enumerate(goal.targets)], axis=1),
         np.asarray(((joints.lower <= postures) & (postures <= joints.upper)).all(axis=-1)),
-        np.asarray((np.maximum(abs(holding), abs(working)) <= joints.torque + 1e-12).all(axis=-1)),
+        driven & (loads <= sections.ratings + 1e-12).all(axis=(-1, -2)),
         {name: np.where(values > BUILT_IN[name].unlimited, np.inf, values) for name, values in metrics.items()},
+        driven,
+        loads,
     )
 
 
-def measure_task(chains: Sequence[Chain], base: Array, task: Task, postures: Array) -> list[GoalStatics]:
-    """How arms with the same types of joint do at each goal; `postures` (a, all goals' targets, n)."""
+def _connector_loads(still: Motionless, carrying: Array, wrench: Array) -> Array:
+    """The sizes of force and moment (a, t, c, 2), each the greater with or without the goal's `wrench` (a, t, 6)."""
+    points, holding = still.sections.points, still.sections.holding
+    if not points.size:
+        return still.sections.ratings
+    at_tool = np.stack([carrying, carrying + wrench])[..., None, :]
+    wrenches = holding + shifted_wrench(at_tool, still.poses[..., None, :3, 3], points)
+    return np.asarray(np.linalg.norm(wrenches.reshape(2, *points.shape[:-1], 2, 3), axis=-1).max(axis=0))
+
+
+def measure_task(
+    chains: Sequence[Chain], base: Array, task: Task, postures: Array, asked: Collection[str] = ()
+) -> list[GoalStatics]:
+    """How arms with the same types of joint do at each goal; `postures` (a, all goals' targets, n).
+
+    Of the metrics on request it gives those that are `asked` for, and those that the task limits.
+    """
+    asked = task.posture_metrics(asked)
     still, joints = hold_still(chains, base, task.gravity, postures), joint_figures(chains, task)
     return [
-        measure_goal(still.at(span), joints, postures[:, span], goal, task.gravity)
+        measure_goal(still.at(span), joints, postures[:, span], goal, task.gravity, asked)
         for goal, span in zip(task.goals, task.target_spans, strict=True)
     ]
 

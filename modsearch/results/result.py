@@ -9,6 +9,7 @@ from modsearch.arrays import Array
 from modsearch.files.output import jsonable
 from modsearch.geometry.poses import rpy_from_rotation
 from modsearch.metrics.ranking import Ranking
+from modsearch.metrics.text import json_key
 from modsearch.results.cautions import Caution, caution_lines
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Task
@@ -100,7 +101,7 @@ class Result:
             "feasible": self.feasible,
             "reason": self.reason,
             **dict.fromkeys(USUAL_METRICS, math.nan),
-            **self.metrics,
+            **{json_key(name): value for name, value in self.metrics.items()},
             "estimated": self.estimated,
             "cautions": [caution.to_dict() for caution in self.cautions],
             "base": _pose_data(self.base),

@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from modsearch.arrays import Array
 from modsearch.files.output import csv_text, table_text
 from modsearch.geometry.poses import rpy_from_rotation
-from modsearch.metrics.text import format_figure, format_number, heading
+from modsearch.metrics.text import format_figure, format_number, heading, json_key
 from modsearch.results.cautions import cautions_block, messages
 from modsearch.results.result import USUAL_METRICS, Rejection, Result, SearchResult
 
 _CHECKED = {
     "no_posture": "no posture found",
     "torque": "torque too low",
+    "connector": "a connector past its rating",
     "require": "a requirement not met",
     "collision": "collision",
     "path": "the path cannot be followed",
@@ -39,6 +40,7 @@ _STAGES = (
     "no_posture",
     "path",
     "torque",
+    "connector",
     "require",
     "collision",
     "motion",
@@ -130,7 +132,7 @@ def search_csv(search: SearchResult) -> str:
         for r in search.results
     ]
     base = [f"base_{name}" for name in ("x", "y", "z", "roll", "pitch", "yaw")]
-    return csv_text(["rank", "modules", *names, *base, "complete", "format"], rows)
+    return csv_text(["rank", "modules", *map(json_key, names), *base, "complete", "format"], rows)
 
 
 def result_text(result: Result) -> str:
@@ -140,7 +142,7 @@ def result_text(result: Result) -> str:
         "Feasible." if result.feasible else f"Not feasible. {result.reason}",
         "",
     ]
-    figures = [[name, format_figure(name, value)] for name, value in result.metrics.items()]
+    figures = [[json_key(name), format_figure(name, value)] for name, value in result.metrics.items()]
     lines += [table_text(["base", _numbers(_base_numbers(result.base))], figures, "<<"), ""]
     for goal in result.goals:
         lines.append(f"{goal.name}: {goal.problem or 'met'}")

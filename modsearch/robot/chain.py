@@ -115,7 +115,7 @@ def _build_link(run: tuple[Module, ...], first_segment: int) -> Link:
     for place, module in enumerate(run):
         segment = 0 if place else first_segment
         parts.append(Part(module, segment, pose))
-        moments += pose @ _mass_moments(module, segment) @ pose.T
+        moments += pose @ mass_moments(module, segment) @ pose.T
         pose = pose @ module.segments[segment].end
     mass = float(moments[3, 3])
     com = moments[:3, 3] / mass if mass > 0 else np.zeros(3)
@@ -124,11 +124,15 @@ def _build_link(run: tuple[Module, ...], first_segment: int) -> Link:
 
 
 @lru_cache(maxsize=4096)
-def _mass_moments(module: Module, segment: int) -> Array:
+def mass_moments(module: Module, segment: int) -> Array:
     """∫ (x, 1)(x, 1)ᵀ dm over a segment, in its frame."""
-    moments = np.zeros((4, 4))
-    for body in module.segments[segment].bodies:
-        centre = np.append(body.com, 1.0)
-        moments += body.mass * np.outer(centre, centre)
-        moments[:3, :3] += body.inertia.trace() / 2 * np.eye(3) - body.inertia
+    bodies = module.segments[segment].bodies
+    return sum((body_moments(body.mass, body.com, body.inertia) for body in bodies), np.zeros((4, 4)))
+
+
+def body_moments(mass: float, com: Array, inertia: Array) -> Array:
+    """The same for one `mass` (kg) at `com` (3,), with `inertia` (3, 3) about that."""
+    centre = np.append(com, 1.0)
+    moments = mass * np.outer(centre, centre)
+    moments[:3, :3] += np.trace(inertia) / 2 * np.eye(3) - inertia
     return moments

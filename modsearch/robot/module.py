@@ -86,6 +86,11 @@ class Module:
         """The number of joints."""
         return len(self.joints)
 
+    @property
+    def module_count(self) -> int:
+        """What it adds to the metric `modules`."""
+        return 1
+
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
         """The `dof + 1` rigid stretches, inlet first."""

@@ -56,15 +56,17 @@ def read_outcome(blob: bytes, problem: Problem, question: dict[str, Any]) -> Out
     for name, column in zip(stored, arrays["figures"].T, strict=True):
         if name in problem.ranking.columns:
             finds.values[:, problem.ranking.column(name)] = column
-    _measure(problem, finds, [name for name in problem.ranking.names if name in POSTURE_METRICS and name not in stored])
+    ranked = [name for name in problem.ranking.built_in if name in POSTURE_METRICS]
+    _measure(problem, finds, [name for name in ranked if np.isnan(finds.values[:, problem.ranking.column(name)]).all()])
     return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts)
 
 
 def _measure(problem: Problem, finds: Finds, names: list[str]) -> None:
-    """Work out metrics that are newer than the run, in its postures."""
+    """Work out metrics that are newer than the run, or that it did not ask for, in its postures."""
     for arm in range(len(finds.rows) if names else 0):
         chain, task = problem.assembly(finds.rows[arm]).chain, problem.task
-        measured = measure_task([chain], task.bases[finds.bases[arm]], task, finds.postures[arm, None, :, : chain.dof])
+        postures = finds.postures[arm, None, :, : chain.dof]
+        measured = measure_task([chain], task.bases[finds.bases[arm]], task, postures, names)
         columns = metric_columns(problem, finds.values[arm, None], measured)
         finds.values[arm, problem.ranking.columns_of(names)] = rounded(
             np.array([columns.get(n, [math.nan])[0] for n in names])

@@ -1,7 +1,7 @@
 """A task: what the arm must do, where, and how arms are compared."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -12,6 +12,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
 from modsearch.geometry.shapes import Shape
+from modsearch.metrics.registry import ON_REQUEST, POSTURE_METRICS
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
@@ -194,6 +195,11 @@ class Task:
     def least_coverage(self) -> float:
         """The share of each region that an arm must do where it may miss some: what is required, and not none."""
         return max([1e-7, *(requirement.low for requirement in self.require if requirement.metric == "coverage")])
+
+    def posture_metrics(self, asked: Collection[str]) -> list[str]:
+        """Those to work out. One on request is among them only if it is `asked` for, or if the task limits it."""
+        asked = {*asked, *(r.metric for r in self.require), *(r.metric for goal in self.goals for r in goal.require)}
+        return [name for name in POSTURE_METRICS if name in asked or name not in ON_REQUEST]
 
     def only(self, goal: Goal) -> "Task":
         """The task with this one goal, whose own requirements have become the task's."""

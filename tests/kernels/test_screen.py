@@ -17,7 +17,7 @@ from modsearch.kernels.model.arm import add_shapes, build_arm
 from modsearch.kernels.model.kinematics import place_links
 from modsearch.kernels.model.placing import take_payload
 from modsearch.kernels.screen import CompiledScreen
-from modsearch.metrics.registry import POSTURE_METRICS
+from modsearch.metrics.registry import ON_REQUEST, POSTURE_METRICS
 from modsearch.tasks.targets import Target, Tolerance, make_target
 from modsearch.tasks.task import Goal, Payload
 from tests.problems import goal_at, ids_of, random_database, random_posture, random_tasks
@@ -102,7 +102,8 @@ def test_every_metric_matches_pinocchios(seed, frame, rank):
     kernel, row = kernel_of(arm, task)
     (values,), metrics = kernel.screen(row[None]).values, ms.evaluate(arm, task).metrics
     for name, value in zip(POSTURE_METRICS, values, strict=False):
-        assert metrics[name] == pytest.approx(value, rel=1e-5) or (np.isinf(metrics[name]) and value > 1e5), name
+        if name not in ON_REQUEST:
+            assert metrics[name] == pytest.approx(value, rel=1e-5) or (np.isinf(metrics[name]) and value > 1e5), name
 
 
 @settings(max_examples=25)
@@ -132,7 +133,7 @@ def test_the_kernel_finds_all_that_the_plain_path_does(task):
 def screen_postures(tables, works, row):
     work = works[0]
     build_arm(tables.first_segment, tables.segments, row, work)
-    add_shapes(tables.first_segment, tables.segments, tables.capsules, tables.beams, row, work.arm)
+    add_shapes(tables.first_segment, tables.segments, tables.capsules, row, work.arm)
     work.aim.goal = tables.goals[0, 0]
     take_payload(tables.capsules, work)
     place_links(work.arm, work.fast, True)

@@ -19,12 +19,13 @@ ROOT = Path(__file__).parents[2]
 SLOTS = [KIT[0], ["X5-4", "X8-9"], KIT[2], ["X5-9", "X8-16"], TUBES[1:], "X5-4", TUBES[1], "X5-1", "X-tool"]
 # Stated here, so that a wrong sense in the registry is noticed.
 HIGHER_IS_BETTER = {"force", "force_along", "spare_payload", "stiffness", "stiffness_along"}
+HIGHER_IS_BETTER |= {"torque_margin", "speed", "acceleration", "manipulability"}
 
 
 def task_for(metric, limits=None):
     require = {metric: limits} if limits else {}
     keys = {"direction": [0.3, 0, -1], "wanted_stiffness": [900, 600, 300], "payload": 0.2, "require": require}
-    wrist = [["X5LightLeft", None], ["X5-1", None]] if metric == "dof" else []
+    wrist = [["X5LightLeft", None], ["X5-1", None]] if metric in ("dof", "modules") else []
     return small_task(space={"slots": [*SLOTS[:-1], *wrist, SLOTS[-1]]}, **keys)
 
 

@@ -41,10 +41,11 @@ def search(task, ids=LEVER, **options):
 
 
 def test_every_figure_of_a_joint_can_be_overridden():
-    identity = ("name", "type", "pose", "parent", "child", "lower", "upper")
+    identity = ("name", "type", "pose", "parent", "child", "lower", "upper", "encoder")
     given = {field.name: 2.0 + number for number, field in enumerate(fields(Joint)) if field.name not in identity}
-    task = lift(overrides={"wrist": given | {"range": ["-90 deg", None]}})
+    task = lift(overrides={"wrist": given | {"range": ["-90 deg", None], "encoder": ["output", None]}})
     arm = task.adjust(DB.assemble(["base", "wrist", "tip"]))
+    assert [joint.encoder for joint in arm.chain.joints] == ["output", "motor"]
     for key, value in (given | {"lower": -np.pi / 2, "upper": np.inf}).items():
         assert arm.chain.figures(key).tolist() == [value, value]
     assert arm.modules[1].estimated == ()
@@ -80,7 +81,7 @@ def test_the_bounds_of_a_search_follow_an_overridden_range():
 
 @pytest.mark.parametrize("stored", [False, True])
 def test_the_next_task_starts_from_the_databases_figures(stored, tmp_path):
-    strong = lift(6, overrides={"turn": {"peak_torque": 60, "cost": 7, "inlet": {"max_force": 1}}}, joint_stiffness=50)
+    strong = lift(6, overrides={"turn": {"peak_torque": 60, "cost": 7, "inlet": {"max_force": 99}}}, joint_stiffness=50)
     result = search(strong, out=tmp_path)
     (arm,) = [found.assembly for found in (ms.load_run(tmp_path) if stored else result).results]
     assert (arm.cost, arm.to_pinocchio().upperEffortLimit[0], arm.chain.joints[0].stiffness) == (7, 60, 50)

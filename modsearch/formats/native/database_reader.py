@@ -30,7 +30,7 @@ MAX_JOINTS = 100
 # The fields that a joint and its record have in common.
 JOINT_FIGURES = (
     "peak_torque", "continuous_torque", "max_speed", "max_acceleration", "stiffness", "gear_ratio",
-    "motor_inertia", "coulomb_friction", "viscous_friction",
+    "motor_inertia", "coulomb_friction", "viscous_friction", "backlash", "tilt_stiffness", "no_load_speed", "encoder",
 )  # fmt: skip
 _BODY_KEYS = frozenset(BodyKeys.model_fields)
 

@@ -39,7 +39,7 @@ PAIR_RULES = choice("rigid", "via_joint", "rigid_via_joint")
 _FIGURES = choice(
     "mass", "com", "inertia", "shapes", "beams", "cost", "range", "peak_torque", "continuous_torque",
     "max_speed", "max_acceleration", "stiffness", "gear_ratio", "motor_inertia", "coulomb_friction",
-    "viscous_friction", "max_force", "max_moment",
+    "viscous_friction", "max_force", "max_moment", "backlash", "tilt_stiffness", "no_load_speed", "encoder",
 )  # fmt: skip
 
 
@@ -163,6 +163,10 @@ class JointRecord(BodyKeys, FrameRecord):
     motor_inertia: NonNegative = Field(0.0, description="kg·m², on the motor's side.")
     coulomb_friction: NonNegative = Field(0.0, description="N·m at the output.")
     viscous_friction: NonNegative = Field(0.0, description="N·m·s/rad at the output.")
+    backlash: NonNegative = Field(0.0, description="The whole play at the output, in rad.")
+    tilt_stiffness: PositiveLimit = Field(math.inf, description="The bearing's, across the axis, in N·m/rad.")
+    no_load_speed: PositiveLimit = Field(math.inf, description="The speed at which no torque is left, in rad/s.")
+    encoder: Annotated[str, choice("motor", "output")] = Field("motor", description="Where the position is measured.")
     parent: Text | None = Field(None, description="The body that holds the joint, if there are several.")
     child: Text | None = Field(None, description="The body that the joint holds, if there are several.")
 

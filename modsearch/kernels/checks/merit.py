@@ -20,12 +20,10 @@ def check_lanes(obstacles: Any, work: Work, base: int, cautious: bool) -> None:
     arm, settings, state = work.arm, work.aim.settings, work.fast
     measure_posture(arm, work.aim, state, settings.needed)
     torque, required = load(state.torque_margin, 0), load(state.require_margin, 0)
-    margin = smaller(required, torque)
-    reason = select(
-        torque < 0,
-        Reason.TORQUE.value,
-        select(required < 0, Reason.REQUIRE.value, filled_like(margin, Reason.FEASIBLE.value)),
-    )
+    rated = load(state.connector_margin, 0)
+    margin = smaller(smaller(required, rated), torque)
+    reason = select(required < 0, Reason.REQUIRE.value, filled_like(margin, Reason.FEASIBLE.value))
+    reason = select(torque < 0, Reason.TORQUE.value, select(rated < 0, Reason.CONNECTOR.value, reason))
     within_limits = margin >= 0
     if settings.collisions and within_limits:
         measure_gaps(obstacles, base, arm, settings, state)

@@ -1,4 +1,7 @@
-"""The formulas of the metrics of posture, one posture per lane. `reference/metrics.py` has their twins."""
+"""The formulas of the metrics of posture, one posture per lane. `reference/metrics.py` has their twins.
+
+The longer ones have their own files, `loads` and `mobility`.
+"""
 
 from modsearch.kernels.compiling import inlined
 from modsearch.kernels.model.goals import PackedGoal
@@ -32,10 +35,9 @@ from modsearch.kernels.simd.lanes import (
     store,
     vector,
 )
-from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
 
 _CAPACITIES = slot_bits("force", "force_along", "spare_payload")
-ELASTIC = slot_bits(*(name for name in POSTURE_METRICS if BUILT_IN[name].elastic))
+_STIFFNESSES = slot_bits("stiffness", "stiffness_along", "deflection", "stiffness_mismatch")
 
 
 @inlined
@@ -50,7 +52,7 @@ def compute_metrics(
     """
     if wanted & _CAPACITIES:
         _capacities(arm, goal, state, direction, payload_offset)
-    if wanted & ELASTIC:
+    if wanted & _STIFFNESSES:
         _stiffnesses(arm, goal, state, wanted, direction, loads[0], loads[1])
 
 
@@ -80,7 +82,7 @@ def _capacities(arm: Arm, goal: PackedGoal, state: State, direction: Vector, pay
 def _stiffnesses(
     arm: Arm, goal: PackedGoal, state: State, wanted: int, direction: Vector, force: Vector, moment: Vector
 ) -> None:
-    """From the translational compliance C = Σ v vᵀ / k over the joints, plus that of the beams.
+    """From the translational compliance C = Σ v vᵀ / k over the joints, plus that of tubes and bearings.
 
     stiffness = 1 / λ_max(C), stiffness_along = 1 / dᵀ C d, and deflection = |C force + what `moment` turns|.
     """

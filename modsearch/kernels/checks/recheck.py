@@ -50,6 +50,8 @@ def recheck(tables: Tables, work: Work, base: int, centred: bool, postures: Any)
         # A hair of room, so that Pinocchio's rounding cannot disagree.
         if not state.torque_margin[0, 0] >= 1e-11:
             return Reason.TORQUE
+        if not state.connector_margin[0, 0] >= 1e-11:
+            return Reason.CONNECTOR
         if not state.require_margin[0, 0] >= 0:
             return Reason.REQUIRE
         for j in range(arm.n):

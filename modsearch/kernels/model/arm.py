@@ -62,7 +62,7 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Work) -> None:
                 n += 1
         place += 1
     arm.n, arm.shells = n, 0
-    arm.beam_count = arm.capsule_count = -1
+    arm.beam_count = arm.connector_count = arm.capsule_count = -1
     _finish_kinematics(work)
 
 
@@ -99,22 +99,15 @@ _PRIMES = np.random.default_rng(1).integers(2**61, 2**62, 12) | 1
 
 
 @inner
-def add_shapes(first_segment: Any, segments: Any, capsules: Any, beams: Any, row: Any, arm: Arm) -> None:
-    """Fill in the arm's beams and capsules, which few arms get far enough to need."""
+def add_shapes(first_segment: Any, segments: Any, capsules: Any, row: Any, arm: Arm) -> None:
+    """Fill in the arm's capsules, which few arms get far enough to need."""
     link, place, pose = 0, 0, IDENTITY
-    arm.beam_count = arm.capsule_count = arm.carried_count = arm.touches = before_tool = 0
+    arm.capsule_count = arm.carried_count = arm.touches = before_tool = 0
     while row[place] >= 0:
         before_tool = arm.capsule_count
         last = first_segment[row[place] + 1] - 1
         for number in range(first_segment[row[place]], last + 1):
             segment = segments[number]
-            for k in range(segment.beams[0], segment.beams[1]):
-                arm.beams[arm.beam_count] = beams[k]
-                beam = arm.beams[arm.beam_count]
-                put_point(beam.middle, 0, carried(pose, point_at(beam.middle, 0), 1.0))
-                put_point(beam.axis, 0, carried(pose, point_at(beam.axis, 0), 0.0))
-                beam.link = link
-                arm.beam_count += 1
             for k in range(segment.capsules[0], segment.capsules[1]):
                 if arm.capsule_count < MAX_CAPSULES:
                     arm.capsules[arm.capsule_count] = capsules[k]

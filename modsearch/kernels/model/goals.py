@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from modsearch.arrays import Array
 from modsearch.kernels.model.record import KernelRecord, f8, field, i8
 from modsearch.kernels.protocol import SLOTS, Slot
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
+from modsearch.robot.chain import body_moments
 from modsearch.tasks.cases import Case
-from modsearch.tasks.task import Goal, Requirement, Task
+from modsearch.tasks.task import Goal, Payload, Requirement, Task
 
 
 class ToleranceKind(IntEnum):
@@ -71,6 +73,7 @@ class PackedGoal(KernelRecord):
     carried = field(i8, 2)  # the span of the payload's shapes in Tables.capsules
     touches = field(i8)  # the marks of the obstacles that the tool and the payload may touch
     payload_com = field(f8, 3)  # in the tool's frame
+    payload_moments = field(f8, 4, 4)  # its ∫ (x, 1)(x, 1)ᵀ dm there
     force = field(f8, 3)  # that the tool exerts, N
     moment = field(f8, 3)  # likewise, N·m
     direction = field(f8, 3)  # the unit vector of the directional metrics, or zeros
@@ -107,6 +110,11 @@ def worst_allowed(requirements: Iterable[Requirement]) -> Array:
     return limits
 
 
+@lru_cache(maxsize=64)  # the many cases of a region share one payload
+def _moments(payload: Payload) -> Array:
+    return body_moments(payload.mass, payload.com, payload.inertia)
+
+
 def _pack_goal(packed: np.void, goal: Goal, base: Array) -> None:
     if isinstance(goal, Case):
         packed["is_case"], packed["owner"], packed["share"] = True, goal.owner, goal.share
@@ -116,6 +124,7 @@ def _pack_goal(packed: np.void, goal: Goal, base: Array) -> None:
         goal.payload.mass,
         goal.payload.com,
     )
+    packed["payload_moments"] = _moments(goal.payload)
     packed["force"], packed["moment"] = goal.wrench[:3] @ turn, goal.wrench[3:] @ turn
     if goal.direction is not None:
         packed["direction"] = goal.direction @ turn / np.linalg.norm(goal.direction)

@@ -10,8 +10,10 @@ from modsearch.collision.pairs import holds_joints
 from modsearch.kernels.model.record import HUGE, KernelRecord, f8, field, i8
 from modsearch.kernels.model.shapes import PackedCapsule, pack_capsules
 from modsearch.kernels.model.tables import flat_pose
+from modsearch.robot.chain import mass_moments
 from modsearch.robot.module import Module
-from modsearch.robot.parts import Beam
+from modsearch.robot.parts import Connector
+from modsearch.robot.sections import is_rated, springs_of
 from modsearch.tasks.task import Task
 
 
@@ -28,10 +30,17 @@ class PackedSegment(KernelRecord):
     upper = field(f8)  # its end
     torque = field(f8)  # what the task allows the joint, N·m or N
     compliance = field(f8)  # one over the joint's stiffness
+    unseen_compliance = field(f8)  # the same, or 0 if the encoder is at the output
+    play = field(f8)  # likewise its backlash
+    speed = field(f8)  # its top speed
+    rotor = field(f8)  # its motor's inertia at the output
+    per_rating = field(f8, 2)  # one over the rated force and moment of the inlet, if the segment begins there
+    outlet_per_rating = field(f8, 2)  # likewise of the outlet, if it ends there
+    moments = field(f8, 4, 4)  # ∫ (x, 1)(x, 1)ᵀ dm, if inertias are asked for
 
 
 class PackedBeam(KernelRecord):
-    """An elastic tube. About its middle, its compliance is diagonal."""
+    """A `Spring`: an elastic tube, or a bearing that tilts."""
 
     middle = field(f8, 3)  # the middle of its centre line
     axis = field(f8, 3)  # that line's direction
@@ -39,10 +48,20 @@ class PackedBeam(KernelRecord):
     across = field(f8)  # L³ / 12 EI, m/N
     torsion = field(f8)  # L / GJ, rad/N·m
     bending = field(f8)  # L / EI, rad/N·m
+    behind = field(f8, 4)  # the first moment and mass of its segment, or in an arm its link, that it does not carry
     link = field(i8)  # in an arm, the link that carries it
 
 
-def pack_modules(modules: Sequence[Module], task: Task) -> tuple[Array, Array, Array, Array]:
+class PackedConnector(KernelRecord):
+    """A pair of mated connectors of which one at least is rated, in its link's frame."""
+
+    point = field(f8, 3)  # where they meet
+    per_rating = field(f8, 2)  # one over the lower rated force, and moment
+    behind = field(f8, 4)  # as for a beam
+    link = field(i8)  # likewise
+
+
+def pack_modules(modules: Sequence[Module], task: Task, *, inertias: bool = False) -> tuple[Array, Array, Array, Array]:
     """`first_segment`, `segments`, `capsules` and `beams` for modules that the task has adjusted."""
     first = np.cumsum([0, *(module.dof + 1 for module in modules)])
     segments = np.zeros(first[-1], PackedSegment.layout)
@@ -52,10 +71,12 @@ def pack_modules(modules: Sequence[Module], task: Task) -> tuple[Array, Array, A
         for number, segment in enumerate(module.segments):
             packed, before = segments[start + number], (len(capsules), len(beams))
             packed["end"] = flat_pose(segment.end)
+            beams += [(*spring, 0) for spring in springs_of(module, number)]
+            if inertias:
+                packed["moments"] = mass_moments(module, number)
             for body in segment.bodies:
                 packed["mass"] += body.mass
                 packed["moment"] += body.mass * body.com
-                beams += map(_pack_beam, body.beams)
                 for shape in body.shapes if task.collisions else ():
                     capsules += pack_capsules(shape, *holds_joints(module, body))
             packed["capsules"], packed["beams"] = (before[0], len(capsules)), (before[1], len(beams))
@@ -67,15 +88,15 @@ def pack_modules(modules: Sequence[Module], task: Task) -> tuple[Array, Array, A
                 joint.upper,
             )
             packed["torque"], packed["compliance"] = min(limit, HUGE), 1 / (joint.stiffness or math.inf)
+            if joint.encoder == "motor":
+                packed["unseen_compliance"], packed["play"] = packed["compliance"], joint.backlash
+            packed["speed"] = min(joint.max_speed, joint.no_load_speed, HUGE)
+            packed["rotor"] = joint.motor_inertia * joint.gear_ratio**2
+        if is_rated(module):
+            segments[start]["per_rating"] = _per_rating(module.inlet)
+            segments[start + module.dof]["outlet_per_rating"] = _per_rating(module.outlet)
     return first, segments, np.array(capsules, PackedCapsule.layout), np.array(beams, PackedBeam.layout)
 
 
-def _pack_beam(beam: Beam) -> tuple[object, ...]:
-    length = math.dist(beam.start, beam.end)
-    bore = beam.diameter - 2 * beam.wall
-    area, second_moment = (math.pi * (beam.diameter**2 - bore**2) / 4, math.pi * (beam.diameter**4 - bore**4) / 64)
-    bending = length / (beam.youngs_modulus * second_moment)
-    torsion = length / (beam.shear_modulus * 2 * second_moment)
-    along, across = length / (beam.youngs_modulus * area), bending * length**2 / 12
-    axis = (beam.end - beam.start) / max(length, 1e-300)
-    return (beam.start + beam.end) / 2, axis, along, across, torsion, bending, 0
+def _per_rating(connector: Connector) -> list[float]:
+    return [1 / max(rating, 1e-9) for rating in (connector.max_force, connector.max_moment)]

@@ -3,15 +3,17 @@
 import numpy as np
 
 from modsearch.kernels.model.goals import PackedGoal, PackedTarget, PackedTolerance
-from modsearch.kernels.model.modules import PackedBeam
+from modsearch.kernels.model.modules import PackedBeam, PackedConnector
 from modsearch.kernels.model.record import KernelRecord, f4, f8, field, i8, lanes
 from modsearch.kernels.model.shapes import PackedCapsule
-from modsearch.kernels.protocol import MAX_BEAMS, SLOTS
+from modsearch.kernels.protocol import MAX_BEAMS, MOST_EXACT_PLAYS, SLOTS
 from modsearch.kernels.simd.lanes import WIDTH
 from modsearch.space.options import MAX_DOF
 
 MAX_TOLERANCES = 16
 MAX_CAPSULES = 96
+# Any further ones are left to the confirmation.
+MAX_CONNECTORS = 256
 POOL_SIZE = 256
 
 
@@ -20,6 +22,7 @@ class Settings(KernelRecord):
 
     needed = field(i8)  # the metrics that the screen must compute
     known = field(i8)  # those that the task defines, which the float64 recheck computes
+    detailed = field(i8)  # whether the screen needs `add_details` before it can check a posture
     coverage = field(f8)  # the share of a region that the task requires
     rank = field(i8)  # the slot of the metric to make best, or -1
     when_singular = field(i8)  # the slot of the metric that ranks in its place at a singular pose, or -1
@@ -47,9 +50,20 @@ class Arm(KernelRecord):
     moment = field(f8, 3 * MAX_DOF + 3)  # each link's mass times its centre of mass, in its frame
     shells = field(i8)  # one bit for each Held whose shells are made
     wrists = field(f8, 9)  # for each Held, the point of the tool that its shells hold
-    beam_count = field(i8)  # -1 until beams and capsules are filled in
-    beams = field(PackedBeam, MAX_BEAMS)  # each in its link's frame
-    capsule_count = field(i8)  # may exceed MAX_CAPSULES; then the screen clears no posture
+    beam_count = field(i8)  # -1 until `add_details` has filled in all from here to `steers`
+    beams = field(PackedBeam, MAX_BEAMS + MAX_DOF)  # tubes and bearings, each in its link's frame
+    connector_count = field(i8)  # how many connectors are rated
+    connectors = field(PackedConnector, MAX_CONNECTORS)  # each in its link's frame
+    unseen_compliance = field(f8, MAX_DOF)  # each joint's, as in PackedSegment
+    play = field(f8, MAX_DOF)  # likewise
+    speed = field(f8, MAX_DOF)  # likewise
+    rotor = field(f8, MAX_DOF)  # likewise
+    moments = field(f8, MAX_DOF + 1, 4, 4)  # each link's ∫ (x, 1)(x, 1)ᵀ dm, in its frame, if the segments have theirs
+    part_pose = field(f8, 12)  # a segment's pose in its link, while those are added up
+    size = field(f8)  # as in the reference's `Freedom`, if a metric of mobility is asked for
+    directions = field(i8)  # likewise
+    steers = field(i8)  # likewise
+    capsule_count = field(i8)  # -1 before `add_shapes`; may exceed MAX_CAPSULES, and then the screen clears no posture
     capsules = field(PackedCapsule, MAX_CAPSULES)  # each in its link's frame; the payload's follow the arm's
     carried_count = field(i8)  # how many the present goal's payload has
     touches = field(i8)  # as that goal's
@@ -80,6 +94,9 @@ class State(KernelRecord):
     angular = lanes(MAX_DOF, 3)  # the same for its angular velocity
     above = lanes(MAX_DOF)  # the torque that each joint can add to what holds the arm and the payload
     below = lanes(MAX_DOF)  # and that it can take away
+    working = lanes(MAX_DOF)  # the torque that holds them and exerts the goal's force
+    carried_mass = lanes(MAX_DOF + 1)  # of each link and all beyond it, payload included
+    carried_moment = lanes(MAX_DOF + 1, 3)  # its first moment in the world
     weight = lanes(MAX_TOLERANCES)  # each tolerance's weight in the least squares
     ratio = lanes(MAX_TOLERANCES)  # the squared share of each tolerance that is used
     error = lanes(2, 3)  # the weighted errors of position and orientation
@@ -91,7 +108,8 @@ class State(KernelRecord):
     caution = lanes(1)  # extra damping, for a lane that has stalled
     value = lanes(SLOTS)  # the metrics and the score, by Slot
     torque_margin = lanes(1)  # the least unused share of a torque limit; negative if one is broken
-    require_margin = lanes(1)  # the same for the limits on metrics
+    connector_margin = lanes(1)  # the same for the connectors' ratings
+    require_margin = lanes(1)  # and for the limits on metrics
     outer_gap = lanes(1)  # the least gap between outer capsules, m; free if positive
     inner_gap = lanes(1)  # the same for inner ones; a collision if negative
     merit = lanes(1)  # the score if the posture passes, and else its negative margin
@@ -99,6 +117,12 @@ class State(KernelRecord):
     before = lanes(MAX_DOF)  # the posture at the last target of a path
     standing = lanes(2)  # a climb's merit and step, while lanes are replaced
     ends = lanes(4 * MAX_CAPSULES, 3)  # each capsule's `ends`, in the world
+    plays = lanes(MOST_EXACT_PLAYS, 3)  # how far each joint's backlash moves the tool
+    volumes = lanes(4)  # that the linear columns span, in 0 to 3 dimensions
+    basis = lanes(6 * MAX_DOF + 18)  # the Jacobian's rows, made orthonormal
+    rates = lanes(MAX_DOF)  # the joints' accelerations for one of the tool
+    demand = lanes(MAX_DOF)  # their squared torques, summed over three such
+    compute_mobility = field(i8)  # the address of that function for this precision, or 0
     place = field(None, 12 * MAX_DOF + 12)  # the pose of each joint, then of the tool, in the link before it
     limits = field(None, 4 * MAX_DOF)  # per joint: lower, upper, and the middle and width of the random starts
 
@@ -123,4 +147,5 @@ class Work(KernelRecord):
     values = field(f8, SLOTS)  # the worst of each slot over the targets of the last recheck
     worst_at = field(i8, SLOTS)  # and the target at which it is, counted from the goal's first
     start_only = field(i8)  # whether a recheck stops at a path's first target
+    survey_arm = field(i8)  # the address of that function, or 0
     written = field(i8)  # how many numbers have been put in Tables.ring

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from modsearch.kernels.checks.merit import check_lanes
-from modsearch.kernels.checks.metrics import ELASTIC
 from modsearch.kernels.checks.recheck import passing, recheck
 from modsearch.kernels.checks.score import keep_worse, reset_values
 from modsearch.kernels.compiling import entry, inlined, inner
 from modsearch.kernels.model.arm import add_shapes, build_arm
+from modsearch.kernels.model.details import add_details
 from modsearch.kernels.model.placing import take_payload
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Work
@@ -71,9 +71,11 @@ def _copy_place(postures: Any, values: Any, source: int, target: int) -> None:
 
 
 @inlined
-def _ensure_shapes(tables: Tables, work: Work, row: Any) -> None:
-    if work.arm.beam_count < 0:
-        add_shapes(tables.first_segment, tables.segments, tables.capsules, tables.beams, row, work.arm)
+def _ensure_shapes(tables: Tables, work: Work, row: Any, details: int) -> None:
+    if work.arm.capsule_count < 0 and work.aim.settings.collisions:
+        add_shapes(tables.first_segment, tables.segments, tables.capsules, row, work.arm)
+    if work.arm.beam_count < 0 and details:
+        add_details(tables.first_segment, tables.segments, tables.beams, row, work)
 
 
 @inner
@@ -83,8 +85,7 @@ def _try_goal(tables: Tables, work: Work, row: Any, base: int, goal: int) -> tup
     gap = reach_goal(tables, work, base, goal)
     if gap:
         return Reason.NO_POSTURE.value, 1 - 0.5 / (1 + gap)
-    if settings.collisions or settings.needed & ELASTIC:
-        _ensure_shapes(tables, work, row)
+    _ensure_shapes(tables, work, row, settings.detailed)
     collect_postures(tables, work, base, Want.ANY)
     best = best_entry(pool, False)
     if pool.merit[best] >= 0:
@@ -144,7 +145,7 @@ def _choose_postures(
 ) -> tuple[int, int]:
     """Choose and recheck one posture per goal. Returns the verdict, and the goal if it is a fault."""
     ranked, verdict = work.aim.settings.rank >= 0, Reason.FEASIBLE
-    _ensure_shapes(tables, work, row)
+    _ensure_shapes(tables, work, row, 1)
     reset_values(values)
     for goal in range(tables.goals.shape[1]):
         if tables.goals[base, goal].share:
@@ -184,7 +185,7 @@ def list_postures(
     """
     work = works[0]
     build_arm(tables.first_segment, tables.segments, row, work)
-    _ensure_shapes(tables, work, row)
+    _ensure_shapes(tables, work, row, 1)
     reasons[0], work.start_only = Reason.NO_POSTURE, True
     if reach_goal(tables, work, base, goal):
         return 0
@@ -210,7 +211,7 @@ def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, post
     """
     work = works[0]
     build_arm(tables.first_segment, tables.segments, row, work)
-    _ensure_shapes(tables, work, row)
+    _ensure_shapes(tables, work, row, 1)
     work.aim.goal, work.start_only = tables.goals[base, goal], False
     take_payload(tables.capsules, work)
     for j in range(work.arm.n):
