@@ -73,7 +73,7 @@ class Driver:
                 self._add(name, self._store.reuse(name))
 
     def _add(self, name: str, outcome: Outcome) -> None:
-        self._schedule.add(outcome)
         job = self._out.pop(name)
-        if len(outcome.rest):
+        self._schedule.add(job, outcome)
+        if len(outcome.rest) and not job.screen_only:
             self._unfinished.append(self._workers.evaluator.sequel(job, outcome))

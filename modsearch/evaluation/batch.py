@@ -66,7 +66,7 @@ class BatchEvaluator:
         screened_out = ~passes(verdicts["reason"])
         misses, shortfalls = closest(rows[screened_out], verdicts["shortfall"][screened_out], job.misses)
         parts = [finds.take(done)]
-        if not done.all():
+        if not (done.all() or job.screen_only):
             found = parts[0].values if job.found is None else np.concatenate([job.found, parts[0].values])
             parts += self._check_exactly(finds.take(~done), passed[~done], found, verdicts, cutoff, deadline)
         failed = ~passes(verdicts["reason"])
@@ -147,9 +147,6 @@ class BatchEvaluator:
                 cutoff = cutoffs if ranking.pareto else cutoffs[:1]
                 enters, changed = ranking.may_enter(hopes, cutoff), False
                 enters_by_sums = enters if ranking.by_sums else ranking.may_enter(sums, cutoff)
-            if problem.is_varied and ranking.by_sums and len(found) == ranking.top and not problem.lists_all:
-                # The arms come in their final order, so the rest lose even their ties, and are spared the dense sample.
-                enters = enters_by_sums = np.zeros(len(hopes), bool)
             if enters[arm]:
                 if time.monotonic() > min(pause, math.inf if deadline is None else deadline):
                     break

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -22,6 +22,8 @@ from modsearch.tasks.task import Requirement
 _SHORT = 64
 # How many of a region's poses get a full search, so that the one called worst is not just poorly solved.
 _MOST_REFINED = 48
+
+AllFree = Callable[[Array], bool]
 
 
 class GoalPostures(NamedTuple):
@@ -66,7 +68,8 @@ class GoalSolver:
         """
         goal, cases = self._problem.task.goals[number], self.sample.spans[number]
         dof = int(self._problem.module_sums[row, SUMS.index("dof")].sum())
-        ways = partial(self._ways, row, base, dof, scene and scene.at(goal))
+        scene = scene and scene.at(goal)
+        ways = partial(self._ways, row, base, dof, scene and _all_free(scene, bool(goal.region or goal.uncertainty)))
         caps = caps_of(goal.require)
         region = self._survey(number, ways, to_the_end) if goal.region else None
         if isinstance(region, Miss):
@@ -82,11 +85,11 @@ class GoalSolver:
         )
 
     def _ways(
-        self, row: Array, base: int, dof: int, scene: Any, case: int, few: bool = False
+        self, row: Array, base: int, dof: int, all_free: AllFree | None, case: int, few: bool = False
     ) -> tuple[Reason, Iterator[Followed]]:
         """The screen's word on a case, and the ways to do it."""
         found = self.screen.postures(row, base, case, few=few)
-        return found.fault, free_postures(found, dof, scene)
+        return found.fault, _free_postures(found, dof, all_free)
 
     def _option(self, number: int, followed: Followed, region: GoalPostures | None) -> GoalPostures:
         case: Any = self.sample.task.goals[self.sample.spans[number][-1]]
@@ -164,11 +167,30 @@ def caps_of(requirements: Iterable[Requirement]) -> list[tuple[int, float, float
     return [(slot, low, high) for slot, low, high in caps if math.isfinite(low) or math.isfinite(high)]
 
 
-def free_postures(found: Postures, dof: int, scene: Any) -> Iterator[Followed]:
-    """Those of a goal's postures that hold at all its targets and that coal finds free, best first."""
+def _all_free(scene: Any, many: bool) -> AllFree:
+    """A test of postures (k, n). Where `many` will come, the compiled proof for paths spares coal most of them."""
+
+    def by_coal(q: Array) -> bool:
+        # A coarse pass first, since a path that collides does so over a stretch.
+        return scene.mounted_freely and all(map(scene.free, q[32::32])) and all(map(scene.free, q))
+
+    if not (many and scene.mounted_freely):
+        return by_coal
+    from modsearch.motion.clearance import Clearance
+
+    clearance = Clearance(scene)
+
+    def by_stretches(q: Array) -> bool:
+        stretches = (q[start : start + _SHORT] for start in range(0, len(q), _SHORT))
+        return all(clearance.clear(part if len(part) > 1 else part[[0, 0]]) or by_coal(part) for part in stretches)
+
+    return by_stretches
+
+
+def _free_postures(found: Postures, dof: int, all_free: AllFree | None) -> Iterator[Followed]:
+    """Those of a goal's postures that hold at all its targets and are free of collision, best first."""
     for number, start in enumerate(found.starts[:, :dof]):
-        if (scene is None or found.targets <= _SHORT or scene.free(start)) and (followed := found.follow(number)):
-            q = followed.q[followed.close_calls, :dof]
-            # A coarse pass first, since a path that collides does so over a stretch.
-            if scene is None or (scene.mounted_freely and all(map(scene.free, q[32::32])) and all(map(scene.free, q))):
-                yield followed._replace(q=followed.q[:, :dof])
+        if all_free and found.targets > _SHORT and not all_free(start[None]):
+            continue
+        if (followed := found.follow(number)) and (not all_free or all_free(followed.q[followed.close_calls, :dof])):
+            yield followed._replace(q=followed.q[:, :dof])

@@ -23,6 +23,7 @@ class Job(NamedTuple):
     misses: int = 4  # how many of the closest failures to report
     every_goal: bool = False  # see Screen.screen
     found: Array | None = None  # if it goes on from another job, the values of the arms found there
+    screen_only: bool = False  # whether arms that pass the screen are left for later, as the outcome's `rest`
 
 
 class Fault(NamedTuple):

@@ -106,7 +106,7 @@ class CompiledScreen:
             if not passes(follow_path(self.tables, self.work, row, base, goal, path, clear)):
                 return None
             return Followed(
-                path, self.work["values"][0] + self._unasked, self.work["worst_at"][0].copy(), np.flatnonzero(~clear)
+                path, self.work["values"][0] + self._unasked, self.work["worst_at"][0].copy(), (~clear).nonzero()[0]
             )
 
         closest = None if reasons[0] == Reason.NO_POSTURE else q[0, 0]

@@ -71,7 +71,7 @@ def job_name(method: str, job: Job, columns: list[int]) -> str:
     """The name of a job's outcome in a stored run. Only these `columns` count, so that a new metric changes none."""
     digest = hashlib.sha256(f"{method} {job.misses} {job.every_goal}".encode())
     digest.update(job.rows.tobytes())
-    digest.update(job.cutoff.tobytes())
+    digest.update(job.cutoff.tobytes() + b"screen only" * job.screen_only)
     digest.update(b"" if job.found is None else job.found[:, columns].tobytes())
     return digest.hexdigest()[:32]
 

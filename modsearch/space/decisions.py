@@ -35,6 +35,19 @@ class Decisions:
             sizes[node] = sum(sizes[to] for to in self.edges[node].values())
         return sizes
 
+    def with_joints(self, fewest: int) -> "Decisions":
+        """Only the assemblies that have at least so many joints."""
+        end = len(self.edges) - 1
+
+        def moves(node: Any) -> Iterator[tuple[Module, Any]]:
+            number, missing = node
+            for module, to in self.edges[number].items():
+                if module is not FINISH or not missing:
+                    yield module, (to, missing and max(missing - module.dof, 0))
+
+        edges = explore((0, fewest), moves, lambda node: node[0] == end, (fewest + 1) * len(self.edges)).edges
+        return Decisions(edges if edges[0] else ({}, {}))
+
 
 def ends_first(automaton: Automaton) -> Decisions:
     """The same assemblies, each along one path. Going backwards, a node is the state after the first joint

@@ -28,6 +28,8 @@ from modsearch.strategy.link_lengths import anchored, measure
 
 # Each band aims to visit this many times the nodes of the one before, so that walking them again costs little.
 _GROWTH = 2.0
+# In a space above that size, a band is at most so many times as wide as the one before.
+_FEW, _WIDENING = 1_000_000, 2.0
 _STEPS_PER_CALL = 4_000_000
 # From this size on, exact lengths save more in the walk than they cost to work out.
 _EXACT_FROM = 100_000_000
@@ -63,9 +65,15 @@ class BranchAndBound:
         self._problem, self._ranking = problem, problem.ranking
         shapes = [anchored(module) for module in problem.modules]
         exact = bounded and problem.size >= _EXACT_FROM
-        measured = measure(decisions, {module: shapes[k] for module, k in numbers.items()}, exact)
-        self._sizes = measured.decisions.sizes()
         self.width = decisions.totals(max, lambda module: 1)[0] + 1
+        self.sequences = decisions.sizes()[0]  # the size of the space without its stock
+        self.counts_cuts = self.sequences == problem.size or self.sequences <= _MOST_ITEMISED
+        itemise = self.counts_cuts and self.sequences != problem.size
+        needs = [directions_varied(goal) if bounded and not itemise else 0 for goal in problem.task.goals]
+        self._most_uncertain = int(np.argmax([*needs, 0]))
+        enough = decisions.with_joints(max(needs)) if any(needs) else decisions
+        measured = measure(enough, {module: shapes[k] for module, k in numbers.items()}, exact and bool(enough.edges[0]))
+        self._sizes = measured.decisions.sizes()
         cursor = self._cursors = np.zeros(1, Cursor.layout)
         cursor["depth"], cursor["low"], cursor["high"], cursor["cutoff"] = AFTER_BAND, -math.inf, -math.inf, math.inf
         cursor["lowest"], cursor["highest"], cursor["leading"] = -math.inf, math.inf, -1
@@ -73,9 +81,7 @@ class BranchAndBound:
             if requirement.metric in SUMS:
                 cursor["lowest"][0, SUMS.index(requirement.metric)] = requirement.low
                 cursor["highest"][0, SUMS.index(requirement.metric)] = requirement.high
-        self.sequences = self._sizes[0]  # the size of the space without its stock
-        self.counts_cuts = self._sizes[0] == problem.size or self._sizes[0] <= _MOST_ITEMISED
-        cursor["itemise"] = self.counts_cuts and self._sizes[0] != problem.size
+        cursor["itemise"] = itemise
         leading = leading_sums(problem, decisions, numbers) if bounded and not problem.lists_all else {}
         self.banded, self._weights = bool(leading), rank_weights(problem, leading)
         if leading and problem.ranking.pareto:
@@ -86,19 +92,17 @@ class BranchAndBound:
             replace(sample.task, goals=tuple(sample.task.goals[k] for k in cases)),
             sample.owners[cases],
         )
-        needs = [directions_varied(goal) if bounded else 0 for goal in problem.task.goals]
-        cursor["fewest_joints"], self._most_uncertain = max(needs, default=0), int(np.argmax([*needs, 0]))
         pieces = np.array([min(stock.get(module.id, self.width), self.width) for module in problem.modules], int)
         self._graph, cursor["prices"] = pack_graph(problem, task, measured, numbers, shapes, self._weights, pieces)
-        cursor["exact"], cursor["unit"] = measured.exact, max(self._graph.edges["rank"].max(), 1e-3) * 1e-9
+        cursor["exact"], cursor["unit"] = measured.exact, self._graph.edges["rank"].max(initial=1e-3) * 1e-9
         start = self._graph.nodes[0]
         cursor["rounding"] = max(_ROUNDING, _RELATIVE_ROUNDING * start["highest"])
         cursor["sum_rounding"] = np.maximum(_ROUNDING, _RELATIVE_ROUNDING * start["most"])
         self._stock = self._graph.stock.copy()
         self._frames = np.zeros(self.width + 1, Frame.layout)
         nodes, by_goal = len(self._sizes), (len(task.goals), len(self._sizes))
-        self._cuts = CutCounts(*(np.zeros(shape, np.int64) for shape in (nodes, nodes, nodes, by_goal, by_goal)))
-        self._visited, self._release = 0, 1.0
+        self._cuts = CutCounts(*(np.zeros(shape, np.int64) for shape in (nodes, nodes, by_goal, by_goal)))
+        self._visited, self._release, self._width = 0, 1.0, 0.0
 
     @property
     def in_band(self) -> bool:
@@ -132,7 +136,11 @@ class BranchAndBound:
             wanted = min(max(self._release * self._visited, 200), released[-1])
             octave, part = divmod(int(np.searchsorted(released, wanted)) + 1, BINS_PER_OCTAVE)
             step = (2.0**octave * (1 + part / BINS_PER_OCTAVE) - 1) * cursor["unit"]
+            if self.sequences > _FEW:
+                # Near the root, one postponed node can hide much of the space, so bands may widen only gradually.
+                step = min(step, _WIDENING * self._width)
             high = max(cursor["high"] + step, cursor["nearest"])
+            self._width = max(high - cursor["high"], self._width / 2)
         cursor["low"], cursor["high"], cursor["nearest"] = cursor["high"], high, math.inf
         cursor["depth"], cursor["visited"], cursor["postponed"], cursor["position"] = BEFORE_BAND, 0, 0, 0
         self._graph.nodes["beyond"] = 0
@@ -174,7 +182,7 @@ class BranchAndBound:
     def cuts(self) -> Cuts:
         """What has been left out so far."""
         counts: Counts = Counter({("require", NO_GOAL): self._assemblies(self._cuts.require)})
-        counts["joints", self._most_uncertain] = self._assemblies(self._cuts.joints)
+        counts["joints", self._most_uncertain] = self.sequences - self._sizes[0]
         for reason, table in (("reach", self._cuts.reach), ("torque", self._cuts.torque)):
             for case in np.flatnonzero(table.any(axis=1)).tolist():
                 counts[reason, int(self._owners[case])] += self._assemblies(table[case])

@@ -85,6 +85,14 @@ class Evolution:
         if len(self._news) >= 64:
             self._parents()
 
+    def demote(self, rows: Array) -> None:
+        """Stop breeding from arms that were taken for feasible, and are not."""
+        self._parents()
+        failed = Tried(self._width)
+        failed.take_new(rows, len(rows))
+        kept = failed.lacks(self._feasible)
+        self._feasible, self._values = self._feasible[kept], self._values[kept]
+
     def propose(self, count: int) -> Array:
         """Up to `count` new rows; none when it can find no more."""
         parents, batches = self._parents(), [self._feasible[:0]]

@@ -7,6 +7,7 @@ the clock or the workers, so every way of running a search gives one answer, and
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from modsearch.space.space import Space
 from modsearch.strategy.account import Flow, final_cuts
 from modsearch.strategy.branch_and_bound import BranchAndBound
 from modsearch.strategy.evolution import POPULATION, Evolution
+from modsearch.strategy.shortlist import Shortlist
 from modsearch.strategy.tally import Tally
 
 # Raise this with any change to which rows go into which job, since a stored run then has none of them.
@@ -63,6 +65,7 @@ class Schedule:
         self._problem, self._budget = problem, problem.size if budget is None else budget
         self.walk = numbered.walk(problem, bounded=not problem.reference)
         self.tally = Tally(problem, self.walk.width)
+        self._shortlist = Shortlist(problem, self.tally, self.walk.width)
         self._final_cuts: Counts | None = None
         self._evolution = numbered.evolution(problem, self.walk)
         self._sent = self._jobs = self._walked = self._met_again = 0
@@ -73,10 +76,15 @@ class Schedule:
         """Whether every assembly is accounted for."""
         return self._final_cuts is not None
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, job: Job, outcome: Outcome) -> None:
         """Take in the outcome of one of the present round's jobs."""
         self.tally.add(outcome)
-        if not self._problem.lists_all or self._budget < self._problem.size:
+        if job.screen_only:
+            self._shortlist.add(outcome.rest)
+            self._evolution.learn(replace(outcome, finds=self._problem.blank_finds(outcome.rest)))
+        elif self._shortlist.in_use:
+            self._evolution.demote(outcome.misses)
+        elif not self._problem.lists_all or self._budget < self._problem.size:
             self._evolution.learn(outcome)
 
     def rule_out_all(self) -> None:
@@ -102,6 +110,8 @@ class Schedule:
         while True:
             walk.tighten(self.tally.cutoff())
             if not walk.in_band:
+                yield from self._shortlist.rounds()
+                walk.tighten(self.tally.cutoff())
                 if walk.banded and self._sent > _PATIENCE and not len(self.tally.cutoff()):
                     yield from self._evolve(min(int(self._sent * _SHARE), _MOST_BRED, self._budget), 3)
                 if not walk.next_band():
@@ -109,8 +119,15 @@ class Schedule:
                     self._final_cuts = final_cuts(problem.size, walk.sequences, walk.cuts(), flow)
                     return
             if self._sent >= self._budget and self._budget < problem.size:
+                yield from self._shortlist.rounds()
                 return
             yield self._sweep()
+            yield from self._fill_list()
+
+    def _fill_list(self) -> Iterator[Iterator[Job]]:
+        """A search that is stopped early should have arms to show, so none waits while the list has room."""
+        if self._shortlist.in_use and not len(self.tally.cutoff()):
+            yield from self._shortlist.rounds()
 
     def _job_size(self) -> int:
         """Small at first, so that a cutoff exists early."""
@@ -128,28 +145,31 @@ class Schedule:
             rows = walked[tried.lacks(walked)] if len(tried) else walked
             self._walked, self._met_again = self._walked + len(walked), self._met_again + len(walked) - len(rows)
             self._sent, self._jobs = self._sent + len(rows), self._jobs + 1
-            yield Job(rows, cutoff)
+            yield Job(rows, cutoff, screen_only=self._shortlist.in_use)
 
     def _evolve(self, until: int, patience: float = math.inf) -> Iterator[Iterator[Job]]:
         """Generations, until evolution has tried `until` rows in all, finds few new ones, or has not
         raised the cutoff for `patience` of them."""
-        evolution, cutoff, idle = self._evolution, np.zeros(0), 0
+        evolution, shortlist, hoped, idle = self._evolution, self._shortlist, np.zeros(0), 0
         while len(evolution.tried) < until and self._room():
-            last, cutoff = cutoff, self.tally.cutoff()
-            idle = idle + 1 if len(cutoff) and np.array_equal(cutoff, last) else 0
+            cutoff = self.tally.cutoff()
+            last, hoped = hoped, shortlist.hoped_cutoff() if shortlist.in_use else cutoff
+            idle = idle + 1 if len(hoped) and np.array_equal(hoped, last) else 0
             if idle >= patience:
-                return
+                break
             self.walk.tighten(cutoff)
             count = min(max(len(evolution.tried) // 24, 96), 8 * self._largest, until - len(evolution.tried))
             rows = evolution.propose(min(count, self._budget - self._sent))
             if not len(rows):
-                return
+                break
             self._sent += len(rows)
             blind = not evolution.has_feasible
             parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
-            yield (Job(part, cutoff, POPULATION if blind else 32, blind) for part in parts)
+            yield (Job(part, cutoff, POPULATION if blind else 32, blind, None, shortlist.in_use) for part in parts)
+            yield from self._fill_list()
             if len(rows) < count // 4:
-                return
+                break
+        yield from shortlist.rounds()
 
 
 def _largest_job(problem: Problem) -> int:

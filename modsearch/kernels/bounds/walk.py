@@ -20,13 +20,11 @@ from modsearch.kernels.bounds.graph import PRICES, SUM_COUNT, DecisionEdge, Deci
 from modsearch.kernels.bounds.partial_arm import PartialArm, Phase, begin, extend, missing_length
 from modsearch.kernels.compiling import entry, inlined, inner
 from modsearch.kernels.model.record import KernelRecord, f8, field, i8
-from modsearch.metrics.registry import SUMS
 
 # Postponed nodes are counted by the logarithm of their distance from the band, in this many bins per octave.
 BINS_PER_OCTAVE, OCTAVES = 4, 64
 # The cursor's depth outside a band.
 BEFORE_BAND, AFTER_BAND = -1, -2
-_DOF = SUMS.index("dof")
 
 
 class Fate(IntEnum):
@@ -39,7 +37,6 @@ class Fate(IntEnum):
     REQUIRE = 4  # A sum must break its requirement.
     REACH = 5  # A goal is too far or too near.
     TORQUE = 6  # A goal overloads the last joint.
-    JOINTS = 7  # An uncertainty has more directions than it can have joints.
 
 
 class Frame(KernelRecord):
@@ -72,7 +69,6 @@ class Cursor(KernelRecord):
     prices = field(f8, PRICES)  # of length, in rank per m
     lowest = field(f8, SUM_COUNT)  # the least that `require` allows each sum
     highest = field(f8, SUM_COUNT)  # and the most
-    fewest_joints = field(i8)  # that an uncertainty needs
     compared = field(i8, SUM_COUNT)  # which sums a front compares
     leading = field(i8)  # the one of them that is the rank, or -1 without a front
     itemise = field(i8)  # whether cuts are counted assembly by assembly, as a limited stock needs
@@ -88,7 +84,6 @@ class CutCounts(NamedTuple):
 
     stock: Array  # (nodes,)
     require: Array  # (nodes,)
-    joints: Array  # (nodes,)
     reach: Array  # (goals, nodes)
     torque: Array  # (goals, nodes)
 
@@ -150,8 +145,6 @@ def _descend(graph: Graph, cursor: Cursor, frames: Any, depth: int, edge: Decisi
         too_high = frame.sums[k] + node.least[k] > cursor.highest[k] + cursor.sum_rounding[k]
         if too_high or frame.sums[k] + node.most[k] < cursor.lowest[k] - cursor.sum_rounding[k]:
             frame.cut = Fate.REQUIRE
-    if frame.cut == Fate.KEPT and frame.sums[_DOF] + node.most[_DOF] < cursor.fewest_joints:
-        frame.cut = Fate.JOINTS
     if not in_stock:
         frame.cut = Fate.STOCK
     elif edge.module >= 0:
@@ -222,8 +215,6 @@ def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: CutCount
             cuts.torque[frames[depth + 1].goal, edge.to] += 1
         elif fate == Fate.REQUIRE:
             cuts.require[edge.to] += 1
-        elif fate == Fate.JOINTS:
-            cuts.joints[edge.to] += 1
         else:
             cuts.stock[edge.to] += 1
     cursor.depth = depth if depth >= 0 else AFTER_BAND

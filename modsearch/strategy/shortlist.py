@@ -1,0 +1,52 @@
+"""Arms that have passed the screen and wait for exact checks that are costly, so that only the best get them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.evaluation.outcome import NO_GOAL, Job, Outcome
+from modsearch.evaluation.problem import Problem
+from modsearch.strategy.tally import Tally
+
+_MOST_JOBS_A_ROUND = 64
+
+
+class Shortlist:
+    """It serves a ranking by sums, where an arm's place is known before it is checked."""
+
+    def __init__(self, problem: Problem, tally: Tally, width: int) -> None:
+        self._problem, self._tally = problem, tally
+        self._waiting = [np.zeros((0, width), np.int16)]
+        ranking = problem.ranking
+        self.in_use = problem.is_varied and ranking.by_sums and not (ranking.pareto or problem.lists_all)
+
+    def add(self, rows: Array) -> None:
+        """Let arms wait."""
+        self._waiting.append(rows)
+
+    def hoped_cutoff(self) -> Array:
+        """The cutoff if all that wait turned out feasible."""
+        rows = np.concatenate([self._tally.candidates().rows, *self._waiting])
+        values, ranking = self._problem.blank_values(rows), self._problem.ranking
+        return ranking.cutoff(values[ranking.order(values, rows)])
+
+    def rounds(self) -> Iterator[Iterator[Job]]:
+        """Check the arms in the order of their rank, until the rest can no longer be listed."""
+        problem, top, sent = self._problem, self._problem.ranking.top or 0, 0
+        while len(waiting := np.concatenate(self._waiting)):
+            rows = np.concatenate([waiting, self._tally.candidates().rows])
+            order = problem.ranking.order(problem.blank_values(rows), rows)
+            waits = order < len(waiting)
+            hopeful = rows[order[waits & (np.cumsum(~waits) < top)]]
+            if beaten := len(waiting) - len(hopeful):
+                rejections = Counter({("ranking", NO_GOAL): beaten})
+                none = rows[:0]
+                self._tally.add(Outcome(problem.blank_finds(none), none, np.zeros(0, np.float32), none, 0, rejections))
+            # Where many fail, larger rounds keep the workers busy.
+            count = min(max(int(waits[:top].sum()), sent // 4), len(hopeful))
+            self._waiting, sent = [hopeful[count:]], sent + count
+            if count:
+                parts = np.array_split(hopeful[:count], min(count, _MOST_JOBS_A_ROUND))
+                yield (Job(part, np.zeros((0, len(problem.ranking.key_names)))) for part in parts)
