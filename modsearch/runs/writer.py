@@ -30,7 +30,7 @@ from modsearch.runs.file import (
 )
 from modsearch.runs.ranges import outcome_bytes, read_outcome
 from modsearch.space.space import Space
-from modsearch.strategy.schedule import SCHEDULE_VERSION
+from modsearch.strategy.schedule import schedule_version
 from modsearch.strategy.tally import PROVEN
 
 _STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
@@ -49,7 +49,7 @@ class RunWriter:
     """
 
     def __init__(self, folder: str | os.PathLike[str], problem: Problem, space: Space, *, budgeted: bool) -> None:
-        self._versions = {"verdicts": verdicts_version(problem), "schedule": SCHEDULE_VERSION}
+        self._versions = {"verdicts": verdicts_version(problem), "schedule": schedule_version(problem)}
         # A budget changes the order of the work.
         self._question: dict[str, Any] = _question(problem) | ({"budgeted": True} if budgeted else {})
         self._folder, self._problem, self._method = run_folder(folder), problem, fingerprint.method_name(problem)

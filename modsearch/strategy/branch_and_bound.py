@@ -27,9 +27,10 @@ from modsearch.strategy.bound_tables import directions_varied, leading_sums, pac
 from modsearch.strategy.link_lengths import anchored, measure
 
 # Each band aims to visit this many times the nodes of the one before, so that walking them again costs little.
-_GROWTH = 2.0
+# Arms cost more to check for a region or an uncertainty, so there it pays to overshoot the last one by less.
+_GROWTH, _VARIED_GROWTH = 2.0, 1.4
 # In a space above that size, a band is at most so many times as wide as the one before.
-_FEW, _WIDENING = 1_000_000, 2.0
+LARGE, _WIDENING = 1_000_000, 2.0
 _STEPS_PER_CALL = 4_000_000
 # From this size on, exact lengths save more in the walk than they cost to work out.
 _EXACT_FROM = 100_000_000
@@ -102,6 +103,7 @@ class BranchAndBound:
         self._frames = np.zeros(self.width + 1, Frame.layout)
         nodes, by_goal = len(self._sizes), (len(task.goals), len(self._sizes))
         self._cuts = CutCounts(*(np.zeros(shape, np.int64) for shape in (nodes, nodes, by_goal, by_goal)))
+        self._growth = _VARIED_GROWTH if problem.is_varied else _GROWTH
         self._visited, self._release, self._width = 0, 1.0, 0.0
 
     @property
@@ -129,14 +131,14 @@ class BranchAndBound:
         else:
             if self._visited:
                 growth = max(cursor["visited"] / self._visited, 1.01)
-                self._release *= min(max((_GROWTH - 1) / (growth - 1), 0.2), 2.0)
+                self._release *= min(max((self._growth - 1) / (growth - 1), 0.2), 2.0)
             self._release = min(self._release, 2.0)
             self._visited = int(cursor["visited"])
             released = np.cumsum(cursor["postponed"])
             wanted = min(max(self._release * self._visited, 200), released[-1])
             octave, part = divmod(int(np.searchsorted(released, wanted)) + 1, BINS_PER_OCTAVE)
             step = (2.0**octave * (1 + part / BINS_PER_OCTAVE) - 1) * cursor["unit"]
-            if self.sequences > _FEW:
+            if self._problem.size > LARGE:
                 # Near the root, one postponed node can hide much of the space, so bands may widen only gradually.
                 step = min(step, _WIDENING * self._width)
             high = max(cursor["high"] + step, cursor["nearest"])

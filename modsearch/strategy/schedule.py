@@ -14,18 +14,16 @@ import numpy as np
 
 from modsearch.evaluation.outcome import NO_GOAL, Counts, Job, Outcome
 from modsearch.evaluation.problem import Problem
+from modsearch.metrics.registry import SUMS
 from modsearch.results.result import Summary
 from modsearch.robot.module import Module
 from modsearch.space.decisions import Decisions
 from modsearch.space.space import Space
 from modsearch.strategy.account import Flow, final_cuts
-from modsearch.strategy.branch_and_bound import BranchAndBound
+from modsearch.strategy.branch_and_bound import LARGE, BranchAndBound
 from modsearch.strategy.evolution import POPULATION, Evolution
 from modsearch.strategy.shortlist import Shortlist
 from modsearch.strategy.tally import Tally
-
-# Raise this with any change to which rows go into which job, since a stored run then has none of them.
-SCHEDULE_VERSION = 1
 
 # A space up to this size is swept at once. In a larger one, evolution goes first for a tenth of it, within the
 # second limit, which bounds the memory of what it has tried.
@@ -33,6 +31,12 @@ _SWEPT_AT_ONCE, _MOST_BRED = 50_000, 16_000_000
 # Best first finds nothing until it is nearly done. After so many rows, evolution gets this share beside it.
 _PATIENCE, _SHARE = 50_000, 0.02
 _MOST_JOBS_A_ROUND = 512
+
+
+def schedule_version(problem: Problem) -> int:
+    """Raise it for the problems in which a change moves rows to other jobs, since a stored run then lacks those."""
+    # Since version 2, the bands of a large space widen gradually.
+    return 2 if problem.size > LARGE and not problem.lists_all and problem.ranking.names[0] in SUMS else 1
 
 
 class NumberedSpace(NamedTuple):
