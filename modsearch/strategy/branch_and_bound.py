@@ -73,7 +73,9 @@ class BranchAndBound:
         needs = [directions_varied(goal) if bounded and not itemise else 0 for goal in problem.task.goals]
         self._most_uncertain = int(np.argmax([*needs, 0]))
         enough = decisions.with_joints(max(needs)) if any(needs) else decisions
-        measured = measure(enough, {module: shapes[k] for module, k in numbers.items()}, exact and bool(enough.edges[0]))
+        measured = measure(
+            enough, {module: shapes[k] for module, k in numbers.items()}, exact and bool(enough.edges[0])
+        )
         self._sizes = measured.decisions.sizes()
         cursor = self._cursors = np.zeros(1, Cursor.layout)
         cursor["depth"], cursor["low"], cursor["high"], cursor["cutoff"] = AFTER_BAND, -math.inf, -math.inf, math.inf

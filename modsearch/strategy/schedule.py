@@ -170,7 +170,8 @@ class Schedule:
             blind = not evolution.has_feasible
             parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
             yield (Job(part, cutoff, POPULATION if blind else 32, blind, None, shortlist.in_use) for part in parts)
-            yield from self._fill_list()
+            if patience == math.inf:
+                yield from self._fill_list()
             if len(rows) < count // 4:
                 break
         yield from shortlist.rounds()
@@ -182,4 +183,4 @@ def _largest_job(problem: Problem) -> int:
     if problem.reference:
         return 2
     rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 49152
-    return max(min(rows, 200_000 // (1 + problem.first_sample.task.target_count)), 16)
+    return max(min(rows, 200_000 // (1 + max(len(problem.first_sample.task.goals), task.target_count))), 16)

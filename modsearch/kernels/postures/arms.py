@@ -79,12 +79,14 @@ def _ensure_shapes(tables: Tables, work: Work, row: Any, details: int) -> None:
 
 
 @inner
-def _try_goal(tables: Tables, work: Work, row: Any, base: int, goal: int) -> tuple[int, float]:
+def _try_goal(tables: Tables, work: Work, row: Any, base: int, goal: int, at_start: bool) -> tuple[int, float]:
     """OPEN if a posture may pass, else the fault and a shortfall: up to 0.5 if the target is met, to 1 if not."""
     settings, pool = work.aim.settings, work.pool
     gap = reach_goal(tables, work, base, goal)
     if gap:
         return Reason.NO_POSTURE.value, 1 - 0.5 / (1 + gap)
+    if at_start:
+        work.aim.goal.targets[1] = work.aim.goal.targets[0] + 1
     _ensure_shapes(tables, work, row, settings.detailed)
     collect_postures(tables, work, base, Want.ANY)
     best = best_entry(pool, False)
@@ -105,7 +107,7 @@ def _try_regions(tables: Tables, work: Work, row: Any, base: int, coverage: floa
             owner, missed = case.owner, 0.0
         fault = Reason.NO_POSTURE.value
         if not goal_beyond_reach(tables, work, base, goal):
-            fault = _try_goal(tables, work, row, base, goal)[0]
+            fault = _try_goal(tables, work, row, base, goal, False)[0]
         if fault != Reason.OPEN:
             missed += case.share
             most = max(most, missed)
@@ -123,9 +125,14 @@ def _try_goals(tables: Tables, work: Work, row: Any, base: int, order: Any, ever
         gap = 0.0 if tables.goals[base, goal].share else goal_beyond_reach(tables, work, base, goal)
         if gap:
             return Reason.REACH, goal, len(order) - 0.5 / (1 + gap)
-    for place in range(len(order)):
+    # Strokes and spurs cost ten times as much as their starts, so the starts of all cases go first.
+    has_cases = False
+    for goal in order:
+        has_cases |= tables.goals[base, goal].is_case != 0
+    for step in range(-len(order) if has_cases and not every_goal else 0, len(order)):
+        place = step % len(order)
         goal = order[place]
-        fault, miss = _try_goal(tables, work, row, base, goal)
+        fault, miss = _try_goal(tables, work, row, base, goal, step < 0)
         if fault == Reason.OPEN:
             continue
         if not every_goal:

@@ -33,9 +33,10 @@ class Want(IntEnum):
 
 @inlined
 def goal_beyond_reach(tables: Tables, work: Work, base: int, goal: int) -> float:
-    """As `beyond_reach`, for a goal's target or a dozen of its path's."""
+    """As `beyond_reach`, for a goal's target, a dozen of its path's, or the start of a case."""
     span = tables.goals[base, goal].targets
-    for number in range(span[1] - 1, span[0] - 1, -1 - (span[1] - span[0]) // 12):
+    last = span[0] if tables.goals[base, goal].is_case else span[1] - 1
+    for number in range(last, span[0] - 1, -1 - (span[1] - span[0]) // 12):
         gap = beyond_reach(work, tables.targets[base, number])
         if gap:
             return gap
