@@ -8,7 +8,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.collision.scene import Cell, Scene
 from modsearch.errors import ModsearchError
-from modsearch.evaluation.goal_solver import free_postures
+from modsearch.evaluation.goal_solver import collision_test, free_postures
 from modsearch.evaluation.problem import beam_count, check_arm_size
 from modsearch.geometry.poses import make_pose, moved_points
 from modsearch.kernels.protocol import Slot
@@ -108,6 +108,7 @@ def _best_forces(assembly: Assembly, task: Task) -> tuple[Array, Array]:
     for number in range(count):
         found = screen.postures(row, 0, number)
         reached[number] = found.closest is not None
-        if best := next(free_postures(found, assembly.dof, scene and scene.at(task.goals[number])), None):
+        all_free = collision_test(scene.at(task.goals[number])) if scene else None
+        if best := next(free_postures(found, assembly.dof, all_free), None):
             force[number] = best.values[Slot.force]
     return reached, np.where(force > BUILT_IN["force"].unlimited, np.inf, force)

@@ -69,7 +69,7 @@ class GoalSolver:
         goal, cases = self._problem.task.goals[number], self.sample.spans[number]
         dof = int(self._problem.module_sums[row, SUMS.index("dof")].sum())
         scene = scene and scene.at(goal)
-        ways = partial(self._ways, row, base, dof, scene and _all_free(scene, bool(goal.region or goal.uncertainty)))
+        ways = partial(self._ways, row, base, dof, scene and collision_test(scene, many=bool(goal.region or goal.uncertainty)))
         caps = caps_of(goal.require)
         region = self._survey(number, ways, to_the_end) if goal.region else None
         if isinstance(region, Miss):
@@ -89,7 +89,7 @@ class GoalSolver:
     ) -> tuple[Reason, Iterator[Followed]]:
         """The screen's word on a case, and the ways to do it."""
         found = self.screen.postures(row, base, case, few=few)
-        return found.fault, _free_postures(found, dof, all_free)
+        return found.fault, free_postures(found, dof, all_free)
 
     def _option(self, number: int, followed: Followed, region: GoalPostures | None) -> GoalPostures:
         case: Any = self.sample.task.goals[self.sample.spans[number][-1]]
@@ -167,7 +167,7 @@ def caps_of(requirements: Iterable[Requirement]) -> list[tuple[int, float, float
     return [(slot, low, high) for slot, low, high in caps if math.isfinite(low) or math.isfinite(high)]
 
 
-def _all_free(scene: Any, many: bool) -> AllFree:
+def collision_test(scene: Any, *, many: bool = False) -> AllFree:
     """A test of postures (k, n). Where `many` will come, the compiled proof for paths spares coal most of them."""
 
     def by_coal(q: Array) -> bool:
@@ -187,7 +187,7 @@ def _all_free(scene: Any, many: bool) -> AllFree:
     return by_stretches
 
 
-def _free_postures(found: Postures, dof: int, all_free: AllFree | None) -> Iterator[Followed]:
+def free_postures(found: Postures, dof: int, all_free: AllFree | None) -> Iterator[Followed]:
     """Those of a goal's postures that hold at all its targets and are free of collision, best first."""
     for number, start in enumerate(found.starts[:, :dof]):
         if all_free and found.targets > _SHORT and not all_free(start[None]):

@@ -33,7 +33,7 @@ def solved_without_bounds(task):
     rows = np.full((len(arms), 16), -1, np.int16)
     for row, arm in zip(rows, arms, strict=True):
         row[: len(arm.modules)] = [numbers[id_] for id_ in arm.module_ids]
-    passed = make_screen(problem).screen(rows, every_goal=True).verdicts["reason"] == 0
+    passed = make_screen(problem, task).screen(rows, every_goal=True).verdicts["reason"] == 0
     passed &= problem.meets_requirements(problem.blank_values(rows))
     return {arm.module_ids for arm, passes in zip(arms, passed, strict=True) if passes}
 
