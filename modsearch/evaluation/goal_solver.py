@@ -69,7 +69,9 @@ class GoalSolver:
         goal, cases = self._problem.task.goals[number], self.sample.spans[number]
         dof = int(self._problem.module_sums[row, SUMS.index("dof")].sum())
         scene = scene and scene.at(goal)
-        ways = partial(self._ways, row, base, dof, scene and collision_test(scene, many=bool(goal.region or goal.uncertainty)))
+        ways = partial(
+            self._ways, row, base, dof, scene and collision_test(scene, many=bool(goal.region or goal.uncertainty))
+        )
         caps = caps_of(goal.require)
         region = self._survey(number, ways, to_the_end) if goal.region else None
         if isinstance(region, Miss):

@@ -111,7 +111,9 @@ def test_an_uncertain_goal_is_followed_from_the_reported_posture():
 
 def test_five_joints_are_ruled_out_by_counting_for_a_pose_that_may_move_every_way():
     keys = {"space": {"slots": FIVE_AXES}, "uncertainty": {"position": 0.01, "orientation": "2 deg"}}
-    pose = ms.load_db("hebi").assemble([slot[-1] for slot in ARM] + ["X5Parallel"]).chain.frames([0, 0.7, 1.5, 1, 0])[-1]
+    pose = (
+        ms.load_db("hebi").assemble([slot[-1] for slot in ARM] + ["X5Parallel"]).chain.frames([0, 0.7, 1.5, 1, 0])[-1]
+    )
     task = small_task(goals=[{"name": "a", "position": pose[:3, 3], "rotation": pose[:3, :3]}], **keys)
     found = ms.search(task, n_jobs=1)
     assert found.summary.rejections == (("joints", "a", task.space.size, True),)
