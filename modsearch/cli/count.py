@@ -15,6 +15,7 @@ def command(
     max_links_between_joints: options.MaxLinksBetweenJointsOption = None,
     max_links_before_first_joint: options.MaxLinksBeforeFirstJointOption = None,
     max_links_after_last_joint: options.MaxLinksAfterLastJointOption = None,
+    max_modules: options.MaxModulesOption = None,
 ) -> None:
     """Print the exact number of assemblies in a space."""
     size = options.space_from_arguments(source, db, **listing.space_flags(locals())).size

@@ -20,6 +20,7 @@ def command(
     max_links_between_joints: options.MaxLinksBetweenJointsOption = None,
     max_links_before_first_joint: options.MaxLinksBeforeFirstJointOption = None,
     max_links_after_last_joint: options.MaxLinksAfterLastJointOption = None,
+    max_modules: options.MaxModulesOption = None,
 ) -> None:
     """Print a space's assemblies, one per line."""
     space = options.space_from_arguments(source, db, **listing.space_flags(locals()))

@@ -29,7 +29,7 @@ CsvOption = Annotated[str | None, typer.Option("--csv", metavar="FILE", help="Al
 
 def space_flags(arguments: dict[str, Any]) -> dict[str, Any]:
     """Those of a command's arguments that describe the space."""
-    return {name: arguments[name] for name in ("use", "stock", *(rule.name for rule in fields(Rules)))}
+    return {name: arguments[name] for name in ("use", "stock", "max_modules", *(rule.name for rule in fields(Rules)))}
 
 
 def metrics(text: str | None) -> list[Any] | None:

@@ -60,7 +60,11 @@ MaxLinksBeforeFirstJointOption = Annotated[
 MaxLinksAfterLastJointOption = Annotated[
     int | None, _rule("--max-links-after-last-joint", "The most links before the end effector.")
 ]
-UseOption = Annotated[list[str] | None, typer.Option("--use", metavar="ID,…", help="Build from these modules only.")]
+MaxModulesOption = Annotated[int | None, _rule("--max-modules", "The most modules, with base and end effector.")]
+UseOption = Annotated[
+    list[str] | None,
+    typer.Option("--use", metavar="ID,…", help="Build from these modules only: ids, or patterns such as 'X*'."),
+]
 StockOption = Annotated[
     list[str] | None, typer.Option("--stock", metavar="ID=N,…", help="Pieces owned; other modules may repeat freely.")
 ]
@@ -176,11 +180,13 @@ def _items(texts: list[str], database: "Database | None" = None) -> list[str]:
     items = [item.strip() for text in texts for item in text.split(",") if item.strip()]
     if database is None:
         return items
+    from modsearch.space.patterns import is_pattern
+
     words = [item.split() for item in items]
     return [
         id_
         for item, parts in zip(items, words, strict=True)
-        for id_ in (parts if item not in database and all(part in database for part in parts) else [item])
+        for id_ in (parts if item not in database and all(p in database or is_pattern(p) for p in parts) else [item])
     ]
 
 
@@ -208,7 +214,10 @@ def _space_options(
 ) -> "SpaceOptions":
     from dataclasses import replace
 
+    from modsearch.space.patterns import matching_ids
+
     given = {name: value for name, value in rules.items() if value is not None}
+    options = replace(options, max_modules=given.pop("max_modules", options.max_modules))
     if options.slots is not None and (given or use):
         flag = next(iter(given), "use").replace("_", "-")
         raise ModsearchError(f"--{flag} does not apply to this task, whose space is given by slots")
@@ -216,7 +225,10 @@ def _space_options(
     if use:
         if not (ids := _items(use, database)):
             raise ModsearchError("--use names no module")
-        options = replace(options, use=tuple(dict.fromkeys(_known("--use", id_, database) for id_ in ids)))
+        try:
+            options = replace(options, use=matching_ids(database, ids))
+        except ModsearchError as error:
+            raise ModsearchError(f"--use: {error}") from None
     return replace(options, stock=_stock(stock, database)) if stock else options
 
 

@@ -41,6 +41,7 @@ def command(
     max_links_between_joints: options.MaxLinksBetweenJointsOption = None,
     max_links_before_first_joint: options.MaxLinksBeforeFirstJointOption = None,
     max_links_after_last_joint: options.MaxLinksAfterLastJointOption = None,
+    max_modules: options.MaxModulesOption = None,
 ) -> None:
     """Rank the arms that can do a task."""
     narrowed = listing.space_flags(locals())

@@ -56,7 +56,7 @@ def search(
         n_jobs: The number of worker processes; -1 for every core, once that pays.
         seed: Seeds the random starts, the evolution and the motion planner.
         pareto: Two or more metrics, in place of `rank_by`, whose whole Pareto front is listed.
-        time_limit: In seconds, without compiling and launching workers.
+        time_limit: In seconds, without compiling and launching workers. The task's if None.
         budget: The most assemblies to evaluate.
         out: A folder in which the run is stored, and from which the same call resumes.
         plain: Take the slow reference screen, on Pinocchio, in place of the compiled one.
@@ -66,6 +66,7 @@ def search(
         The arms, best first, and what became of the rest of the space.
     """
     check_task(task)
+    time_limit = task.time_limit if time_limit is None else time_limit
     _check_options(n_jobs, seed, time_limit, budget)
     space = task.space if space is None else space
     expect(space, Space, "the space", "a Space, such as Space(db)")

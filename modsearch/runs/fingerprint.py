@@ -16,6 +16,7 @@ from modsearch.space.options import SpaceOptions
 
 # These decide no verdict, or are hashed where they take effect.
 _APART = {"name", "goals", "obstacles", "database", "space_options", "overrides", "joint_stiffness", "rank_by"}
+_APART |= {"distinct", "time_limit"}
 _TASK_KEYS = {"bases": "base", "stops": "order of the motion"}
 
 
@@ -24,7 +25,7 @@ def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
     task = problem.task
     slots = options.slots and [sorted(set(slot), key=str) for slot in options.slots]
     parts: dict[str, Any] = {
-        "the space": (options.rules, slots, options.stock),
+        "the space": (options.rules, slots, options.stock, *filter(None, [options.max_modules])),
         "the seed": problem.seed,
         "the rule for self-collision": problem.rule,
         "the order of the goals": [goal.name for goal in task.goals],

@@ -52,6 +52,21 @@ def explore(
     )
 
 
+def at_most(automaton: Automaton, modules: int) -> Automaton:
+    """Only the assemblies that have at most so many modules. A state also says how many more may come."""
+    longest = [0] * len(automaton.edges)
+    for state in reversed(range(len(longest))):
+        longest[state] = max((1 + longest[to] for to in automaton.edges[state].values()), default=0)
+
+    def moves(state: Any) -> Iterator[tuple[Module, Hashable]]:
+        number, room = state
+        for module, to in automaton.edges[number].items() if room else ():
+            # Room that cannot be used would only tell equal states apart.
+            yield module, (to, min(room - 1, longest[to]))
+
+    return explore((0, modules), moves, lambda state: automaton.accepting[state[0]])
+
+
 def rules_automaton(modules: Sequence[Module], rules: Rules) -> Automaton:
     """A state is the open connector, the joints so far, the links in this run, and whether it is the first."""
     takers: dict[Any, list[Module]] = {}

@@ -45,7 +45,7 @@ class Sentences:
         stock = self._stock
         others = self._open_count(sentence[:place] + sentence[place + 1 :])
         for choice, count in self._decide(cast(Symbol, sentence[place]))[1]:
-            used = Counter(item for item in sentence + choice if isinstance(item, Module)) if stock.limits else {}
+            used = Counter(item for item in sentence + choice if isinstance(item, Module)) if stock.is_limited else {}
             yield choice, stock.value(stock.multiply(count, others), used)
 
     def _open_count(self, sentence: Sentence) -> Count:

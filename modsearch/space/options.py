@@ -37,10 +37,17 @@ class Rules:
 class SpaceOptions:
     """A task's space: `slots` if given, else `rules` over the ids in `use` (all, if None).
 
-    `stock` pairs an id with the pieces owned; other modules may repeat without limit.
+    `stock` pairs an id with the pieces owned; other modules may repeat without limit. `max_modules` counts
+    every piece of an arm, with its base and its end effector.
     """
 
     rules: Rules = Rules()
     use: tuple[str, ...] | None = None
     slots: Slots | None = None
     stock: tuple[tuple[str, int], ...] = ()
+    max_modules: int | None = None
+
+    def __post_init__(self) -> None:
+        most = self.max_modules
+        if most is not None and (isinstance(most, bool) or not hasattr(most, "__index__") or most < 1):
+            raise ModsearchError(f"max_modules must be a whole number from 1 up, not {most!r}")

@@ -10,10 +10,11 @@ from modsearch.errors import ModsearchError, expect
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
-from modsearch.space.automaton import Automaton, rules_automaton, slots_automaton
+from modsearch.space.automaton import Automaton, at_most, rules_automaton, slots_automaton
 from modsearch.space.grammar import AutomatonGrammar, Grammar, RulesGrammar
 from modsearch.space.indexing import Sentences
 from modsearch.space.options import MAX_SLOTS, Rules, SpaceOptions
+from modsearch.space.patterns import matching_ids
 from modsearch.space.stock import Stock
 
 Pieces = Mapping[Any, int] | None
@@ -37,6 +38,7 @@ class Space:
         max_links_before_first_joint: The most link modules between the base and the first joint module.
         max_links_after_last_joint: The most link modules between the last joint module and the end effector.
         stock: The pieces owned, by module id. Other modules may repeat freely.
+        max_modules: The most modules in an arm, with its base and its end effector.
     """
 
     def __init__(
@@ -49,6 +51,8 @@ class Space:
         max_links_before_first_joint: int = 0,
         max_links_after_last_joint: int = 0,
         stock: Pieces = None,
+        *,
+        max_modules: int | None = None,
     ) -> None:
         expect(db, Database, "the first argument", "a Database, such as load_db('hebi')")
         rules = Rules(
@@ -60,16 +64,19 @@ class Space:
             max_links_after_last_joint,
         )
         self.db = db
-        self.options = SpaceOptions(rules, stock=_checked_stock(db, stock))
+        self.options = SpaceOptions(rules, stock=_checked_stock(db, stock), max_modules=max_modules)
 
     @classmethod
-    def from_slots(cls, db: Database, slots: Iterable[Iterable[Any]], stock: Pieces = None) -> "Space":
+    def from_slots(
+        cls, db: Database, slots: Iterable[Iterable[Any]], stock: Pieces = None, *, max_modules: int | None = None
+    ) -> "Space":
         """Make the space of arms that take one module from each slot.
 
         Args:
             db: The modules.
             slots: The ids that each place in the arm allows, base first. None among them leaves the place empty.
             stock: The pieces owned, by module id. Other modules may repeat freely.
+            max_modules: The most modules in an arm.
 
         Returns:
             A space in which a sequence of modules counts once, and only if it mates.
@@ -79,7 +86,7 @@ class Space:
         if len(lists) > MAX_SLOTS:
             raise ModsearchError(f"a space has at most {MAX_SLOTS} slots, not {len(lists)}")
         ids = tuple(tuple(None if id_ is None else db[id_].id for id_ in slot) for slot in lists)
-        return space_from_options(db, SpaceOptions(slots=ids, stock=_checked_stock(db, stock)))
+        return space_from_options(db, SpaceOptions(slots=ids, stock=_checked_stock(db, stock), max_modules=max_modules))
 
     @property
     def size(self) -> int:
@@ -156,6 +163,11 @@ class Space:
     @cached_property
     def automaton(self) -> Automaton:
         """The space as the search reads it. It leaves out modules of which there is none, but no other stock."""
+        most = self.options.max_modules
+        return self._any_length if most is None else at_most(self._any_length, most)
+
+    @cached_property
+    def _any_length(self) -> Automaton:
         if self.options.slots is None:
             return rules_automaton(self._usable, self.options.rules)
         entries = [None, *self._usable]
@@ -165,7 +177,7 @@ class Space:
     def _grammar(self) -> Grammar:
         if self.options.slots is None:
             return RulesGrammar(self._usable, self.options.rules)
-        return AutomatonGrammar(self.automaton)
+        return AutomatonGrammar(self._any_length)
 
     @cached_property
     def _sentences(self) -> Sentences:
@@ -174,7 +186,7 @@ class Space:
             m: (m.kind, m.dof, m.inlet.plug, m.outlet.plug, tuple(m.id in slot for slot in slots)) for m in self._usable
         }
         limits = {self.db[id_]: pieces for id_, pieces in self.options.stock if pieces and id_ in self.db}
-        return Sentences(self._grammar.start, Stock(limits, roles))
+        return Sentences(self._grammar.start, Stock(limits, roles, self.options.max_modules))
 
     def _assembly(self, modules: tuple[Module, ...]) -> Assembly:
         return Assembly(modules, self.db.ignore_collisions, self.db.name, self.db.known_ids)
@@ -184,7 +196,7 @@ def space_from_options(db: Database, options: SpaceOptions) -> Space:
     """The space that a task's options describe."""
     for id_ in [id_ for slot in options.slots or () for id_ in slot if id_ is not None]:
         db[id_]  # raises for an unknown id
-    space = Space(db if options.use is None else db.subset(options.use))
+    space = Space(db if options.use is None else db.subset(matching_ids(db, options.use)))
     space.options = options
     return space
 

@@ -1,7 +1,8 @@
 """Counting under a limited stock, without listing.
 
 Modules that can stand in for each other form a group. A `Polynomial` counts sequences by how many places each
-group fills; the ways to fill those places from the pieces left are then a matter of binomials.
+group fills; the ways to fill those places from the pieces left are then a matter of binomials. Under a limit on
+an arm's modules, it also counts them by their length.
 """
 
 from collections.abc import Hashable, Mapping
@@ -26,8 +27,10 @@ Count = int | Polynomial
 class Stock:
     """Arithmetic on counts. Without limits they are ordinary integers."""
 
-    def __init__(self, limits: Mapping[Module, int], roles: Mapping[Module, Hashable]) -> None:
-        self.limits = dict(limits)
+    def __init__(
+        self, limits: Mapping[Module, int], roles: Mapping[Module, Hashable], max_modules: int | None = None
+    ) -> None:
+        self.limits, self.is_limited = dict(limits), bool(limits) or max_modules is not None
         limited_roles = dict.fromkeys(roles[module] for module in limits)
         self._groups = [[module for module in roles if roles[module] == role] for role in limited_roles]
         self._weights: dict[Module, Count] = {}
@@ -39,6 +42,12 @@ class Stock:
             pieces = sum(limits.get(module, _MASK) for module in group)
             self._headroom += max(_MASK // 2 - pieces, 0) << shift
             self._top_bits += 1 << (shift + _BITS - 1)
+        self._length_shift, self._longest = _BITS * len(self._groups), min(max_modules or _MASK, _MASK // 2)
+        if max_modules is not None:
+            one_more = Polynomial({1 << self._length_shift: 1})
+            self._weights = {module: self.multiply(self.weight(module), one_more) for module in roles}
+            self._headroom += (_MASK // 2 - self._longest) << self._length_shift
+            self._top_bits += 1 << (self._length_shift + _BITS - 1)
 
     def weight(self, module: Module) -> Count:
         """What one place filled by `module` counts for. The first of a limited group stands for them all."""
@@ -71,8 +80,9 @@ class Stock:
         """How many of the sequences in `count` can be built once the pieces in `used` are gone."""
         if any(pieces > self.limits[module] for module, pieces in used.items() if module in self.limits):
             return 0
+        room = self._longest - sum(used.values())
         if isinstance(count, int):
-            return count
+            return count if room >= 0 else 0
         left = [
             tuple(sorted(self.limits[m] - used.get(m, 0) if m in self.limits else _MASK for m in group))
             for group in self._groups
@@ -80,6 +90,7 @@ class Stock:
         return sum(
             value * prod(_fillings(key >> _BITS * n & _MASK, pieces) for n, pieces in enumerate(left))
             for key, value in count.items()
+            if key >> self._length_shift <= room
         )
 
 

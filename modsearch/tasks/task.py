@@ -138,6 +138,8 @@ class Task:
         moving_torque: Which torque limit counts in motion; the same as at rest if None.
         rms_torque: Which limits the root mean square over the motion, if any does.
         closed: Whether the motion ends in the posture in which it began.
+        distinct: `layout` if a search lists only the best arm of each layout, else `none`.
+        time_limit: The seconds after which a search stops, unless it is given its own limit.
     """
 
     goals: tuple[Goal, ...]
@@ -162,6 +164,8 @@ class Task:
     moving_torque: Rating | None = None
     rms_torque: Rating | None = None
     closed: bool = False
+    distinct: str = "none"
+    time_limit: float | None = None
 
     @cached_property
     def space(self) -> "Space":

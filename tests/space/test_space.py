@@ -111,6 +111,39 @@ def test_slots_match_brute_force(data, db):
     check_laws(ms.Space.from_slots(db, slots, stock), expected, stock)
 
 
+@settings(max_examples=120)
+@given(st.data(), databases(), rule_sets(), st.integers(1, 8))
+def test_max_modules_keeps_the_short_arms_in_their_order(data, db, rules, most):
+    stock = data.draw(stocks(db))
+    space, whole = ms.Space(db, *rules, stock=stock, max_modules=most), ms.Space(db, *rules, stock=stock)
+    check_laws(space, {ids for ids in brute_force(db, rules, stock) if len(ids) <= most}, stock)
+    assert list(space) == [arm for arm in whole if len(arm.modules) <= most]
+    assert all((arm in space) == (len(arm.modules) <= most) for arm in whole.sample(4))
+    assert all(len(arm.modules) <= most for arm in pickle.loads(pickle.dumps(space)).sample(4))
+
+
+def test_max_modules_goes_with_slots():
+    db, slots = ms.load_db("hebi"), ["X-base", ["X5-1", "X5-4"], ["X5LightLeft", None], ["X5-1", None], "X-tool"]
+    assert ms.Space.from_slots(db, slots).size == 4
+    expected = {arm.module_ids for arm in ms.Space.from_slots(db, slots) if len(arm.modules) <= 4}
+    assert len(expected) == 2
+    check_laws(ms.Space.from_slots(db, slots, max_modules=4), expected, {})
+    check_laws(ms.make_task(modules=db, space={"slots": slots, "max_modules": 4}).space, expected, {})
+
+
+def test_patterns_name_the_modules_to_use():
+    db = ms.load_db("hebi")
+    space = ms.make_task(modules=db, space={"use": ["X-*", "X[58]-?", "X5LightLeft", "X5-1"]}).space
+    assert set(space.db.by_id) == {"X-base", "X-tool", "X5-1", "X5-4", "X5-9", "X8-3", "X8-9", "X5LightLeft"}
+    with pytest.raises(ms.ModsearchError, match=r"space.use\[1\].*matches 'x\*'; upper and lower case"):
+        ms.make_task(modules=db, space={"use": ["X-base", "x*"]})
+
+
+def test_an_id_is_no_pattern():
+    bases = [Module(id_, Connector("base", "female", EYE), Connector("a", "male", EYE)) for id_ in ("b[1]", "b1")]
+    assert list(ms.make_task(modules=ms.Database(tuple(bases)), space={"use": ["b[1]"]}).space.db.by_id) == ["b[1]"]
+
+
 def test_indices_beyond_64_bits():
     space = ms.Space(ms.load_db("hebi"), 14, 14)
     assert space.size > 2**64
@@ -134,6 +167,7 @@ def test_an_arm_outside_the_space_has_no_index():
     ("options", "message"),
     [
         ({"min_dof": 4, "max_dof": 3}, "min_dof"),
+        ({"max_modules": 0}, "max_modules must be a whole number from 1 up"),
         ({"max_dof": 10**6}, "from 0 to 24"),
         ({"stock": {"X5-1": -1}}, "whole number"),
         ({"stock": {"X5-2": 1}}, "no module 'X5-2'"),

@@ -17,6 +17,7 @@ from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskR
 from modsearch.geometry.enclosure import is_closed
 from modsearch.robot.database import Database
 from modsearch.space.options import Rules, SpaceOptions
+from modsearch.space.patterns import matching_ids
 from modsearch.tasks.overrides import Override, count_fault
 from modsearch.tasks.paths import squared_up
 from modsearch.tasks.task import Obstacle, Stop, Task
@@ -54,6 +55,8 @@ def read_native_task(
         max_tool_speed=record.max_tool_speed or math.inf,
         require=require,
         rank_by=tuple(dict.fromkeys(record.rank_by)),
+        distinct=record.distinct,
+        time_limit=record.time_limit,
     )
 
 
@@ -89,7 +92,10 @@ def _check_id(document: Document, location: Location, id_: str | None, database:
 
 def _space_options(document: Document, space: SpaceRecord, database: Database | None) -> SpaceOptions:
     for number, used in enumerate(space.use or ()):
-        _check_id(document, ("space", "use", number), used, database)
+        try:
+            matching_ids(database, [used])
+        except ModsearchError as error:
+            raise document.error(("space", "use", number), str(error)) from None
     for place, slot in enumerate(space.slots or ()):
         for number, id_ in enumerate(slot):
             _check_id(document, ("space", "slots", place, number), id_, database)
@@ -102,9 +108,10 @@ def _space_options(document: Document, space: SpaceRecord, database: Database | 
         raise document.error(("space", str(error).split()[0]), str(error)) from None
     return SpaceOptions(
         rules,
-        use=None if space.use is None else tuple(dict.fromkeys(space.use)),
+        use=None if space.use is None else matching_ids(database, space.use),
         slots=None if space.slots is None else tuple(tuple(dict.fromkeys(slot)) for slot in space.slots),
         stock=tuple(sorted(stock.items())),
+        max_modules=space.max_modules,
     )
 
 

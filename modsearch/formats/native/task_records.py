@@ -58,7 +58,8 @@ class SpaceRecord(Record):
     max_links_after_last_joint: Count = Field(
         Rules.max_links_after_last_joint, description="The most links before the end effector."
     )
-    use: list[Text] | None = Field(None, description="The ids to build from; all if absent.")
+    use: list[Text] | None = Field(None, description="The ids to build from, or patterns such as X*; all if absent.")
+    max_modules: Count | None = Field(None, description="The most modules in an arm, with base and end effector.")
     slots: list[Many[Text | None]] | None = Field(
         None, description="One list of ids per place, base first; null leaves the place empty."
     )
@@ -68,6 +69,8 @@ class SpaceRecord(Record):
     def _check_slots(self) -> Self:
         if self.use == []:
             raise BadValue("names no module; leave 'use' out to use them all", "use")
+        if self.max_modules == 0:
+            raise BadValue("an arm has at least one module; leave 'max_modules' out for no limit", "max_modules")
         if self.slots is None:
             return self
         if clash := [key for key in (*RULE_NAMES, "use") if key in self.model_fields_set]:
@@ -143,6 +146,10 @@ class TaskRecord(Record):
     max_tool_speed: PositiveLimit | None = Field(None, description="m/s, throughout the motion.")
     require: Requirements = Field({}, description="Metric → {min, max}.")
     rank_by: Many[Metric] = Field(["mass"], description="A metric, or a list whose later entries break ties.")
+    distinct: Annotated[Literal["layout", "none"], choice("layout", "none")] = Field(
+        "none", description="With layout, a search lists the best arm of each layout."
+    )
+    time_limit: PositiveLimit | None = Field(None, description="s, after which a search lists the best so far.")
 
     @model_validator(mode="after")
     def _check_lists(self) -> Self:
