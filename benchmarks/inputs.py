@@ -24,7 +24,7 @@ def shared(name: str) -> Path:
 
 
 def shared_task(name: str) -> Task:
-    """One of the IMPROV tasks."""
+    """One of the reference tasks."""
     with warnings.catch_warnings(action="ignore", category=ms.ModsearchWarning):
         return ms.load_task(shared(f"tasks/{name}.yaml"))
 

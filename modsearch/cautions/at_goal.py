@@ -107,8 +107,11 @@ def _singular(arms: ArmsAtGoal) -> Drawn:
     if not (constrained := np.concatenate(rows, axis=-2)).size:
         return
     gains = np.linalg.svd(constrained, compute_uv=False)
-    shares = (gains[..., -1] / np.maximum(gains[..., 0], 1e-300)).min(axis=1)
-    varied = arms.goal.region or arms.goal.uncertainty
+    gains = gains / np.maximum(gains[..., :1], 1e-300)
+    if varied := arms.goal.region or arms.goal.uncertainty:
+        # An arm that does all those poses with no means to tilt the tool, as a SCARA does, needs none.
+        gains[..., 3:] = np.where(gains[..., 3:].max(axis=1, keepdims=True) < 1 / NEAR_SINGULAR, 1.0, gains[..., 3:])
+    shares = gains.min(axis=(1, 2))
     topic, most = (_SINGULAR_WITHIN, NEAR_SINGULAR_WITHIN) if varied else (_SINGULAR, NEAR_SINGULAR)
     for arm in np.flatnonzero(shares < 1 / most).tolist():
         how = f"moves {1 / max(shares[arm], 1e-4):.0f} times less in one direction than in another"

@@ -184,7 +184,7 @@ def collision_test(scene: Any, *, many: bool = False) -> AllFree:
 
     def by_stretches(q: Array) -> bool:
         stretches = (q[start : start + _SHORT] for start in range(0, len(q), _SHORT))
-        return all(clearance.clear(part if len(part) > 1 else part[[0, 0]]) or by_coal(part) for part in stretches)
+        return all(clearance.proves_free(part) or by_coal(part) for part in stretches)
 
     return by_stretches
 

@@ -83,6 +83,10 @@ class Clearance:
             order[0], order[place] = hit, order[0]
         return hit < 0
 
+    def proves_free(self, path: Array) -> bool:
+        """As `clear`, for postures (m ≥ 1, n) of which not even the first is known to be free."""
+        return bool(self.spare(path[:1], 10 * _TOLERANCE).all()) and (len(path) == 1 or self.clear(path))
+
     def spare(self, postures: Array, most: float) -> Array:
         """For each pair, a distance beyond its margin of up to `most` (m) that all `postures` (m, n) keep."""
         gaps = np.full(len(self._margins), most)

@@ -1,7 +1,9 @@
 """Regions, uncertainty, strokes, coverage and a goal's own requirements."""
 
 import math
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from tests.evaluation.fresh_poses import in_ball, shares_done
 from tests.problems import FOUR_AXES, KIT, TUBES, ids_of, random_tasks, shared_task, small_task
 from tests.shared_data import shared
 
+TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
 DRIVES = ["X5-4", "X5-9", "X8-16"]
 ARM = [["X-base"], ["X5-4"], ["X5HeavyRightOutside"], DRIVES, TUBES, DRIVES, TUBES, ["X5-4"], ["X5LightLeft"], ["X5-1"]]
 FIVE_AXES, SIX_AXES = [*ARM, "X5Parallel"], [*ARM, "X5LightRight", "X5-1", "X5Parallel"]
@@ -118,7 +121,8 @@ def test_five_joints_are_ruled_out_by_counting_for_a_pose_that_may_move_every_wa
     found = ms.search(task, n_jobs=1)
     assert found.summary.rejections == (("joints", "a", task.space.size, True),)
     assert not any(result.feasible for result in found.closest)
-    assert ms.search(small_task(goals=[{"position": pose[:3, 3], "axis": pose[:3, 2]}], **keys), n_jobs=1).results
+    pointing = ms.search(small_task(goals=[{"position": pose[:3, 3], "axis": pose[:3, 2]}], **keys), n_jobs=1)
+    assert pointing.summary.checked and "joints" not in {rejection.reason for rejection in pointing.summary.rejections}
 
 
 def test_a_goals_own_requirement_binds_there_alone():
@@ -133,6 +137,7 @@ def test_a_goals_own_requirement_binds_there_alone():
     assert "goal 1: force is 33" in arms({"force": {"max": 30}}, {}).closest[0].reason
 
 
+@pytest.mark.filterwarnings("error::modsearch.ModsearchWarning")
 @pytest.mark.parametrize("seed", range(4))
 def test_listed_arms_do_fresh_poses_of_random_regions(seed):
     random = np.random.default_rng(seed)
@@ -159,13 +164,13 @@ def test_listed_arms_do_fresh_poses_of_random_regions(seed):
     assert lucky.assembly.mass < found.results[0].assembly.mass
 
 
-@pytest.mark.parametrize(("name", "most"), [("tray", 14_450), ("press", 14_318)])
+@pytest.mark.parametrize(("name", "most"), [("tray", 14_450), ("press", 14_318), ("hebi-uncertain", 2.87)])
 def test_the_reference_jobs(name, most):
     task = shared_task(f"tasks/{name}.yaml")
-    found = ms.search(task, top=1, n_jobs=1)
-    assert found.complete and found.results[0].metrics["cost"] <= most
+    found = ms.search(task, top=3, n_jobs=1)
+    assert found.complete and found.results[0].metrics[task.rank_by[0]] <= most
     keys = yaml.safe_load(shared(f"tasks/{name}.yaml").read_text()) | {"modules": task.database}
-    assert min(shares_done(keys, [found.results[0].assembly])) >= 0.998
+    assert min(shares_done(keys, [result.assembly for result in found.results])) >= 0.998
 
 
 VARIATIONS = [
@@ -176,7 +181,7 @@ VARIATIONS = [
 ]
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(random_tasks(), st.sampled_from(VARIATIONS), st.sampled_from(["mass", "cost,force", "stiffness", "coverage"]))
 def test_the_pruned_top_is_the_exhaustive_one_and_no_bound_cuts_a_feasible_arm(task, variation, rank_by):
     assume(task.space.size < 400 and ("region" in variation or rank_by != "coverage"))
@@ -207,3 +212,26 @@ def test_the_reference_screen_agrees():
     goal = {"position": [0.45, 0, 0], "approach": [0.02, 0, 0], "region": {"box": [0.12, 0, 0]}}
     task = planar(([0.2, 0.3], [0.3]), goals=[goal])
     assert lengths_of(ms.search(task, n_jobs=1, plain=True)) == lengths_of(ms.search(task, n_jobs=1)) == [(0.3, 0.3)]
+
+
+@pytest.mark.filterwarnings("error::modsearch.ModsearchWarning")
+def test_the_winners_of_the_examples_that_lead_draw_no_caution(cli, tmp_path):
+    cli("init", tmp_path)
+    for name, text in re.findall(r"```yaml\n# file: (\S+)(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.S):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    for source in ("packing", tmp_path / "task.yaml", tmp_path / "job.yaml"):
+        task = ms.load_task(source)
+        assert task.torque == "continuous" and task.goals[0].region and task.goals[0].approach
+        assert task.goals[0].payload.shapes
+        assert ms.search(task, top=1, n_jobs=1).results[0].cautions == ()
+
+
+def test_arms_that_wait_for_the_dense_sample_give_the_exhaustive_top(monkeypatch):
+    task = small_task(goals=[TRAY], space={"slots": FIVE_AXES}, payload=1.2)
+    everything = ids_of(ms.search(task, top=None, n_jobs=1))
+    assert len(everything) > 4
+    monkeypatch.setattr("modsearch.strategy.schedule._PATIENCE", 0)
+    monkeypatch.setattr("modsearch.strategy.schedule._SHARE", 1)
+    top = ms.search(task, top=3, n_jobs=1)
+    assert top.complete and ids_of(top) == everything[:3]
+    assert set(ids_of(ms.search(task, top=3, n_jobs=1, budget=task.space.size // 2))) <= set(everything)

@@ -22,10 +22,10 @@ modules:
   - id: "turn-{size}"
     family:
       model:
-        - {size: small, kg: 0.5, torque: 10, spring: 3000, price: 600}
-        - {size: large, kg: 1.1, torque: 35, spring: 10000, price: 1100}
+        - {size: small, kg: 0.5, torque: 10, steady: 6, spring: 3000, price: 600}
+        - {size: large, kg: 1.1, torque: 35, steady: 20, spring: 10000, price: 1100}
     inlet: flange
-    outlet: {position: [0, 0, 0.08]}
+    outlet: {position: [0, 0, 0.08], max_moment: 4 * torque}   # N·m that its bearing can carry
     mass: 0.8 * kg
     shapes: {cylinder: [0.04, 0.06], position: [0, 0, 0.03]}
     joints:
@@ -33,6 +33,7 @@ modules:
         axis: [0, 0, 1]
         range: [-180 deg, 180 deg]
         peak_torque: torque          # N·m
+        continuous_torque: steady
         max_speed: 180 deg           # per second
         stiffness: spring            # N·m/rad
         mass: 0.2 * kg               # what the joint moves
@@ -42,10 +43,10 @@ modules:
   - id: "bend-{size}"
     family:
       model:
-        - {size: small, kg: 0.6, torque: 10, spring: 3000, price: 650}
-        - {size: large, kg: 1.3, torque: 35, spring: 10000, price: 1200}
+        - {size: small, kg: 0.6, torque: 10, steady: 6, spring: 3000, price: 650}
+        - {size: large, kg: 1.3, torque: 35, steady: 20, spring: 10000, price: 1200}
     inlet: flange
-    outlet: {position: [0, 0, 0.12]}
+    outlet: {position: [0, 0, 0.12], max_moment: 4 * torque}
     mass: 0.8 * kg
     shapes: {box: [0.06, 0.08, 0.08], position: [0, 0, 0.04]}
     joints:
@@ -53,6 +54,7 @@ modules:
         axis: [0, 1, 0]
         range: [-120 deg, 120 deg]
         peak_torque: torque
+        continuous_torque: steady
         max_speed: 180 deg
         stiffness: spring
         mass: 0.2 * kg

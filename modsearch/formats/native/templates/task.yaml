@@ -13,24 +13,33 @@ space:
   # stock: {bend-large: 1}    # pieces owned; other modules may repeat freely
 
 base: {position: [0, 0, 0], rpy: [0, 0, 0]}
-payload: 1.0                  # kg at the tool
-tolerance: {position: 0.001, orientation: 1 deg}
+payload:                      # what the tool carries, in its own frame
+  mass: 0.5
+  shapes: {box: [0.05, 0.05, 0.04]}
+torque: {hold: continuous, move: peak}   # the joints must hold still for hours without overheating
+tolerance: {position: 0.002, orientation: 1 deg}   # how far the tool may be from a goal
+uncertainty: {position: 0.01}                      # how far a goal may be from where it is stated
 
 # `axis` is where the tool's z points, with any roll. Give `rpy` in its place for a full
 # orientation, or neither for any.
 goals:
   - name: pick
-    position: [0.45, -0.2, 0.05]
+    position: [0.4, -0.2, 0.04]
+    region: {box: [0.1, 0.15, 0.04]}   # the part may lie anywhere in this
     axis: [0, 0, -1]
+    approach: 0.03            # a straight stroke along the tool's z, in and out
+    touches: [table]          # the part rests on it
   - name: place
-    position: [0.3, 0.4, 0.2]
+    position: [0.3, 0.35, 0.18]
     axis: [0, 0, -1]
+    approach: 0.03
     force: [0, 0, -15]        # N that the tool exerts, in world axes
+    touches: [fixture]
 
 # A box has full edge lengths, and its position is its centre. There are also cylinder, sphere and mesh.
 obstacles:
   - {name: table, box: [1.6, 1.6, 0.04], position: [0, 0, -0.02]}
-  - {name: fixture, box: [0.15, 0.15, 0.16], position: [0.3, 0.4, 0.08]}
+  - {name: fixture, box: [0.15, 0.15, 0.16], position: [0.3, 0.35, 0.08]}
 
 # motion: true                # also plan a timed motion, which gives cycle_time and energy
 # require: {force: {min: 10}, cost: {max: 5000}}
