@@ -24,10 +24,12 @@ def carried_shapes(task: Task, before: int, after: int) -> tuple[Shape, ...]:
 
 
 def _same(first: tuple[Shape, ...], second: tuple[Shape, ...]) -> bool:
-    return first is second or (
-        len(first) == len(second)
-        and all(
-            (a.kind, a.size, a.mesh) == (b.kind, b.size, b.mesh) and np.allclose(a.pose, b.pose, 0, 1e-9)
-            for a, b in zip(first, second, strict=True)
-        )
-    )
+    return first is second or (len(first) == len(second) and all(map(_same_shape, first, second)))
+
+
+def _same_shape(first: Shape, second: Shape) -> bool:
+    if (first.kind, first.size) != (second.kind, second.size) or not np.allclose(first.pose, second.pose, 0, 1e-9):
+        return False
+    # A stored run has a copy of a mesh for each goal.
+    one, two = ([piece.vertices for piece in shape.mesh.pieces] if shape.mesh else [] for shape in (first, second))
+    return len(one) == len(two) and all(map(np.array_equal, one, two))

@@ -16,7 +16,7 @@ from modsearch.tasks.carrying import carried_shapes
 from modsearch.tasks.task import Goal, Payload, Task
 from tests.collision.brute_force import BruteForceScene
 from tests.motion.trials import elbow_arm, flat_arm, plan, task_through
-from tests.robot.toy_arms import box
+from tests.robot.toy_arms import box, meshed
 
 TIN = {"mass": 0.8, "shapes": {"cylinder": [0.04, 0.08], "position": [0, 0, 0.02]}}
 SIZES = {"t": 0.1, "b": 0.2}
@@ -59,6 +59,14 @@ def test_an_object_rides_from_where_it_is_taken_up_to_where_it_is_put_down(held,
     task = Task(tuple(Goal("", (), payload) for payload in payloads), closed=closed)
     moves = [carried_shapes(task, number, (number + 1) % len(held)) for number in range(len(carried))]
     assert [shapes[0].size[0] if shapes else None for shapes in moves] == [SIZES.get(what) for what in carried]
+
+
+def test_meshes_are_the_same_object_if_their_triangles_are():
+    def put_down(*edges):
+        payloads = [*(Payload(shapes=(meshed(box([edge] * 3)),)) for edge in edges), Payload()]
+        return not carried_shapes(Task(tuple(Goal("", (), payload) for payload in payloads)), 1, 2)
+
+    assert put_down(0.1, 0.1) and not put_down(0.1, 0.2)
 
 
 def test_a_post_beyond_the_arm_stops_only_the_moves_with_the_payload():
