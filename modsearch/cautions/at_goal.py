@@ -82,7 +82,7 @@ def cautions_at_goal(arms: ArmsAtGoal) -> Drawn:
 
 def _inaccurate(arms: ArmsAtGoal) -> Drawn:
     limits = [r.high for r in (*arms.task.require, *arms.goal.require) if r.metric == "position_error"]
-    if min(limits, default=math.inf) < math.inf or "position_error" not in arms.measured.metrics:
+    if min(limits, default=math.inf) < math.inf:
         return
     errors, tolerance = arms.measured.metrics["position_error"].max(axis=1), _position_tolerance(arms.goal.targets[0])
     for arm in np.flatnonzero(errors > max(tolerance, 1e-9)).tolist():
@@ -140,13 +140,13 @@ def _unrated(arms: ArmsAtGoal) -> Drawn:
     turns = [joint.type == "revolute" for joint in arms.assemblies[0].chain.joints]
     ratings = [
         [
-            (min(m.inlet.max_force, m.outlet.max_force), min(m.inlet.max_moment, m.outlet.max_moment))
+            (min(m.inlet.max_moment, m.outlet.max_moment), min(m.inlet.max_force, m.outlet.max_force))
             for m in assembly.modules
             for _ in m.joints
         ]
         for assembly in arms.assemblies
     ]
-    if not (unrated := np.isinf(ratings).all(axis=-1) | np.isinf(ratings)[..., 1] & turns).any():
+    if not (unrated := np.isinf(np.where(turns, *np.array(ratings).transpose(2, 0, 1)))).any():
         return
     loads = cross_loads(arms)
     shares = unrated * loads / np.maximum(arms.figures("peak_torque"), 1e-9)

@@ -23,8 +23,10 @@ _STROKE = Topic("fragile", f"cannot move {_FAR} along the force at {{goals}}", "
 _FLAT = Topic(
     "fragile", f"cannot move {_FAR} out of the thin region of {{goals}}", "thicken the `region`, or add `uncertainty`"
 )
-_CAUSES = {
+# Why a goal that is reached is not done.
+CAUSES = {
     Reason.TORQUE: "a joint is then overloaded",
+    Reason.CONNECTOR: "a connector is then past its rating",
     Reason.REQUIRE: "a requirement is then not met",
     Reason.COLLISION: "it then collides",
 }
@@ -42,7 +44,7 @@ class Move(NamedTuple):
         """For an arm that fails here."""
         along = ", ".join(f"{value + 0.0:g}" for value in self.direction.round(2))
         why = {_STROKE: ", against its force", _FLAT: ", out of its thin region"}.get(self.topic, "")
-        cause = _CAUSES.get(reason, "no posture then reaches it")
+        cause = CAUSES.get(reason, "no posture then reaches it")
         finding = f"The arm fails if '{self.goal.name}' moves {_FAR} along ({along}){why}: {cause}"
         return self.topic.caution(self.goal.name, finding)
 

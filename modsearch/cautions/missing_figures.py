@@ -15,7 +15,11 @@ from modsearch.tasks.task import Task
 # m. A module shorter than this may be a mere frame, which needs neither shape nor mass.
 SHORT = 0.02
 
-_NO_SHAPES = Topic("no_shapes", "include{s} modules without shapes, which pass through anything", "give them `shapes`")
+_NO_SHAPES = Topic(
+    "no_shapes",
+    "include{s} modules without shapes, which pass through anything",
+    "give them `shapes`, or a DH table `link_radius`",
+)
 _BARE_PAYLOAD = Topic(
     "no_shapes", "take{s} a payload without shapes among obstacles, through which it may pass", "add `payload.shapes`"
 )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.cautions.fragile import Move, moved, moves_of
+from modsearch.cautions.fragile import CAUSES, Move, moved, moves_of
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.geometry.shapes import Shape
@@ -24,7 +24,6 @@ from modsearch.tasks.task import Goal
 
 # m. The radius of a ball that stands for the tip of a tool, which may have no shape.
 _TIP = 0.002
-_CAUSES_OF_POSTURE = (Reason.TORQUE, Reason.REQUIRE, Reason.COLLISION)
 
 
 class _Fault(NamedTuple):
@@ -65,7 +64,7 @@ class MovedGoals:
             numbers, arms = left.popitem()
             doubted = defaultdict(list)
             for arm, reason, failed, untried in self._faults(goal, {k: moves[k].goal for k in numbers}, arms):
-                if reason not in _CAUSES_OF_POSTURE:
+                if reason not in CAUSES:
                     yield arm, moves[failed[0]].caution(reason)
                 elif (move := next((k for k in failed if not excused(arm, k)), None)) is not None:
                     doubted[move].append((arm, reason, (*failed[failed.index(move) + 1 :], *untried)))

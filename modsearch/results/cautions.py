@@ -103,5 +103,5 @@ def _ranks_text(ranks: list[int]) -> str:
         runs += [run] if len(run) > 2 else [[rank] for rank in run]
     names = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
     if len(runs) > _MOST_RUNS + 1:
-        names[_MOST_RUNS:] = [f"{sum(map(len, runs[_MOST_RUNS:])):,} more"]
+        names[_MOST_RUNS:] = [f"{sum(map(len, runs[_MOST_RUNS:])):,} others"]
     return f"Rank{'s' * (len(ranks) > 1)} {_series(names, 'and')}"

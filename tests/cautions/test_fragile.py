@@ -85,3 +85,11 @@ def test_the_reference_screen_and_every_base_give_the_same():
     for plain in (False, True):
         results = ms.search(task, space, plain=plain, n_jobs=1).results
         assert {r.assembly.module_ids[3]: FRAGILE in drawn(r) for r in results} == {"tube": False, "tube-short": True}
+
+
+def test_a_region_that_may_be_missed_is_not_moved_where_the_arm_misses_it():
+    def covering(x):
+        goal = {"position": [x, 0, 0.2], "axis": DOWN, "region": {"box": [0.4, 0.1, 0]}}
+        return drawn(judged(goal, FLAT, require={"coverage": {"min": 0.1}}))
+
+    assert FRAGILE in covering(0.5) and FRAGILE not in covering(0.65)

@@ -63,6 +63,15 @@ def test_unrated_gives_the_load_of_the_free_body_sum():
         assert text in analysis.to_text()
 
 
+def test_unrated_takes_the_force_across_a_slide():
+    slide = database(rating={}, type="prismatic", range=[0, 0.5], peak_torque=20, continuous_torque=20)
+    goal = {"position": [0, 0, 0.3], "force": [50, 0, 0]}
+    result = judged(goal, ["base", "turn", "tool"], slide)
+    assert "joint 1 (turn) carries 50 N across its axis, 2.5 times" in message(result, "unrated")
+    rated = judged(goal, ["base", "turn", "tool"], slide, overrides={"turn": {"outlet": {"max_force": 99}}})
+    assert "unrated" not in dict(drawn(rated))
+
+
 def test_a_small_load_on_an_unrated_joint_draws_none():
     assert drawn(judged(PICK, db=database(rating={}), payload=1)) == []
 

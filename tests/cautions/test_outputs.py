@@ -21,7 +21,7 @@ MOVED = Topic("fragile", "fail{s} if {goals} moves", "add it")
         ([1, 2], "Ranks 1 and 2 fail"),
         ([1, 2, 3, 4], "Ranks 1 to 4 fail"),
         ([1, 3, 4, 5, 9], "Ranks 1, 3 to 5 and 9 fail"),
-        (range(1, 41, 2), "Ranks 1, 3, 5, 7, 9, 11 and 14 more fail"),
+        (range(1, 41, 2), "Ranks 1, 3, 5, 7, 9, 11 and 14 others fail"),
     ],
 )
 def test_a_line_names_its_ranks(ranks, start):

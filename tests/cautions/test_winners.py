@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 import yaml
 
 import modsearch as ms
@@ -57,6 +58,16 @@ def test_a_press_that_cannot_move_along_its_force():
     assert new.assembly.module_ids == tuple(SIX_AXES) and drawn(new) == []
 
 
+def test_an_overloaded_bearing():
+    # Vertical axes hold any weight without torque, so that only their bearings limit it.
+    goal, keys = {"position": [0.5, 0.1, 0.2]}, {"arm": FLAT, "payload": 5}
+    db = database(rating={}, peak_torque=5, continuous_torque=3)
+    assert "joint 1 (turn) carries" in message(judged(goal, db=db, **keys), "unrated")
+    weak, strong = ({"turn": {"outlet": {"max_moment": moment}}} for moment in (6, 60))
+    assert not judged(goal, db=db, overrides=weak, **keys).feasible
+    assert "unrated" not in dict(drawn(judged(goal, db=db, overrides=strong, **keys)))
+
+
 def test_holding_more_than_the_continuous_torque():
     old = on_shelf()
     text = next(c.message for c in old.cautions if (c.kind, c.goal) == ("continuous_torque", "lower board"))
@@ -68,6 +79,30 @@ def test_a_tin_that_would_pass_through_the_boards():
     assert ("no_shapes", None) in drawn(on_shelf())
     tin = {"mass": 0.8, "shapes": {"cylinder": [0.08, 0.08], "position": [0, 0, 0.01]}}
     assert "payload hits" in on_shelf(payload=tin).reason
+
+
+def test_springs_that_give_far_more_than_the_tolerance():
+    at_motor = {id_: {"encoder": "motor"} for id_ in ("X5-1", "X5-4", "X5-9", "X8-9")}
+    old = on_shelf(overrides=at_motor)
+    worst = max((c for c in old.cautions if c.kind == "position_error"), key=lambda caution: caution.figure)
+    assert worst.figure == pytest.approx(1e3 * old.metrics["position_error"]) and worst.figure > 50
+    assert "the tolerance is 1 mm" in worst.message
+    assert not on_shelf(overrides=at_motor, require={"position_error": {"max": 0.001}}).feasible
+    assert "position_error" not in dict(drawn(on_shelf(overrides=at_motor, require={"position_error": {"max": 1}})))
+
+
+def test_a_table_of_joints_that_goes_through_a_closed_door(tmp_path):
+    rows = [{"d": 0.3, "alpha": "90 deg"}, {"a": 0.4}, {"a": 0.4}]
+    table = {"convention": "standard", "joints": [row | {"peak_torque": 50, "mass": 1} for row in rows]}
+    door = {"name": "door", "box": [0.02, 3, 3], "position": [0.3, 0, 0]}
+    task = ms.make_task(goals=[{"position": [0.6, 0, 0.3]}], obstacles=[door])
+
+    def through(**keys):
+        (tmp_path / "arm.yaml").write_text(yaml.safe_dump(table | keys), encoding="utf-8")
+        return ms.evaluate(ms.load_fixed_arm(tmp_path / "arm.yaml"), task)
+
+    assert ("no_shapes", None) in drawn(through())
+    assert "hits door" in through(link_radius=0.03).reason
 
 
 def test_a_urdf_without_masses():
