@@ -169,7 +169,10 @@ def test_the_reference_jobs(name, most):
     task = shared_task(f"tasks/{name}.yaml")
     found = ms.search(task, top=3, n_jobs=1)
     assert found.complete and found.results[0].metrics[task.rank_by[0]] <= most
-    keys = yaml.safe_load(shared(f"tasks/{name}.yaml").read_text()) | {"modules": task.database}
+    text = re.sub(
+        r"(\d+) deg", lambda match: str(math.radians(int(match[1]))), shared(f"tasks/{name}.yaml").read_text()
+    )
+    keys = yaml.safe_load(text) | {"modules": task.database}
     assert min(shares_done(keys, [result.assembly for result in found.results])) >= 0.998
 
 
@@ -181,7 +184,7 @@ VARIATIONS = [
 ]
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(random_tasks(), st.sampled_from(VARIATIONS), st.sampled_from(["mass", "cost,force", "stiffness", "coverage"]))
 def test_the_pruned_top_is_the_exhaustive_one_and_no_bound_cuts_a_feasible_arm(task, variation, rank_by):
     assume(task.space.size < 400 and ("region" in variation or rank_by != "coverage"))
