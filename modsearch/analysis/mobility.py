@@ -31,7 +31,7 @@ class Mobility:
     @property
     def manipulability(self) -> float:
         """Of the tool's position."""
-        return float(self.freedom.manipulability(self.jacobian))
+        return float(self.freedom.manipulability(self.jacobian[None, None]).item())
 
     @property
     def condition_number(self) -> float:
@@ -70,7 +70,7 @@ class Mobility:
     @cached_property
     def velocity_polytope(self) -> mechanics.Polytope:
         """The TCP's velocities (m/s), its turning left free."""
-        speeds = self.freedom.top_speeds
+        speeds = self.freedom.top_speeds[0]
         return mechanics.velocity_polytope(self.jacobian[:3], -speeds, speeds)
 
     @property
@@ -89,8 +89,8 @@ class Mobility:
     @cached_property
     def _ranks(self) -> tuple[int, int]:
         """The ranks of the position's and the pose's Jacobian away from singularities."""
-        pose = np.linalg.svd(self._scaled(self.freedom.ordinary_jacobians), compute_uv=False)
-        return self.freedom.directions, int((pose > NEGLIGIBLE * pose.max(initial=0.0)).sum(axis=1).max())
+        pose = np.linalg.svd(self._scaled(self.freedom.ordinary_jacobians[0]), compute_uv=False)
+        return self.freedom.directions.item(), int((pose > NEGLIGIBLE * pose.max(initial=0.0)).sum(axis=1).max())
 
     def _scaled(self, jacobian: Array) -> Array:
-        return jacobian * np.array([1.0, self.freedom.size]).repeat(3)[:, None]
+        return jacobian * np.array([1.0, self.freedom.sizes.item()]).repeat(3)[:, None]

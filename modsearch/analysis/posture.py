@@ -124,7 +124,7 @@ def analyze_posture(assembly: Assembly, task: Task, goal: Goal, base: Array, q: 
     axes = posture.pose[:3, :3] if goal.frame == "tool" else np.eye(3)
     wrench = (np.reshape(goal.wrench, (2, 3)) @ axes.T).ravel()
     direction = None if goal.direction is None else axes @ goal.direction
-    freedom, per_kg = Freedom(chain), weight_per_kg(posture.pose[:3, :3], payload.com, task.gravity)
+    freedom, per_kg = Freedom([chain]), weight_per_kg(posture.pose[:3, :3], payload.com, task.gravity)
     strength = Strength(posture, per_kg, wrench, direction, freedom)
     structure = Structure(chain, chain.frames(q, base), payload, task.gravity)
     return PostureAnalysis(

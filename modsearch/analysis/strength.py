@@ -104,14 +104,14 @@ class Strength:
         The joints move as little as they can. An arm that can keep its tool from turning does so.
         """
         jacobian = self.posture.jacobian
-        rows = 6 if self.freedom.steers else 3
+        rows = 6 if self.freedom.steers.item() else 3
         return (self.posture.inertia @ mechanics.weighted_pseudoinverse(jacobian[:rows])[:, :3]).T
 
     @property
     def acceleration(self) -> Capacity:
         """The tool's acceleration (m/s²) from rest in every direction; 0 if it cannot move in one."""
         jacobian, lower, upper = self._arm(6)
-        if not self.freedom.moves_every_way(jacobian):
+        if not self.freedom.moves_every_way(jacobian[None, None]).item():
             return Capacity(0.0, None)
         return Capacity.least(mechanics.force_radius_by_joint(self.acceleration_torque, lower, upper))
 

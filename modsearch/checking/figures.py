@@ -18,6 +18,8 @@ LARGEST_LENGTH = 5.0  # m
 LARGEST_DENSITY = 25_000.0  # kg/m³, above every metal's
 LARGEST_ANGLE = 4 * math.pi + 0.01  # rad
 LARGEST_SPEED = {"revolute": 25.0, "prismatic": 15.0}  # rad/s, m/s
+LARGEST_BACKLASH = {"revolute": 0.05, "prismatic": 0.005}  # rad, m
+LARGEST_TILT = 0.5  # rad, under a moment as large as the peak torque
 SMALLEST_MODULUS = 1e7  # Pa
 
 # A kind of finding, and its message.
@@ -91,9 +93,16 @@ def _joint_faults(joint: Joint) -> Faults:
         yield "unit", f"its range has a limit of {limit:g} rad; for degrees write '{limit:g} deg'"
     if not turns and abs(limit) > LARGEST_LENGTH:
         yield "unit", f"its range has a limit of {limit:g} m; is the figure in mm?"
-    if LARGEST_SPEED[joint.type] < joint.max_speed < math.inf:
-        unit, slip = ("rad/s", "rpm or °/s") if turns else ("m/s", "mm/s")
-        yield "unit", f"its speed limit is {joint.max_speed:g} {unit}; is the figure in {slip}?"
+    # A quasi-direct drive without load turns at up to 700 rpm.
+    for name, speed, times in (("speed limit", joint.max_speed, 1), ("no-load speed", joint.no_load_speed, 3)):
+        if times * LARGEST_SPEED[joint.type] < speed < math.inf:
+            unit, slip = ("rad/s", "rpm or °/s") if turns else ("m/s", "mm/s")
+            yield "unit", f"its {name} is {speed:g} {unit}; is the figure in {slip}?"
+    if joint.backlash > LARGEST_BACKLASH[joint.type]:
+        fix = f"rad; for minutes of arc write '({joint.backlash:g} / 60) deg'" if turns else "m; is the figure in mm?"
+        yield "unit", f"its backlash is {joint.backlash:g} {fix}"
+    if turns and LARGEST_TILT * joint.tilt_stiffness < joint.peak_torque < math.inf:
+        yield "unit", f"its tilt stiffness is {joint.tilt_stiffness:g} N·m/rad; is the figure per minute of arc?"
     if joint.continuous_torque is not None and joint.continuous_torque > joint.peak_torque:
         yield "figures", f"its continuous torque, {joint.continuous_torque:g}, is above its peak torque"
     if 0 in (joint.peak_torque, joint.max_speed, joint.max_acceleration) or joint.lower == joint.upper:

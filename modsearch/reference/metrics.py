@@ -1,6 +1,6 @@
 """The formulas of the metrics of posture, from `mechanics`. `kernels/checks/metrics.py` has their twins."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ class LoadedArms(NamedTuple):
     unseen: Array  # how far all loads move the TCP through the springs that no encoder sees, (a, t, 3)
     play: Array  # each joint's backlash that its encoder does not see, (a, 1, n)
     postures: Array  # (a, t, n)
-    freedoms: Sequence[Freedom]  # of each arm
+    freedom: Freedom
 
     @property
     def linear(self) -> Array:
@@ -45,8 +45,7 @@ def _position_error(arms: LoadedArms) -> Array:
 
 
 def _acceleration(arms: LoadedArms) -> Array:
-    each = zip(arms.freedoms, arms.jacobians, arms.postures, arms.lower, arms.upper, strict=True)
-    return np.array([arm.acceleration(jacobians, q, arms.goal.payload, *spare) for arm, jacobians, q, *spare in each])
+    return arms.freedom.acceleration(arms.jacobians, arms.postures, arms.goal.payload, arms.lower, arms.upper)
 
 
 # Each gives (a, t).
@@ -60,7 +59,7 @@ FORMULAS: dict[str, Callable[..., Array]] = {
     "deflection": lambda arms: np.linalg.norm(np.einsum("atij,atj->ati", arms.compliance, arms.load), axis=-1),
     "position_error": _position_error,
     "torque_margin": lambda arms: 1 - arms.torque_use.max(axis=-1, initial=0.0),
-    "speed": lambda arms: np.array(list(map(Freedom.speed, arms.freedoms, arms.jacobians))),
+    "speed": lambda arms: arms.freedom.speed(arms.jacobians),
     "acceleration": _acceleration,
-    "manipulability": lambda arms: np.array(list(map(Freedom.manipulability, arms.freedoms, arms.jacobians))),
+    "manipulability": lambda arms: arms.freedom.manipulability(arms.jacobians),
 }

@@ -14,7 +14,7 @@ from modsearch.reference.metrics import FORMULAS, LoadedArms
 from modsearch.reference.mobility import Freedom
 from modsearch.reference.sections import Sections, has_sections, measure_sections, no_sections
 from modsearch.robot.chain import Chain
-from modsearch.robot.model import TCP, build_model, link_in_pinocchio
+from modsearch.robot.model import TCP, load_chains
 from modsearch.tasks.task import Goal, Task
 
 
@@ -26,13 +26,13 @@ class Motionless(NamedTuple):
     jacobians: Array
     gravity: Array
     sections: Sections
-    freedoms: list[Freedom]
+    freedom: Freedom
 
     def at(self, postures: slice) -> "Motionless":
         """Only some of the postures."""
         sections = Sections._make(part[:, postures] for part in self.sections)
         poses, jacobians, gravity = (part[:, postures] for part in self[:3])
-        return Motionless(poses, jacobians, gravity, sections, self.freedoms)
+        return Motionless(poses, jacobians, gravity, sections, self.freedom)
 
 
 class JointFigures(NamedTuple):
@@ -84,22 +84,11 @@ def joint_figures(chains: Sequence[Chain], task: Task) -> JointFigures:
 
 def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: Array) -> Motionless:
     """Put arms with the same types of joint, mounted at `base`, in `postures` (a, t, n)."""
-    model = build_model(chains[0], None, gravity @ base[:3, :3])
-    data, tcp = model.createData(), model.getFrameId(TCP)
-    placements, inertias, tool, tool_poses = (model.jointPlacements, model.inertias, model.frames[tcp], data.oMf)
     poses, jacobians, torques = np.empty((*postures.shape[:2], 4, 4)), [], np.empty(postures.shape)
-    with_sections, link_poses, frames = any(map(has_sections, chains)), data.oMi, []
-    loaded: list[Any] = list(chains[0].links)
-    for arm, chain in enumerate(chains):
-        # Overwriting one model's links costs a fifth of building each model anew.
-        for number, link in enumerate(chain.links):
-            if link is not loaded[number]:
-                end, inertias[number] = link_in_pinocchio(link)
-                if number < chain.dof:
-                    placements[number + 1] = end
-                else:
-                    tool.placement = end
-                loaded[number] = link
+    with_sections, frames = any(map(has_sections, chains)), []
+    for arm, (model, data) in enumerate(load_chains(chains, gravity @ base[:3, :3])):
+        if not arm:
+            tcp, tool_poses, link_poses = model.getFrameId(TCP), data.oMf, data.oMi
         for target, q in enumerate(postures[arm]):
             torques[arm, target] = pin.computeGeneralizedGravity(model, data, q)
             jacobians.append(pin.computeFrameJacobian(model, data, q, tcp, pin.LOCAL_WORLD_ALIGNED))
@@ -111,8 +100,7 @@ def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: A
         in_world = base @ np.reshape(frames, (*postures.shape[:2], -1, 4, 4))
         sections = measure_sections(chains, in_world, poses[..., :3, 3], gravity)
     turned = base[:3, :3] @ np.reshape(jacobians, (*postures.shape[:2], 2, 3, model.nv))
-    freedoms = [Freedom(chain) for chain in chains]
-    return Motionless(poses, turned.reshape(*postures.shape[:2], 6, model.nv), torques, sections, freedoms)
+    return Motionless(poses, turned.reshape(*postures.shape[:2], 6, model.nv), torques, sections, Freedom(chains))
 
 
 def measure_goal(
@@ -148,7 +136,7 @@ def measure_goal(
         sections.sag - by_joints - by_sections,
         joints.backlash * joints.blind,
         postures,
-        still.freedoms,
+        still.freedom,
     )
     names = [name for name in POSTURE_METRICS if is_defined(name, goal) and (name in asked or name not in ON_REQUEST)]
     metrics = {name: FORMULAS[name](loaded) for name in names}

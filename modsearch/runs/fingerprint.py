@@ -11,6 +11,7 @@ from modsearch.evaluation.outcome import Job
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.version import verdicts_version
 from modsearch.metrics.custom import Metric
+from modsearch.metrics.registry import ON_REQUEST
 from modsearch.runs.codec import encode
 from modsearch.space.options import SpaceOptions
 
@@ -65,6 +66,7 @@ def method_name(problem: Problem) -> str:
     # Only what differs from the first release is added, so that its runs keep their names.
     version = verdicts_version(problem)
     method += [version] * (version > 1) + ["confirm each"] * problem.confirm_each
+    method += [name for name in ON_REQUEST if name in ranking.built_in]
     return _digest(method)
 
 

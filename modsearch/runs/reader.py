@@ -54,6 +54,11 @@ def load_run(
         problem = Problem(ranking=_reranking(searched, rank_by, top, pareto), **fields)
         if fit_task(problem.task, problem.ranking).motion != problem.task.motion:
             raise ModsearchError(f"{run}: this run has no motions to rank by; search with --motion")
+        known = problem.task.posture_metrics(searched.built_in)
+        for missing in problem.task.posture_metrics(problem.ranking.built_in) if problem.is_varied else ():
+            # It is worst somewhere among poses that the run has not kept.
+            if missing not in known:
+                raise ModsearchError(f"{run}: this run did not work out {missing} at all its poses; search by it")
         tally = None
         for name in names:
             (blob,) = database.execute("SELECT outcome FROM ranges WHERE name = ?", name).fetchall()[0]

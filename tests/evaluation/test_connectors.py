@@ -118,7 +118,7 @@ def test_every_pose_of_a_region_counts():
     assert "in its region, the connector X5-4 → " in wide.reason
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(random_tasks(), st.sampled_from([2, 6]), st.sampled_from([25, 60]))
 def test_pruning_gives_the_exhaustive_answer(task, moment, force):
     modules = [

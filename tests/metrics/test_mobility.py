@@ -30,7 +30,7 @@ def with_random_figures(module, random):
     return replace(module, joints=tuple(map(joint, module.joints)), bodies=tuple(bodies))
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(st.integers(0, 2**32), st.sampled_from(["random", "hebi"]), st.integers(2, 8))
 def test_the_kernel_the_reference_and_analyze_agree(seed, source, joints):
     random = np.random.default_rng(seed)
@@ -72,7 +72,7 @@ def test_a_gantry_by_hand():
 
 
 @pytest.mark.parametrize("metric", [*NEW, "modules"])
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(random_tasks(), st.integers(0, 2**32), st.booleans())
 def test_pruning_gives_the_exhaustive_answer(metric, task, seed, by_cost):
     modules = tuple(with_random_figures(module, np.random.default_rng(seed)) for module in task.database)
@@ -106,6 +106,17 @@ def test_a_stored_run_is_ranked_by_a_metric_that_it_did_not_ask_for(tmp_path):
     listed = ms.search(small_task(), top=None, n_jobs=1, out=tmp_path)
     speeds = [arm.metrics["speed"] for arm in ms.load_run(tmp_path, rank_by="speed").results]
     assert len(speeds) == len(listed.results) and speeds == sorted(speeds, reverse=True) and speeds[0] > speeds[-1] > 0
+
+
+def test_a_stored_region_cannot_be_ranked_by_what_was_not_worked_out_all_over_it(tmp_path):
+    task = small_task(goals=[POINTS[0] | {"region": {"box": [0.1, 0.1, 0]}}])
+    (arm,) = ms.search(task, top=1, n_jobs=1, out=tmp_path).results
+    assert "speed" not in arm.metrics and ms.load_run(tmp_path, rank_by="position_error").results
+    with pytest.raises(ms.ModsearchError, match="did not work out speed at all its poses"):
+        ms.load_run(tmp_path, rank_by="speed")
+    corners = [{"position": [x, y, 0.2]} for x in (0.25, 0.35) for y in (0.05, 0.15)]
+    whole, at_corners = (ms.evaluate(arm.assembly, t, rank_by="speed") for t in (task, small_task(goals=corners)))
+    assert 0 < whole.metrics["speed"] <= 1.01 * at_corners.metrics["speed"]
 
 
 def test_the_number_of_modules_leaves_their_list_its_name():

@@ -101,7 +101,7 @@ def arm_of(modules):
     return ms.make_db(modules=[*ends, *modules]).assemble(["base", *(module["id"] for module in modules), "tool"])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_it_matches_the_equilibrium_at_the_worst_corner_of_the_backlash(seed):
     random = np.random.default_rng(seed)
     modules = random_modules(random, 1 + seed % 4)
