@@ -14,6 +14,9 @@ PlotOption = Annotated[
 def command(
     task: options.TaskArgument,
     assembly: options.AssemblyOption,
+    tool: options.ToolOption = None,
+    root: options.RootOption = None,
+    srdf: options.SrdfOption = None,
     db: options.DbOption = None,
     base: options.BaseOption = None,
     rank_by: listing.RankByOption = None,
@@ -31,7 +34,7 @@ def command(
     if plot is not None:
         plot_format(plot)
     loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions)
-    arm = options.assembly_from_option(assembly, loaded)
+    arm = options.assembly_from_option(assembly, loaded, tool=tool, root=root, srdf=srdf)
     analysis = analyze(arm, loaded, rank_by=listing.metrics(rank_by), seed=seed)
     print(json_text(analysis.to_dict()) if json else analysis.to_text(), flush=True)
     if plot is not None:

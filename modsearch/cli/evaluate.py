@@ -6,6 +6,9 @@ from modsearch.cli import listing, options
 def command(
     task: options.TaskArgument,
     assembly: options.AssemblyOption,
+    tool: options.ToolOption = None,
+    root: options.RootOption = None,
+    srdf: options.SrdfOption = None,
     db: options.DbOption = None,
     base: options.BaseOption = None,
     rank_by: listing.RankByOption = None,
@@ -16,7 +19,7 @@ def command(
 ) -> None:
     """Judge one arm, and say why it fails."""
     loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions)
-    arm = options.assembly_from_option(assembly, loaded)
+    arm = options.assembly_from_option(assembly, loaded, tool=tool, root=root, srdf=srdf)
     from modsearch.evaluation.single_arm import evaluate
     from modsearch.files.output import json_text
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from modsearch.cli.options import AssemblyOption, BaseOption, DbOption, TaskArgument
+from modsearch.cli.options import AssemblyOption, BaseOption, DbOption, RootOption, SrdfOption, TaskArgument, ToolOption
 
 
 def command(
@@ -21,6 +21,9 @@ def command(
             help="By suffix: .urdf, .xml (MJCF), .hrdf, .json (CoBRA) or .csv (parts list). May be repeated.",
         ),
     ],
+    tool: ToolOption = None,
+    root: RootOption = None,
+    srdf: SrdfOption = None,
     db: DbOption = None,
     base: BaseOption = None,
 ) -> None:
@@ -30,9 +33,9 @@ def command(
     from modsearch.formats.export import export_assembly
 
     task = task_from_options(source, db, base)
-    arm = task.adjust(assembly_from_option(assembly, task))
+    arm = task.adjust(assembly_from_option(assembly, task, tool=tool, root=root, srdf=srdf))
     for path in output:
-        for read in (source, db, assembly):
+        for read in (source, db, assembly, srdf):
             if read and os.path.exists(read) and os.path.exists(path) and os.path.samefile(read, path):
                 raise ModsearchError(f"{path}: is an input of this command; export to another file")
     for path in output:

@@ -1,5 +1,6 @@
 """The options that several commands share, and the task, space or assembly that they describe."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -45,6 +46,15 @@ AssemblyOption = Annotated[
         help="Module ids joined by commas, base first; or an .hrdf file, a .urdf file or a DH table.",
     ),
 ]
+ToolOption = Annotated[
+    str | None, typer.Option("--tool", metavar="LINK", help="For a URDF file: the link that is the tool frame.")
+]
+RootOption = Annotated[
+    str | None, typer.Option("--root", metavar="LINK", help="For a URDF file: the link that is mounted at the base.")
+]
+SrdfOption = Annotated[
+    str | None, typer.Option("--srdf", metavar="FILE", help="For a URDF file: its SRDF, with the links that may touch.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print strict JSON in place of a table.")]
 MinDofOption = Annotated[int | None, _rule("--min-dof", "The fewest joints.")]
 MaxDofOption = Annotated[int | None, _rule("--max-dof", "The most joints.")]
@@ -79,7 +89,8 @@ CollisionsOption = Annotated[
     ),
 ]
 
-_TABLE_SUFFIXES = (".urdf", ".yaml", ".yml", ".json", ".csv")
+_TABLE_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".osim", ".sdf", ".srdf")
+_URDF_SUFFIXES = (".urdf", ".xacro", ".xml")
 
 
 def task_from_options(
@@ -131,13 +142,24 @@ def space_from_arguments(
     return space_from_options(found, _space_options(SpaceOptions(), found, use, stock, rules))
 
 
-def assembly_from_option(text: str, task: "Task") -> "Assembly":
+def assembly_from_option(
+    text: str, task: "Task", *, tool: str | None = None, root: str | None = None, srdf: str | None = None
+) -> "Assembly":
     """The arm that `--assembly` names. The task's overrides are not applied: see `Task.adjust`."""
     from modsearch.files.text import resolve_path
 
     ids = _items([text], task.database)
-    if task.database is None or not all(id_ in task.database for id_ in ids):
-        path = resolve_path("", text.strip())
+    is_listed = task.database is not None and all(id_ in task.database for id_ in ids)
+    path = resolve_path("", text.strip())
+    if not is_listed and path.suffix.lower() in _URDF_SUFFIXES:
+        from modsearch.formats.load_arm import load_fixed_arm
+
+        arm = load_fixed_arm(path, tool=tool, root=root, srdf=srdf)
+        print(f"{arm.modules[-1].name}, after {arm.dof} joint{'s' * (arm.dof != 1)}", file=sys.stderr)
+        return arm
+    if (tool, root, srdf) != (None, None, None):
+        raise ModsearchError("--tool, --root and --srdf are for a URDF file given as --assembly")
+    if not is_listed:
         if path.suffix.lower() == ".hrdf":
             from modsearch.formats.hrdf.reader import load_hrdf
 

@@ -1,7 +1,11 @@
 """Which pairs of shapes are tested, and how closely. Screens share these rules with the exact test."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from modsearch.arrays import Array
 from modsearch.robot.assembly import PairRule
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Body
@@ -32,3 +36,16 @@ def holds_joints(module: Module, body: Body) -> tuple[bool, bool]:
         for number in (body.segment - 1, body.segment)
     )
     return before, after
+
+
+def exempt_from(module: Module, body: Body) -> set[str]:
+    """The names of the bodies that this one may touch, by its module's `may_touch`."""
+    return {other for own, other in module.may_touch if own in module.body_names(body)}
+
+
+def exempt_pairs(owners: Sequence[tuple[Module, Body]]) -> Array:
+    """For shapes on these `s` bodies, the pairs (s, s) of which one may touch the other."""
+    names, others = [m.body_names(body) for m, body in owners], [exempt_from(m, body) for m, body in owners]
+    named = np.array([not some.isdisjoint(own) for some in others for own in names], bool)
+    named = named.reshape(len(owners), len(owners))
+    return named | named.T

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,9 +11,9 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.collision.cell import Cell
-from modsearch.collision.pairs import CLEAR, FLUSH, pair_is_tested
+from modsearch.collision.pairs import CLEAR, FLUSH, exempt_pairs, pair_is_tested
 from modsearch.collision.queries import ROUNDING, TOUCH, placed
-from modsearch.collision.solids import carried_solids, link_solids
+from modsearch.collision.solids import carried_solids, link_solids, solid_owners
 from modsearch.geometry.enclosure import inside_mesh
 from modsearch.geometry.poses import moved_points
 from modsearch.geometry.shapes import Shape
@@ -63,6 +63,8 @@ class Scene:
         self.tested = pair_is_tested(assembly.ignore_collisions, between, after[:, None] * before)
         if assembly.ignore_collisions != "rigid_via_joint":
             self.tested &= (between != 1) | (self._axial_gaps() < CLEAR)
+        if any(module.may_touch for module in assembly.modules):
+            self.tested &= ~exempt_pairs([owner for link in chain.links for owner in solid_owners(link)])
         self._set_ranges(self.links[:, None] > 0)
         self._steps = np.array(
             [_step(link, joint.type) for link, joint in zip(chain.links, chain.joints, strict=False)]
@@ -108,6 +110,18 @@ class Scene:
             return None
         solid, other = hit
         return Contact(self._name(solid), other if isinstance(other, str) else self._name(other))
+
+    def touching(self, q: Sequence[float] | Array, pairs: Iterable[Sequence[int]]) -> bool:
+        """Whether any of these `pairs` of solids touch in the posture `q` (n,), be they tested or not."""
+        world, solids = self._world_poses(q), self.solids
+        self._result.clear()
+        return any(
+            math.dist(world[a, :3, 3], world[b, :3, 3]) <= solids[a].radius + solids[b].radius + ROUNDING
+            and coal.collide(
+                solids[a].geometry, placed(world[a]), solids[b].geometry, placed(world[b]), TOUCH, self._result
+            )
+            for a, b in pairs
+        )
 
     def _take(self, shapes: tuple[Shape, ...], touches: tuple[str, ...]) -> None:
         """Turn a copy of the bare scene into one that holds something."""

@@ -14,6 +14,8 @@ from modsearch.geometry.mesh import Mesh, Piece
 from modsearch.geometry.poses import inverse, make_pose
 from modsearch.geometry.shapes import Shape
 from modsearch.robot.chain import Link
+from modsearch.robot.module import Module
+from modsearch.robot.parts import Body
 
 
 class Solid(NamedTuple):
@@ -61,6 +63,17 @@ def link_solids(link: Link) -> LinkSolids:
         for shape in body.shapes
     ]
     return _on_link(link, held)
+
+
+def solid_owners(link: Link) -> list[tuple[Module, Body]]:
+    """The module and the body of each of `link_solids`."""
+    return [
+        (part.module, body)
+        for part in link.parts
+        for body in part.module.segments[part.segment].bodies
+        for shape in body.shapes
+        for _ in _solids(shape.kind, tuple(shape.size), shape.mesh, True)
+    ]
 
 
 @lru_cache(maxsize=4096)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from modsearch.errors import ModsearchError, warn
 from modsearch.files import values
+from modsearch.files.foreign import describe_data, describe_xml
 from modsearch.files.text import read_text
 from modsearch.files.values import BadValue, Location, SyntaxProblem, describe
 
@@ -130,7 +131,11 @@ def load_document(path: str | Path) -> Document:
     try:
         if not text.strip():
             raise SyntaxProblem("the file is empty", None)
+        if known := describe_xml(text):
+            raise SyntaxProblem(f"this is {known}", None)
         parsed = _parse(text, Path(path).suffix.lower() == ".json")
+        if known := describe_data(parsed.data):
+            raise SyntaxProblem(f"this is {known}", None)
     except SyntaxProblem as problem:
         raise ModsearchError(f"{path}{f', line {problem.line}' if problem.line else ''}: {problem}") from None
     return Document(parsed.data, str(path), Path(path).absolute().parent, parsed.line_of)

@@ -27,6 +27,7 @@ from modsearch.formats.fixed_chain import FixedArm
 from modsearch.formats.native.database_records import Inertia, Range
 from modsearch.formats.native.shape_records import MeshFiles, PoseRecord, ShapeRecord, read_shapes
 from modsearch.geometry.inertia import tensor_fault
+from modsearch.geometry.mesh_doubts import PART_SIZES
 from modsearch.geometry.poses import make_pose, moved_points, rotation_from_rpy
 from modsearch.geometry.shapes import Shape
 from modsearch.geometry.skeleton import link_capsules
@@ -133,7 +134,7 @@ def read_dh_table(document: Document, link_radius: float | None = None) -> Fixed
             mass=record.mass,
             com=np.array(record.com or middle),
             inertia=np.zeros((3, 3)) if record.inertia is None else record.inertia,
-            shapes=read_shapes(document, (*place, "shapes"), record.shapes, meshes),
+            shapes=read_shapes(document, (*place, "shapes"), record.shapes, meshes, sizes=PART_SIZES),
         )
         body = body.moved(frame)
         links.append((replace(body, shapes=body.shapes or capsules[number]),))

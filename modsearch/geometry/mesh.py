@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from modsearch.arrays import Array
+from modsearch.errors import ModsearchError
 
 
 class Piece(NamedTuple):
@@ -31,6 +32,14 @@ class Mesh:
 
             self._pieces = tuple(Piece(v * self.scale, f) for v, f in read_mesh(self.path))
         return self._pieces
+
+    def fault(self) -> ModsearchError | None:
+        """Read the file, and return the error if that fails."""
+        try:
+            _ = self.pieces
+        except ModsearchError as error:
+            return error
+        return None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Mesh, (self.path, self.scale, self.pieces)

@@ -36,6 +36,13 @@ def rpy_from_rotation(rotation: Array) -> tuple[float, float, float]:
     return roll, math.atan2(-r[2, 0], level), yaw
 
 
+def rotation_from_quaternion(quaternion: Sequence[float]) -> Array:
+    """The rotation (3, 3) of x, y, z, w, which need not have unit length."""
+    x, y, z, w = np.array(quaternion) / math.hypot(*quaternion)
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    return np.eye(3) + 2 * w * cross + 2 * cross @ cross
+
+
 def rotation_with_z(axis: Vector) -> Array:
     """The smallest rotation that turns +z into `axis` (any length but zero)."""
     x, y, z = np.asarray(axis, float) / np.linalg.norm(axis)

@@ -8,6 +8,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
 from modsearch.files.values import MAX_DEPTH
+from modsearch.geometry.polygons import triangulated
 from modsearch.geometry.poses import make_pose, moved_points, rotation_from_rpy, rotation_with_z
 
 MAX_NODES = 100_000
@@ -16,7 +17,7 @@ _COMMENT_OR_STRING = re.compile(r'#[^\n]*|"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTA
 # A run of numbers is one token.
 _TOKEN = re.compile(r"(?P<numbers>[-+.0-9][-+.0-9eE,\s]*+)|[][{}]|[^][{},\s]+")
 _UNSUPPORTED = {"Box", "Cone", "Cylinder", "Sphere", "ElevationGrid", "Extrusion", "Inline", "PROTO"}
-_NUMERIC = {"point", "coordIndex", "translation", "rotation", "scale", "center", "scaleOrientation"}
+_NUMERIC = {"point", "coordIndex", "translation", "rotation", "scale", "center", "scaleOrientation", "whichChoice"}
 
 
 @dataclass
@@ -29,7 +30,7 @@ class _Node:
 
 
 def read_vrml(text: str, label: str, max_triangles: int) -> list[tuple[Array, Array]]:
-    """Vertices (n, 3) and triangles (m, 3) of each face set. Polygons are split into fans."""
+    """Vertices (n, 3) and triangles (m, 3) of each face set that the scene shows."""
     if not re.match(r"\s*#VRML\s+V2\.0", text, re.IGNORECASE):
         raise ModsearchError(f"{label}: not VRML 2.0, whose first line is '#VRML V2.0 utf8'")
     text = _COMMENT_OR_STRING.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
@@ -51,7 +52,7 @@ def read_vrml(text: str, label: str, max_triangles: int) -> list[tuple[Array, Ar
             else:
                 with np.errstate(all="ignore"):
                     pose = pose @ _transform(node) if node.type == "Transform" else pose
-                waiting += [(child, pose) for child in reversed(node.children)]
+                waiting += [(child, pose) for child in reversed(_shown(node))]
                 if (visited := visited + len(node.children)) > MAX_NODES:
                     raise _Fault(f"there are more nodes than the limit of {MAX_NODES:,}", node.start)
     except _Fault as fault:
@@ -126,10 +127,17 @@ def _face_set(node: _Node) -> tuple[Array, Array]:
     if ((indices < -1) | (indices >= len(points) // 3) | (indices % 1 != 0)).any():
         raise _Fault(f"'coordIndex' must hold -1 and indices below {len(points) // 3}", node.start)
     indices = indices.astype(np.int64)
-    places = np.arange(len(indices))
-    first = np.maximum.accumulate(np.where(indices < 0, places + 1, 0))  # of each index's polygon
-    last = places[places >= first + 2]
-    return points.reshape(-1, 3), indices[np.column_stack([first[last], last - 1, last])]
+    counts = np.diff([-1, *np.flatnonzero(indices < 0), len(indices)]) - 1
+    vertices = points.reshape(-1, 3)
+    return vertices, triangulated(vertices, indices[indices >= 0], counts)[0]
+
+
+def _shown(node: _Node) -> list[_Node]:
+    """The children that are part of the scene. Of a `LOD`'s levels, the first is the finest."""
+    if node.type == "Switch":
+        (choice,) = _numbers(node, "whichChoice", (-1,))
+        return node.children[int(choice) : int(choice) + 1] if 0 <= choice < len(node.children) else []
+    return node.children[:1] if node.type == "LOD" else node.children
 
 
 def _transform(node: _Node) -> Array:

@@ -52,7 +52,8 @@ class Module:
 
     `joints` run from inlet to outlet. `estimated` names the figures that are not the maker's, by their key in
     the database format. `hrdf` is the HRDF element and its attributes, for a module that HEBI sells.
-    Only a module that a task has adjusted has an `origin`.
+    Only a module that a task has adjusted has an `origin`. Each pair in `may_touch` is exempt from self-collision:
+    one of its own bodies, and any others, both by one of their `body_names`.
     """
 
     id: str
@@ -66,6 +67,7 @@ class Module:
     estimated: tuple[str, ...] = ()
     hrdf: tuple[tuple[str, str], ...] = ()
     origin: Origin | None = None
+    may_touch: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def kind(self) -> Kind:
@@ -102,6 +104,10 @@ class Module:
             bodies = tuple(body.moved(into) for body in self.bodies if body.segment == index)
             segments.append(Segment(bodies, into @ end))
         return tuple(segments)
+
+    def body_names(self, body: Body) -> tuple[str, str, str]:
+        """The names that a body answers to: the module's id, its own name, and `ID/NAME`."""
+        return self.id, body.name, f"{self.id}/{body.name}"
 
     def mates(self, following: "Module") -> bool:
         """Whether `following` can be mounted on this module's outlet."""

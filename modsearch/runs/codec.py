@@ -85,6 +85,8 @@ def decode(data: Any) -> Any:
 def _is_stored(value: Any, name: str) -> bool:
     """A module without an origin is written as release 0.1.0 wrote it, so that its hash stays."""
     field = type(value).__name__, name
+    if name == "may_touch" and not value.may_touch:
+        return False
     return field not in _UNSTORED_FIELDS and (field != ("Module", "origin") or value.origin is not None)
 
 

@@ -48,6 +48,7 @@ def adjusted_modules(task: "Task", modules: Sequence[Module], database_ids: froz
         (module.id for module in modules), *{origin.database_ids for origin in origins if not database_ids}
     )
     _check_ids(task, known, partial)
+    _check_pairs(task, known, modules)
     given = {override.module: override.figures for override in task.overrides}
     adjusted = {}
     for module in dict.fromkeys(modules):
@@ -76,6 +77,14 @@ def _check_ids(task: "Task", known: frozenset[str], partial: bool) -> None:
             if not partial:
                 raise ModsearchError(f"{place}: there is no module '{id_}'; {suggest(id_, known)}")
             warn(f"{place}: the stored run has no module '{id_}'; {suggest(id_, known)}")
+
+
+def _check_pairs(task: "Task", known: frozenset[str], modules: Sequence[Module]) -> None:
+    """An unknown name only warns, since the task may serve several arms."""
+    if task.may_touch:
+        names = known.union(*(m.body_names(body) for m in (*modules, *(task.database or ())) for body in m.bodies))
+        for name in sorted({name for pair in task.may_touch for name in pair} - names):
+            warn(f"the task '{task.name}': may_touch: there is no module or link '{name}'; {suggest(name, names)}")
 
 
 def _adjusted(task: "Task", own: Module, given: Iterable[Figure]) -> tuple[Module, tuple[Figure, ...]]:
@@ -108,7 +117,9 @@ def _is_replaced(module: Module, key: str, given: Iterable[Figure]) -> bool:
 
 
 def _derived_figures(task: "Task", module: Module) -> Iterator[Figure]:
-    """A stiffness for each joint that lacks one, and a continuous torque that is no more than the peak."""
+    """The task's pairs that may touch, a stiffness for each joint without, and a continuous torque within the peak."""
+    if pairs := [pair for pair in task.may_touch if any(pair[0] in module.body_names(b) for b in module.bodies)]:
+        yield Figure("module", "may_touch", ((*module.may_touch, *pairs),))
     joints = module.joints
     if any(joint.stiffness is None for joint in joints):
         yield Figure("joints", "stiffness", tuple(j.stiffness or _estimated_stiffness(task, j) for j in joints))

@@ -140,6 +140,7 @@ class Task:
         closed: Whether the motion ends in the posture in which it began.
         distinct: `layout` if a search lists only the best arm of each layout, else `none`.
         time_limit: The seconds after which a search stops, unless it is given its own limit.
+        may_touch: Pairs of modules or bodies of an arm that are not tested against each other.
     """
 
     goals: tuple[Goal, ...]
@@ -166,6 +167,7 @@ class Task:
     closed: bool = False
     distinct: str = "none"
     time_limit: float | None = None
+    may_touch: tuple[tuple[str, str], ...] = ()
 
     @cached_property
     def space(self) -> "Space":

@@ -14,6 +14,7 @@ from modsearch.formats.cobra.goal_reader import read_cobra_goals
 from modsearch.formats.cobra.pose_reader import Frames
 from modsearch.formats.cobra.task_records import CobraTaskRecord
 from modsearch.formats.native.shape_records import MeshFiles, read_shapes
+from modsearch.geometry.mesh_doubts import OBSTACLE_SIZES
 from modsearch.robot.database import Database
 from modsearch.tasks.targets import Target
 from modsearch.tasks.task import Obstacle, Task
@@ -76,7 +77,9 @@ def _obstacles(document: Document, record: CobraTaskRecord) -> tuple[Obstacle, .
     meshes = MeshFiles(_mesh_folder(document, record))
     obstacles = []
     for number, obstacle in enumerate(record.obstacles):
-        shapes = read_shapes(document, ("obstacles", number, "collision"), obstacle.collision, meshes)
+        shapes = read_shapes(
+            document, ("obstacles", number, "collision"), obstacle.collision, meshes, sizes=OBSTACLE_SIZES
+        )
         visuals = read_shapes(document, ("obstacles", number, "visual"), obstacle.visual, meshes, visual=True)
         if len(visuals) < len(obstacle.visual):
             visuals = ()

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn, Self
 
@@ -42,8 +42,11 @@ _ATTRIBUTES = {
 }
 
 
+@dataclass(eq=False)
 class Element(XmlElement):
-    """An element of HRDF."""
+    """An element of HRDF. `sides` has each of its outputs that the arm does not go on from, with what is on it."""
+
+    sides: tuple[tuple["Element", list["Element"]], ...] = ()
 
     def opened(self, ancestors: list[Self]) -> None:
         """Refuse what HRDF does not have."""
@@ -145,16 +148,29 @@ def _chain(
         for child in element.children:
             if child.tag != "output" or element.tag not in ("rigid-body", "bracket"):
                 child.fail("", "only <output> nests, and only inside a <rigid-body> or <bracket>")
-        if len(element.children) > 1 or (element.children and more):
-            element.fail("", "the robot branches here, and modsearch reads only serial arms")
+        if element.children and more:
+            element.fail("", "the robot branches here: put what follows inside one of its outputs")
         if element.tag == "include":
             included = _included(element, open_files, includes_left)
             yield from _chain(included, (*open_files, os.path.realpath(included.path)), includes_left, more)
         elif element.children:
-            yield _with_output(element, element.children[0])
-            yield from _chain(element.children[0], (*open_files, ""), includes_left)
+            outputs = [(output, list(_chain(output, (*open_files, ""), includes_left))) for output in element.children]
+            output, following = outputs.pop(_main_output(element, [elements for _, elements in outputs]))
+            yield replace(_with_output(element, output), sides=tuple(outputs))
+            yield from following
         else:
             yield element
+
+
+def _main_output(element: Element, outputs: list[list[Element]]) -> int:
+    """The output that has joints, else the first with an end effector, else the first with anything."""
+    if len(outputs) > 1 and element.tag == "bracket":
+        element.fail("", "a bracket has only one output")
+    tags = [{part.tag for part in parts} for parts in outputs]
+    moving = [not some.isdisjoint(("actuator", "joint")) for some in tags]
+    if sum(moving) > 1:
+        element.fail("", "the robot branches here: several outputs have joints, and modsearch reads only serial arms")
+    return max(range(len(tags)), key=lambda k: (moving[k], "end-effector" in tags[k], bool(tags[k])))
 
 
 def _with_output(element: Element, output: Element) -> Element:

@@ -15,6 +15,7 @@ from modsearch.formats.hrdf.elements import INERTIA_KEYS, Element
 from modsearch.formats.load_database import load_db
 from modsearch.formats.native.shape_records import MeshFiles, MissingMesh
 from modsearch.geometry.inertia import inertia_fault, mass_properties
+from modsearch.geometry.mesh_doubts import PART_SIZES, scale_doubt
 from modsearch.geometry.poses import FLIP, make_pose, rotation_from_rpy, rotation_with_z
 from modsearch.geometry.shapes import Shape
 from modsearch.robot.database import Database
@@ -47,7 +48,7 @@ def element_module(element: Element) -> Module:
         return _joint(element)
     if element.tag == "rigid-body":
         module = plain_module("rigid-body", element.pose("output_"))
-        return _with_mass(replace(module, bodies=(Body("body", shapes=_mesh(element)),)), element)
+        return _with_sides(_with_mass(replace(module, bodies=(Body("body", shapes=_mesh(element)),)), element), element)
     module = _link(element) if element.tag == "link" else _catalogue_part(element)
     changed = module
     if element.tag == "end-effector":
@@ -143,12 +144,28 @@ def _mesh(element: Element) -> tuple[Shape, ...]:
         return ()
     try:
         if "://" not in file:
-            return (Shape("mesh", (), pose, MeshFiles(element.path.absolute().parent).get(file)),)
-        cause = "a mesh is never downloaded"
+            mesh = MeshFiles(element.path.absolute().parent).get(file)
+            if not (fault := mesh.fault()):
+                if doubt := scale_doubt(mesh, PART_SIZES, float(np.linalg.norm(pose[:3, 3])), "coordinates in m"):
+                    warn(f"{element.place('mesh_path')}: {doubt}")
+                return (Shape("mesh", (), pose, mesh),)
+        cause = "a mesh is never downloaded" if "://" in file else str(fault)
     except MissingMesh as missing:
         cause = str(missing)
     warn(f"{element.place('mesh_path')}: {cause}; the body has no shape")
     return ()
+
+
+def _with_sides(module: Module, element: Element) -> Module:
+    """The module with all that is bolted to the element's other outputs."""
+    bodies, cost = list(module.bodies), module.cost
+    for output, elements in element.sides:
+        pose = output.pose()
+        for part in map(element_module, elements):
+            for body in part.bodies:
+                bodies.append(replace(body.moved(pose), name=f"{part.id} {len(bodies)}", beams=()))
+            pose, cost = pose @ part.outlet.pose, cost + part.cost
+    return replace(module, bodies=tuple(bodies), cost=cost)
 
 
 def _with_mass(module: Module, element: Element) -> Module:

@@ -30,7 +30,9 @@ def load_hrdf(path: str | Path) -> Assembly:
     made: dict[str, Module] = {}
     modules = []
     for element in elements:
-        key = repr((element.tag, element.path.parent, sorted(element.attributes.items())))
+        key = repr(
+            (element.tag, element.path.parent, sorted(element.attributes.items()), element.sides and id(element))
+        )
         if key not in made:
             made[key] = element_module(element)
         modules.append(made[key])

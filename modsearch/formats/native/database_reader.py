@@ -110,9 +110,14 @@ def _module(document: Document, location: Location, record: ModuleRecord, meshes
     ]
     refuse_repeats(document, ((joint.name, (*location, "joints", i)) for i, joint in enumerate(joints)), "name")
     hrdf = tuple(sorted(record.hrdf.items(), key=lambda item: item[0] != "element"))
+    own = {record.id, *(name for body in bodies for name in (body.name, f"{record.id}/{body.name}"))}
+    for name in [name for name, _ in record.may_touch if name not in own]:
+        raise document.error(
+            (*location, "may_touch"), f"a pair starts with a body of this module; {suggest(name, own)}"
+        )
     return Module(
         record.id, inlet, outlet, tuple(bodies), tuple(joints),
-        record.cost, record.name, record.source, tuple(record.estimated), hrdf,
+        record.cost, record.name, record.source, tuple(record.estimated), hrdf, may_touch=record.may_touch,
     )  # fmt: skip
 
 

@@ -28,7 +28,7 @@ from modsearch.files.fields import (
     vector,
 )
 from modsearch.files.values import BadValue, describe
-from modsearch.formats.native.shape_records import MATRIX_SCHEMA, PoseRecord, ShapeRecord, to_rows
+from modsearch.formats.native.shape_records import MATRIX_SCHEMA, NamePairs, PoseRecord, ShapeRecord, to_rows
 from modsearch.geometry.poses import rotation_with_z
 
 # Young's and shear modulus in Pa: handbook values.
@@ -187,6 +187,7 @@ class ModuleRecord(BodyKeys):
     tcp: FrameRecord | None = Field(None, description="An end effector's tool frame, in place of an outlet.")
     joints: Many[JointRecord] = Field([], description="From the inlet to the outlet.")
     bodies: Many[BodyRecord] = Field([], description="Further bodies.")
+    may_touch: NamePairs = Field((), description="Pairs of one of its bodies and a module or body that it may touch.")
     cost: NonNegative = Field(0.0, description="In any one currency.")
     source: Text = Field("", description="Where the figures come from.")
     estimated: Many[Annotated[str, _FIGURES]] = Field([], description="The keys whose figures are estimates.")

@@ -15,6 +15,7 @@ from modsearch.files.fields import FORMAT
 from modsearch.files.output import write_file
 from modsearch.files.values import read_number
 from modsearch.formats.native.database_reader import JOINT_FIGURES
+from modsearch.geometry.mesh_doubts import is_y_up
 from modsearch.geometry.poses import FLIP, rotation_from_rpy, rpy_from_rotation
 from modsearch.geometry.shapes import Shape
 from modsearch.robot.database import Database
@@ -65,6 +66,7 @@ def _module(module: Module, folder: Path) -> dict[str, Any]:
         outlet=_connector(module.outlet, np.eye(4)),
         joints=[_joint(joint) for joint in module.joints],
         bodies=[_body(body, folder) for body in module.bodies],
+        may_touch=[list(pair) for pair in module.may_touch],
         cost=module.cost,
         source=module.source,
         estimated=list(module.estimated),
@@ -120,6 +122,8 @@ def _shape(shape: Shape, folder: Path) -> dict[str, Any]:
         keys = {"mesh": Path(os.path.relpath(file, folder) if near else file).as_posix()}
         if shape.mesh.scale != (1, 1, 1):
             keys["scale"] = list(shape.mesh.scale)
+        if is_y_up(shape.mesh):
+            keys["up"] = "z"  # the pose has any turn
     return keys | _pose(shape.pose, np.eye(4))
 
 

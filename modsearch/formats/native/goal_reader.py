@@ -28,13 +28,11 @@ def read_goals(document: Document, task: TaskRecord, obstacles: list[str]) -> tu
     """The goals, each with its own name and with the task's defaults filled in. `obstacles` are their names."""
     goals, cases = [], 0
     room, meshes = MAX_TARGETS, MeshFiles(document.source("payload").folder)
-    with document.at("payload"):
-        usual = task.payload.to_payload(meshes) if task.payload else Payload()
+    usual = task.payload.to_payload(document, ("payload",), meshes) if task.payload else Payload()
     meshes.folder = document.source("goals").folder
     names = item_names(document, "goals", [goal.name for goal in task.goals])
     for number, (name, record) in enumerate(zip(names, task.goals, strict=True)):
-        with document.at("goals", number, "payload"):
-            payload = record.payload.to_payload(meshes) if record.payload else usual
+        payload = record.payload.to_payload(document, ("goals", number, "payload"), meshes) if record.payload else usual
         for place, touched in enumerate(record.touches):
             if touched not in obstacles:
                 cause = f"there is no obstacle '{touched}'; {suggest(touched, obstacles)}"

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from modsearch.arrays import Array
+from modsearch.files.document import Document
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
     Many,
@@ -22,10 +23,19 @@ from modsearch.files.fields import (
     to_numbers,
     vector,
 )
-from modsearch.files.values import BadValue
+from modsearch.files.values import BadValue, Location
 from modsearch.formats.native.requirement_records import Requirements
-from modsearch.formats.native.shape_records import MATRIX_SCHEMA, MeshFiles, PoseRecord, Rows, ShapeRecord, to_rows
+from modsearch.formats.native.shape_records import (
+    MATRIX_SCHEMA,
+    MeshFiles,
+    PoseRecord,
+    Rows,
+    ShapeRecord,
+    read_shapes,
+    to_rows,
+)
 from modsearch.formats.native.variation_records import RegionRecord, Stroke, UncertaintyRecord
+from modsearch.geometry.mesh_doubts import PART_SIZES
 from modsearch.geometry.poses import rotation_with_z
 from modsearch.tasks.task import Payload
 
@@ -75,9 +85,9 @@ class PayloadRecord(Record):
     )
     shapes: Many[ShapeRecord] = Field([], description="The carried object, which collides.")
 
-    def to_payload(self, meshes: MeshFiles) -> Payload:
-        """The payload. Call it inside `Document.at`."""
-        shapes = tuple(shape.to_shape(meshes) for shape in self.shapes)
+    def to_payload(self, document: Document, location: Location, meshes: MeshFiles) -> Payload:
+        """The payload, which stands at `location`."""
+        shapes = read_shapes(document, (*location, "shapes"), self.shapes, meshes, sizes=PART_SIZES)
         return Payload(self.mass, np.array(self.com), np.array(self.inertia or np.zeros((3, 3))), shapes)
 
 

@@ -20,17 +20,22 @@ from modsearch.files.fields import (
     Text,
     Vector3,
     Vector4,
+    choice,
     to_numbers,
+    to_text,
     vector,
 )
 from modsearch.files.text import resolve_path
 from modsearch.files.values import BadValue, Location, describe
 from modsearch.geometry.mesh import Mesh
-from modsearch.geometry.poses import make_pose, rotation_from_rpy
+from modsearch.geometry.mesh_doubts import is_y_up, scale_doubt
+from modsearch.geometry.poses import make_pose, rotation_from_quaternion, rotation_from_rpy
 from modsearch.geometry.shapes import Shape
 
 # Admits entries that were rounded to three decimals.
 ROTATION_TOLERANCE = 2e-3
+
+_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 Rows = tuple[tuple[float, ...], ...]
 
@@ -75,7 +80,23 @@ def _scale(value: Any, names: Any) -> tuple[float, ...]:
 
 MATRIX_SCHEMA = {"type": "array", "items": vector(3).schema, "minItems": 3, "maxItems": 3}
 Rotation = Annotated[Rows, Read(lambda value, names: check_rotation(to_rows(value, 3, names)), MATRIX_SCHEMA)]
+UpAxis = Annotated[str, choice("y", "z")]
 Scale = Annotated[tuple[float, float, float], Read(_scale, {"anyOf": [NUMBER_SCHEMA, vector(3).schema]})]
+
+
+def _name_pairs(value: Any, _: Any) -> tuple[tuple[str, ...], ...]:
+    lone = isinstance(value, list) and value and not any(isinstance(item, list) for item in value)
+    pairs = value if isinstance(value, list) and not lone else [value]
+    for number, pair in enumerate(pairs):
+        if not isinstance(pair, list) or len(pair) != 2:
+            raise BadValue(f"needs pairs of names, as in [[wrist, hand]], not {describe(pair)}", number)
+    return tuple(tuple(map(to_text, pair)) for pair in pairs)
+
+
+_PAIR_SCHEMA = {"type": "array", "items": {"type": ["string", "number"]}, "minItems": 2, "maxItems": 2}
+NamePairs = Annotated[
+    tuple[tuple[str, str], ...], Read(_name_pairs, {"anyOf": [_PAIR_SCHEMA, {"type": "array", "items": _PAIR_SCHEMA}]})
+]
 
 
 class MeshFiles:
@@ -120,9 +141,7 @@ class PoseRecord(Record):
         if self.rpy:
             return rotation_from_rpy(self.rpy)
         if self.quaternion:
-            x, y, z, w = np.array(self.quaternion) / math.hypot(*self.quaternion)
-            cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-            return np.eye(3) + 2 * w * cross + 2 * cross @ cross
+            return rotation_from_quaternion(self.quaternion)
         return np.array(self.rotation) if self.rotation else None
 
     def to_pose(self) -> Array:
@@ -148,6 +167,7 @@ class MeshRecord(Record):
 
     file: Text = Field(description="A path, relative to this file.")
     scale: Scale | None = Field(None, description="One factor or three; 0.001 for a mesh in mm.")
+    up: UpAxis | None = Field(None, description="The file's axis that points up; z if absent.")
 
 
 def _cylinder(value: Any) -> Any:
@@ -171,9 +191,10 @@ class ShapeRecord(PoseRecord):
     cylinder: CylinderField | None = Field(None, description="[radius, length] or {radius, length}, in m; along z.")
     sphere: SphereField | None = Field(None, description="The radius, in m.")
     mesh: Annotated[MeshRecord, _keyed("file", {"type": "string"})] | None = Field(
-        None, description="A path relative to this file, or {file, scale}."
+        None, description="A path relative to this file, or {file, scale, up}."
     )
     scale: Scale | None = Field(None, description="A mesh's scale: one factor or three.")
+    up: UpAxis | None = Field(None, description="The axis that points up in a mesh's file; z if absent.")
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
@@ -185,13 +206,20 @@ class ShapeRecord(PoseRecord):
             raise BadValue(f"a box's edges must be positive, not {min(self.box):g}", "box")
         if self.scale and (not self.mesh or self.mesh.scale):
             raise BadValue("only a mesh has a scale, and only one", "scale")
+        if self.up and (not self.mesh or self.mesh.up):
+            raise BadValue("only a mesh has an axis that is up, and only one", "up")
         return self
+
+    @property
+    def up_axis(self) -> str | None:
+        """The mesh's `up`, wherever it is written."""
+        return self.up or (self.mesh.up if self.mesh else None)
 
     def to_shape(self, meshes: MeshFiles) -> Shape:
         """The shape, in the frame that the record is written in. Call it inside `Document.at`."""
         if self.mesh:
             mesh = meshes.get(self.mesh.file, self.mesh.scale or self.scale or (1.0, 1.0, 1.0))
-            return Shape("mesh", (), self.to_pose(), mesh)
+            return Shape("mesh", (), self.to_pose() @ _Y_UP if self.up_axis == "y" else self.to_pose(), mesh)
         if self.cylinder:
             return Shape("cylinder", (self.cylinder.radius, self.cylinder.length), self.to_pose())
         if self.sphere:
@@ -199,14 +227,37 @@ class ShapeRecord(PoseRecord):
         return Shape("box", self.box or (), self.to_pose())
 
 
+def warn_of_mesh(
+    document: Document, location: Location, record: Any, shape: Shape | None, sizes: tuple[float, float] | None = None
+) -> None:
+    """Warn of a mesh that seems to lie on its side and, given the usual `sizes` (m), of one in another unit."""
+    if shape is None or shape.mesh is None:
+        return
+    if isinstance(record, ShapeRecord) and not record.up_axis and is_y_up(shape.mesh):
+        cause = f"'{shape.mesh.path.name}' has y up, and is read with z up"
+        document.warn(location, f"{cause}; add `up: y` to stand it up, or `up: z` to keep it so", "unit")
+    if sizes and (doubt := scale_doubt(shape.mesh, sizes, float(np.linalg.norm(shape.pose[:3, 3])))):
+        document.warn(location, doubt, "unit")
+
+
 def read_shapes(
-    document: Document, location: Location, records: Iterable[Any], meshes: MeshFiles, *, visual: bool = False
+    document: Document,
+    location: Location,
+    records: Iterable[Any],
+    meshes: MeshFiles,
+    *,
+    visual: bool = False,
+    sizes: tuple[float, float] | None = None,
 ) -> tuple[Shape, ...]:
-    """The shapes of the native or CoBRA `records` at `location`. A missing `visual` mesh only warns."""
+    """The shapes of the native or CoBRA `records` at `location`. A missing `visual` mesh only warns.
+
+    For `sizes`, see `warn_of_mesh`.
+    """
     shapes = []
     for index, record in enumerate(records):
         try:
             shapes.append(record.to_shape(meshes))
+            warn_of_mesh(document, (*location, index), record, shapes[-1], sizes)
         except MissingMesh as missing:
             if visual:
                 document.warn((*location, index), f"{missing}; it is left out of drawings", "visual_mesh")

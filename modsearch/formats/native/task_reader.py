@@ -12,9 +12,10 @@ from modsearch.files.values import BadValue, Location
 from modsearch.formats.native.goal_reader import item_names, read_goals
 from modsearch.formats.native.override_records import override_figures
 from modsearch.formats.native.requirement_records import read_requirements
-from modsearch.formats.native.shape_records import MeshFiles
+from modsearch.formats.native.shape_records import MeshFiles, warn_of_mesh
 from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskRecord, TorqueRecord
 from modsearch.geometry.enclosure import is_closed
+from modsearch.geometry.mesh_doubts import OBSTACLE_SIZES
 from modsearch.robot.database import Database
 from modsearch.space.options import Rules, SpaceOptions
 from modsearch.space.patterns import matching_ids
@@ -49,6 +50,7 @@ def read_native_task(
         safety_factor=record.safety_factor,
         obstacles=obstacles,
         collisions=record.collisions,
+        may_touch=record.may_touch,
         margin=record.margin,
         motion=_motion(document, record),
         stops=stops if any(stop.dwell for stop in stops) else (),
@@ -137,5 +139,6 @@ def _obstacles(document: Document, record: TaskRecord) -> tuple[Obstacle, ...]:
             if obstacle.solid and shape.mesh and not is_closed(shape.mesh):
                 cause = f"the mesh '{shape.mesh.path.name}' is not closed, so it has no inside to fill"
                 raise BadValue(f"{cause}; close its holes, or leave out `solid`", "solid")
+        warn_of_mesh(document, ("obstacles", number), obstacle, shape, OBSTACLE_SIZES)
         obstacles.append(Obstacle(name, (shape,), solid=obstacle.solid))
     return tuple(obstacles)

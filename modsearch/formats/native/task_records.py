@@ -25,7 +25,7 @@ from modsearch.files.values import BadValue
 from modsearch.formats.native.goal_records import Direction, GoalRecord, PayloadField, Stiffness, ToleranceRecord
 from modsearch.formats.native.override_records import OverrideRecord
 from modsearch.formats.native.requirement_records import Requirements
-from modsearch.formats.native.shape_records import PoseRecord, ShapeRecord
+from modsearch.formats.native.shape_records import NamePairs, PoseRecord, ShapeRecord
 from modsearch.formats.native.variation_records import UncertaintyRecord
 from modsearch.metrics.registry import METRIC_NAMES
 from modsearch.space.options import MAX_SLOTS, Rules
@@ -136,6 +136,7 @@ class TaskRecord(Record):
     goals: list[GoalRecord] = Field([], description="The poses to reach and the paths to follow, in order.")
     obstacles: list[ObstacleRecord] = Field([], description="What the arm must not touch.")
     collisions: Flag = Field(True, description="Check the arm against itself and the obstacles.")
+    may_touch: NamePairs = Field((), description="Pairs of the arm's modules or links that may touch each other.")
     margin: NonNegative = Field(0.0, description="The clearance from obstacles, in m.")
     motion: Flag = Field(
         False, description="Also require a timed, collision-free motion. `cycle` and `torque.rms` turn it on."

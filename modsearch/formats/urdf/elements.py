@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from modsearch.errors import ModsearchError, warn
 from modsearch.files.fields import MAX_MAGNITUDE
+from modsearch.files.foreign import xml_format
 from modsearch.files.xml_tree import XmlElement
 
-_XACRO = "this is a xacro template; expand it first with `xacro FILE > arm.urdf`"
+_XACRO = "this is a xacro template; expand it first with `xacro FILE > OUTPUT`"
 
 
 @dataclass(eq=False)
@@ -16,6 +18,15 @@ class Node(XmlElement):
     """An element of URDF. `owner` is the link or joint that it is, or is part of."""
 
     owner: Self | None = None
+
+    @classmethod
+    def robot(cls, path: Path, kind: str) -> Self:
+        """The <robot> of a file that is meant to be `kind`, such as "a URDF"."""
+        root = cls.read(path)
+        if root.tag != "robot":
+            known = xml_format(root.tag)
+            raise root.error(f"this is {known}" if known else f"{kind} file starts with <robot>")
+        return root
 
     def opened(self, ancestors: list[Self]) -> None:
         """Note the owner, and refuse xacro."""

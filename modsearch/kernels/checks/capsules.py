@@ -68,6 +68,8 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
 
 @inlined
 def _exempt(settings: Settings, first: PackedCapsule, second: PackedCapsule) -> bool:
+    if (first.may_touch & second.names) | (second.may_touch & first.names):
+        return True
     apart = second.link - first.link
     jointed = settings.skip_jointed and first.parent and second.child
     return apart == 0 or (apart == 1 and bool(settings.skip_adjacent or jointed or _axial_gap(first, second) >= CLEAR))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.collision.pairs import holds_joints
+from modsearch.collision.pairs import exempt_from, holds_joints
 from modsearch.kernels.model.record import HUGE, KernelRecord, f8, field, i8
 from modsearch.kernels.model.shapes import PackedCapsule, pack_capsules
 from modsearch.kernels.model.tables import flat_pose
@@ -67,6 +67,7 @@ def pack_modules(modules: Sequence[Module], task: Task, *, inertias: bool = Fals
     segments = np.zeros(first[-1], PackedSegment.layout)
     capsules: list[tuple[object, ...]] = []
     beams: list[tuple[object, ...]] = []
+    bits = {name: 1 << k for k, name in enumerate(sorted({name for m in modules for _, name in m.may_touch}))}
     for start, module in zip(first, modules, strict=False):
         for number, segment in enumerate(module.segments):
             packed, before = segments[start + number], (len(capsules), len(beams))
@@ -78,7 +79,9 @@ def pack_modules(modules: Sequence[Module], task: Task, *, inertias: bool = Fals
                 packed["mass"] += body.mass
                 packed["moment"] += body.mass * body.com
                 for shape in body.shapes if task.collisions else ():
-                    capsules += pack_capsules(shape, *holds_joints(module, body))
+                    names = set(module.body_names(body)), exempt_from(module, body)
+                    marks = (sum(bits.get(name, 0) for name in some) for some in names)
+                    capsules += pack_capsules(shape, *holds_joints(module, body), *marks)
             packed["capsules"], packed["beams"] = (before[0], len(capsules)), (before[1], len(beams))
         limits = task.torque_limits(module.joints)
         for packed, joint, limit in zip(segments[start:], module.joints, limits, strict=False):

@@ -14,6 +14,7 @@ from modsearch.tasks.task import Task
 
 # The bit that obstacles share once the others are taken. It says only that a touch may be allowed.
 SHARED_MARK = 1 << 62
+_ALL_BITS = (1 << 63) - 1
 
 
 class ObstacleKind(IntEnum):
@@ -37,6 +38,8 @@ class PackedCapsule(KernelRecord):
     box = field(f8, 12)  # the shape's bounding box: three half edges, then its centre
     heights = field(f8, 4)  # in an arm, that box's least and greatest z: from the joint before it, then from the next
     tool = field(i8)  # in an arm, whether it is part of the tool or of the payload
+    names = field(i8)  # a bit for each name in a `may_touch` that its body answers to
+    may_touch = field(i8)  # the bits of the names that its body may touch
 
 
 class PackedObstacle(KernelRecord):
@@ -49,15 +52,20 @@ class PackedObstacle(KernelRecord):
     mark = field(i8)  # its obstacle's bit in PackedGoal.touches, or 0 if no goal may touch it
 
 
-def pack_capsules(shape: Shape, holds_before: bool, holds_after: bool) -> list[tuple[object, ...]]:
-    """The `PackedCapsule`s of a shape, in its holder's frame."""
+def pack_capsules(
+    shape: Shape, holds_before: bool, holds_after: bool, names: int = 0, may_touch: int = 0
+) -> list[tuple[object, ...]]:
+    """The `PackedCapsule`s of a shape, in its holder's frame.
+
+    If it may touch a name whose bit does not fit, it has no inner capsule, which leaves its contacts to coal.
+    """
     from modsearch.collision.capsules import fit_capsules
 
     return [
         (
             np.concatenate([outer.start, outer.end, (inner or outer).start, (inner or outer).end]),
             outer.radius,
-            inner.radius if inner else -1.0,
+            inner.radius if inner and may_touch <= _ALL_BITS else -1.0,
             math.dist(outer.start, outer.end) / 2,
             0,
             holds_after,
@@ -65,6 +73,8 @@ def pack_capsules(shape: Shape, holds_before: bool, holds_after: bool) -> list[t
             flat_pose(centre @ np.diag([*half, 1.0])),
             np.zeros(4),
             False,
+            names & _ALL_BITS,
+            may_touch & _ALL_BITS,
         )
         for (outer, inner), (centre, half) in zip(fit_capsules(shape), _boxes(shape), strict=True)
     ]

@@ -178,3 +178,28 @@ def test_entities_and_includes_that_multiply_are_refused(tmp_path):
         write(tmp_path, f'<include path="{level - 1}.hrdf"/>' * 9, f"{level}.hrdf")
     with pytest.raises(ms.ModsearchError, match="at most 64 includes"):
         ms.load_hrdf(tmp_path / "19.hrdf")
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        "<output/>",
+        '<output trans="0 0.1 0" rot="Rx(1)"><rigid-body mass="0.3" com_trans="0 0 0.2" output_trans="0.1 0 0"/>'
+        '<rigid-body mass="0.4"><output/><output trans="0 0 0.3"><rigid-body mass="0.7"/></output></rigid-body>'
+        "</output>",
+        '<output rot="Ry(1)"><bracket type="X5LightLeft"/></output>',
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_side_outputs_without_joints_ride_along(tmp_path, side, order):
+    outputs = "".join([side, f'<output trans="0.25 0 0">{JOINT}<end-effector/></output>'][::order])
+    arm, _ = check(write(tmp_path, f'{JOINT}<rigid-body mass="0.6">{outputs}</rigid-body>', root='rot="Rx(0.7)"'))
+    assert arm.dof == 2
+
+
+@pytest.mark.parametrize("name", ["cover.step", "cover.stl", "cover.ply"])
+def test_a_drawing_that_cannot_be_read_only_warns(tmp_path, name):
+    (tmp_path / name).write_text("ISO-10303-21;")
+    with pytest.warns(ms.ModsearchWarning, match=f"{name}.*the body has no shape"):
+        arm = ms.load_hrdf(write(tmp_path, f'{JOINT}<rigid-body mass="1" output_trans="0.2 0 0" mesh_path="{name}"/>'))
+    assert ms.evaluate(arm, ms.make_task(goals=[{"position": arm.chain.frames([1])[-1, :3, 3]}])).feasible

@@ -93,13 +93,11 @@ def test_what_is_left_out_is_said(load, old, new, doubt):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (adding(link("f"), joint("finger", "revolute", "camera", "f")), "joint 'finger': the arm branches"),
         (adding(joint("back", "fixed", "tip", "base")), "closed loop"),
         (adding(joint("strut", "fixed", "a", "d")), "two parents"),
         (adding(link("stray")), "no joint connects"),
         (adding(link("a")), "link 'a': the name is repeated"),
         (adding("<xacro:arm/>"), "expand it first"),
-        (ARM.replace('"camera"', '"tcp"'), "after the last moving joint"),
         (ARM.replace('child link="camera"', 'child link="camra"'), "did you mean 'camera'"),
         (ARM.replace('"continuous"', '"floating"'), "'floating' is not read"),
         (ARM.replace("0 0 -1", "0 0 0"), "line 3: joint 'wrist': the axis has no length"),
