@@ -51,6 +51,7 @@ class Delivery:
     ) -> None:
         from modsearch.biomech.push_recovery.output import choose_folder
         from modsearch.biomech.push_recovery.sizing import check_sizing
+        from modsearch.files.output import check_folder
 
         if no_files and out is not None:
             raise ModsearchError("--out asks for files and --no-files for none; give one of them")
@@ -58,6 +59,8 @@ class Delivery:
             raise ModsearchError("--share is for ranking modules, so it needs --db")
         self._as_json = as_json
         self._folder = choose_folder(out, None if as_json or no_files else command)
+        if self._folder is not None:
+            check_folder(self._folder, self._folder)
         self._share = 1.0 if share is None else number("--share", share.strip().replace("%", "/100"))
         self._db: Database | None = None
         if db is not None:
@@ -74,7 +77,7 @@ class Delivery:
         write: Callable[[Path], list[Path]],
         incomplete: bool = False,
     ) -> None:
-        """Print `data` or `text`, with the modules for `steps`, then `write` the files."""
+        """`write` the files, and whatever becomes of them print `data` or `text`, with the modules for `steps`."""
         from modsearch.biomech.push_recovery.output import sizing_text
         from modsearch.biomech.push_recovery.sizing import size_joints
         from modsearch.files.output import json_text
@@ -88,12 +91,16 @@ class Delivery:
                     "database": self._db.name,
                     "share": self._share,
                     "complete": not incomplete,
+                    "warnings": list(sizings["hip"].warnings),
                     "joints": joints,
                 }
                 text += "\n\n" + sizing_text(sizings, self._db.name, self._share)
                 text += "\n\nThe pushes that did not converge are not part of this sizing." if incomplete else ""
-        print(json_text(data) if self._as_json else text, flush=True)
-        if self._folder is not None and (paths := write(self._folder)):
+        try:
+            paths = [] if self._folder is None else write(self._folder)
+        finally:
+            print(json_text(data) if self._as_json else text, flush=True)
+        if paths:
             tell(f"Wrote {', '.join(path.name for path in paths)} in {self._folder}")
 
 

@@ -5,6 +5,8 @@ import io
 import json
 import math
 import os
+import sys
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -53,10 +55,36 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return text.getvalue()
 
 
+def tell(line: str) -> None:
+    """Print a line on standard error, clear of any progress bar."""
+    if (bars := sys.modules.get("tqdm")) is not None and getattr(bars.tqdm, "_instances", None):
+        bars.tqdm.write(line if sys.stderr.isatty() else f"\n{line}", file=sys.stderr)
+    else:
+        print(line, file=sys.stderr, flush=True)
+
+
 def check_overwrite(path: str | Path, suffixes: tuple[str, ...]) -> None:
     """Refuse to replace a file of another kind, such as the task itself."""
     if Path(path).suffix.lower() not in suffixes and os.path.isfile(path) and os.path.getsize(path):
         raise ModsearchError(f"{path}: exists and is not named {suffixes[0]}; write to another file")
+
+
+def check_writable(path: str | Path, suffixes: tuple[str, ...]) -> None:
+    """Refuse now what `check_overwrite` or `write_file` would refuse later, as far as that can be told."""
+    check_overwrite(path, suffixes)
+    if os.path.isdir(path):
+        raise ModsearchError(f"{path}: cannot be written: it is a folder")
+    if os.path.isfile(path) or not os.path.exists(path):  # a pipe or device is written where it is
+        check_folder(os.path.dirname(os.path.realpath(path)), path)
+
+
+def check_folder(folder: str | Path, label: str | Path) -> None:
+    """Refuse a folder in which no file can be made, even after making it. `label` is what the user called it."""
+    try:
+        nearest = next(path for path in (Path(folder), *Path(folder).absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    except (OSError, ValueError) as error:
+        raise ModsearchError(f"{label}: cannot be written: {getattr(error, 'strerror', error)}") from None
 
 
 def write_file(path: str | Path, content: str | bytes) -> None:

@@ -13,7 +13,7 @@ from modsearch.biomech.push_recovery.phases import STAGES
 from modsearch.biomech.push_recovery.program import Setting
 from modsearch.biomech.push_recovery.push import PLACES, place_named
 from modsearch.biomech.push_recovery.readout import read_outcome
-from modsearch.biomech.push_recovery.recording import Recording
+from modsearch.biomech.push_recovery.recording import LEG_JOINTS, Recording
 from modsearch.biomech.push_recovery.scenario import check_refine
 from modsearch.biomech.push_recovery.solver import Solver
 from modsearch.biomech.push_recovery.step import StepOutcome
@@ -32,6 +32,8 @@ _TRUST, _WEIGHTS = 2.0, (1e3, 1e7)
 _UNRECORDED = 1e3
 # The weight of the hips' forward position (m) against that of an angle (rad).
 _PER_METRE = 5
+# rad, RMS at any joint of the legs. A real walk is followed to about 3°.
+_POOR_FIT = np.radians(7)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,10 +56,15 @@ class StepFit(StepOutcome):
         rms = np.sqrt(np.mean(error**2, axis=0)).tolist()
         return {name: value for name, value in zip(COORDINATES, rms, strict=True) if name in self.recording.angles}
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Why the torques may be wrong: the model could not follow the recording."""
+        return self.step.warnings if self.step else ()
+
     def to_dict(self) -> dict[str, Any]:
         """What `modsearch fit-step --json` prints."""
         about = {"format": 1, "walker": asdict(self.walker), **asdict(self.stride), "weight": self.weight}
-        return {**about, **super().to_dict(), "angle_error": self.errors}
+        return {**about, **super().to_dict(), "angle_error": self.errors, "warnings": list(self.warnings)}
 
 
 def fit_step(
@@ -98,7 +105,15 @@ def fit_step(
     if step := outcome.step:
         step = replace(step, time=step.time + stride.start)
         outcome = replace(outcome, step=step if on_right else step.mirrored())
-    return StepFit(**vars(outcome), walker=walker, recording=recording, stride=stride, weight=fitter.weight)
+    fit = StepFit(**vars(outcome), walker=walker, recording=recording, stride=stride, weight=fitter.weight)
+    if fit.step and (errors := fit.errors) and errors[worst := max(LEG_JOINTS, key=errors.__getitem__)] > _POOR_FIT:
+        warn(
+            doubt := f"{recording.label}: the fit is poor, {np.degrees(errors[worst]):.0f}° RMS off at the "
+            f"{worst.replace('_', ' ')}, so its torques are not the recorded person's. The model only walks, on level "
+            "ground; check the gait, the angles' signs, and the step's start and end"
+        )
+        return replace(fit, step=replace(fit.step, warnings=(doubt,)))
+    return fit
 
 
 class _Fitter:

@@ -64,12 +64,14 @@ def fit_text(fit: StepFit) -> str:
     pushed = f"a push of up to {push:.0f} N at the {step.push_place.replace('_', ' ')}" if push else "no push"
     table = table_text(("joint", "RMS error deg", "peak N·m", "RMS N·m", "peak rad/s"), rows, "<")
     summary = f"Step length {step.step_length:.3f} m, weight {fit.weight:.0f}, violation {fit.max_violation:.0e}"
-    return f"{about}, with {pushed}\n{summary}\n\n{table}"
+    return f"{about}, with {pushed}\n{summary}\n\n{table}" + "".join(f"\n\nWarning: {w}." for w in fit.warnings)
 
 
 def sizing_text(sizings: Mapping[str, JointSizing], database: str, share: float) -> str:
     """For each joint, the modules that cover it and the nearest that do not."""
     parts = [f"Modules of '{database}' for {100 * share:g} % of the torque. A margin is the limit over the need."]
+    if any(sizing.warnings for sizing in sizings.values()):
+        parts.append("Warning: this sizing rests on a poor fit; do not order by it.")
     for joint, sizing in sizings.items():
         need, covering = sizing.demand, sum(rating.covers for rating in sizing.modules)
         header = ("module", "kg", "cost", "peak margin", "speed margin", "RMS margin", "")

@@ -69,7 +69,9 @@ def fit_plot(fit: StepFit, step: Step) -> Figure:
         torques.plot(step.time, step.torque[:, index], color=colour)
         _tidy(angles, "", f"{joint} angle (deg)")
         _tidy(torques, "time (s)", f"{joint} torque (N·m)")
-    _finish(plot, panels[0, 0], "Fitted step, flexion and dorsiflexion positive")
+    _finish(
+        plot, panels[0, 0], f"{'Poorly fitted' if fit.warnings else 'Fitted'} step, flexion and dorsiflexion positive"
+    )
     return plot
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.biomech.push_recovery.heading import forward_and_sideways, tilt_and_heading
 from modsearch.biomech.push_recovery.table import Column, Table, read_table
 from modsearch.biomech.push_recovery.walker import COORDINATES, JOINTS
 from modsearch.errors import ModsearchError, suggest, warn
@@ -14,12 +15,11 @@ from modsearch.errors import ModsearchError, suggest, warn
 LEG_JOINTS = JOINTS[:6]
 LONGEST_GAP = 0.1
 _ANGLES = COORDINATES[2:]
-_PUSHES = {
-    **dict.fromkeys(("push", "push_x", "push_force", "push_force_x", "push_force_vx"), 0),
-    **dict.fromkeys(("push_z", "push_force_z", "push_force_vy"), 1),
-}
+# With the pelvic tilt, these say which way the person walks.
+_TURNS = ("pelvis_list", "pelvis_rotation")
+_PUSH = re.compile(r"push(?:_force)?(?:_(v?[xyz]))?")
 # A file that holds only the push need not say so in its columns.
-_FORCES = {**_PUSHES, **dict.fromkeys(("force", "force_x", "fx"), 0), **dict.fromkeys(("force_z", "fz"), 1)}
+_FORCE = re.compile(r"(?:push|push_force|force|f(?=_?[xyz]))(?:_?(v?[xyz]))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +87,21 @@ def load_recording(path: str | Path, *, angles: str | None = None, push: str | P
             "name the columns like right_hip or, as OpenSim does, hip_flexion_r"
         )
     columns = [column for column, _ in found.values()]
-    time, values = _series(table, columns)
-    values *= _radians_per_unit(table, columns, values, angles)
+    tilts = [place for place, column in enumerate(columns) if column.name == "pelvis_tilt"]
+    turns = {column.name: column for column in table.columns if column.name in _TURNS and tilts}
+    turns = turns if "pelvis_rotation" in turns else {}
+    time, values = _series(table, [*columns, *turns.values()])
+    values *= _radians_per_unit(table, [*columns, *turns.values()], values, angles)
+    values, turned = values[:, : len(columns)], dict(zip(turns, values[:, len(columns) :].T, strict=True))
+    heading = np.zeros(len(time))
+    if turns:
+        pelvis = values[:, tilts[0]], *(turned.get(name, heading) for name in _TURNS)
+        values[:, tilts[0]], heading = tilt_and_heading(*pelvis)
     signed = {}
     for (name, (_, sign)), series in zip(found.items(), values.T, strict=True):
         # OpenSim's models differ in the knee's sign, but a knee bends only one way.
         signed[name] = series * (-1 if name.endswith("knee") and series.mean() < 0 else sign)
-    pushed = _push(read_table(push), _FORCES) if push is not None else _push(table, _PUSHES)
+    pushed = _push(read_table(push), _FORCE, time, heading) if push is not None else _push(table, _PUSH, time, heading)
     if push is not None and pushed is None:
         raise ModsearchError(f"{push}: no column gives the push; name it push_x, and an upward part push_z")
     if stray := [c.heading for c in table.columns if c.name.startswith("push") and not pushed]:
@@ -139,8 +147,15 @@ def _series(table: Table, columns: list[Column]) -> tuple[Array, Array]:
             raise table.error(order[gaps.argmax()], column, f"values are missing for more than {LONGEST_GAP} s")
         if not known.all():
             warn(f"{table.label}: gaps in the column '{column.heading}' were interpolated ({(~known).sum()})")
-            series[:] = np.interp(time, time[known], series[known])
+            series[:] = np.interp(time, time[known], _unwrapped(column, series[known]))
     return time, values
+
+
+def _unwrapped(column: Column, series: Array) -> Array:
+    """The pelvis's rotation may jump by a turn, of 360 or 2π, which must not be bridged."""
+    if column.name != "pelvis_rotation":
+        return series
+    return np.unwrap(series, period=360 if np.abs(series).max() > 4 * np.pi else 2 * np.pi)
 
 
 def _radians_per_unit(table: Table, columns: list[Column], values: Array, asked: str | None) -> Array:
@@ -153,7 +168,11 @@ def _radians_per_unit(table: Table, columns: list[Column], values: Array, asked:
         stated = re.search(r"^\W*inDegrees\W*(yes|no)", table.preamble, re.IGNORECASE | re.MULTILINE)
         whole = {"yes": "degrees", "no": "radians"}[stated[1].lower()] if stated else ""
         # No joint turns a full circle, so larger figures can only be degrees.
-        units = [c.unit or whole or ("degrees" if np.abs(values).max() > 2 * np.pi else "") for c in columns]
+        largest = np.abs(values[:, [column.name not in _TURNS for column in columns]]).max()
+        units = [c.unit or whole or ("degrees" if largest > 2 * np.pi else "") for c in columns]
+        # The pelvis's turns, which a file may leave without a unit, go with its tilt.
+        of_tilt = next((unit for c, unit in zip(columns, units, strict=True) if c.name == "pelvis_tilt"), "")
+        units = [unit or (of_tilt if c.name in _TURNS else "") for c, unit in zip(columns, units, strict=True)]
     if not all(units):
         raise ModsearchError(
             f"{table.label}: are the angles in degrees or radians? The file does not say, and its values "
@@ -162,23 +181,37 @@ def _radians_per_unit(table: Table, columns: list[Column], values: Array, asked:
     for column, unit, largest in zip(columns, units, np.abs(values).max(axis=0), strict=True):
         if unit not in ("degrees", "radians"):
             raise ModsearchError(f"{table.label}: the column '{column.heading}' must be in degrees or radians")
-        if largest > (180 if unit == "degrees" else np.pi):
+        if largest > (180 if unit == "degrees" else np.pi) and column.name not in _TURNS:
+            hint = "; if the angles are in degrees, give --angles degrees" if unit == "radians" else ""
             raise ModsearchError(
                 f"{table.label}: the column '{column.heading}' reaches {largest:.4g} {unit}, more than half a turn"
+                + hint
             )
     return np.array([np.pi / 180 if unit == "degrees" else 1.0 for unit in units])
 
 
-def _push(table: Table, names: dict[str, int]) -> tuple[Array, Array] | None:
-    columns = [column for column in table.columns if column.name in names]
-    if not columns:
+def _push(table: Table, names: re.Pattern[str], times: Array, heading: Array) -> tuple[Array, Array] | None:
+    """The push's times, and its parts forward and up. The person has the `heading` at the `times`."""
+    spelt = {column: found[1] or "x" for column in table.columns if (found := names.fullmatch(column.name))}
+    columns, axes = list(spelt), ["xyz".index(axis[-1]) for axis in spelt.values()]
+    y_is_up = any(axis[0] == "v" for axis in spelt.values()) or (1 in axes and table.is_opensim)
+    if not (y_is_up or set(axes) - {1}):
         return None
-    axes = [names[column.name] for column in columns]
     if len(set(axes)) < len(axes):
         raise ModsearchError(f"{table.label}: the push is given twice, in {', '.join(c.heading for c in columns)}")
     if odd := [column.heading for column in columns if column.unit not in ("", "N", "kN")]:
         raise ModsearchError(f"{table.label}: the column '{odd[0]}' must be in N or kN")
     time, values = _series(table, columns)
-    force = np.zeros((len(time), 2))
-    force[:, axes] = values * [1000 if column.unit == "kN" else 1 for column in columns]
-    return time, force
+    force = np.zeros((3, len(time)))
+    force[axes] = (values * [1000 if column.unit == "kN" else 1 for column in columns]).T
+    forward, sideways, up = force
+    if y_is_up:
+        up, (forward, sideways) = force[1], forward_and_sideways(force[0], force[2], np.interp(time, times, heading))
+        if np.abs(sideways).max() > 0.25 * np.hypot(forward, up).max():
+            warn(f"{table.label}: the walker is planar, so up to {np.abs(sideways).max():.3g} N sideways are left out")
+    elif sideways.any():
+        warn(
+            f"{table.label}: z is taken as up, and the column '{columns[axes.index(1)].heading}' is left out; "
+            "if y is up, as in OpenSim, name the columns push_force_vx, push_force_vy and push_force_vz"
+        )
+    return time, np.column_stack([forward, up])

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from modsearch.biomech.push_recovery.step import Step
-from modsearch.errors import ModsearchError
+from modsearch.errors import ModsearchError, warn
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Joint
@@ -55,10 +55,14 @@ class ModuleRating:
 
 @dataclass(frozen=True)
 class JointSizing:
-    """The modules for one joint: those that cover it, lightest and then cheapest first; then the nearest."""
+    """The modules for one joint: those that cover it, lightest and then cheapest first; then the nearest.
+
+    `warnings` are those of the steps behind the demand.
+    """
 
     demand: Demand
     modules: tuple[ModuleRating, ...]
+    warnings: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """One joint's entry in the JSON's `sizing`."""
@@ -88,7 +92,9 @@ def size_joints(steps: Iterable[Step], db: Database, *, share: float = 1.0) -> d
     steps = tuple(steps)
     if not steps:
         raise ModsearchError("joint modules cannot be sized without a step that converged")
-    sizings = {}
+    sizings, doubts = {}, tuple(dict.fromkeys(doubt for step in steps for doubt in step.warnings))
+    for doubt in doubts:
+        warn(f"the sizing is in doubt: {doubt}")
     for joint in ("hip", "knee", "ankle"):
         sides = f"right_{joint}", f"left_{joint}"
         demand = Demand(
@@ -102,7 +108,7 @@ def size_joints(steps: Iterable[Step], db: Database, *, share: float = 1.0) -> d
             for module in db
             if _rotary(module)
         )
-        sizings[joint] = JointSizing(demand, tuple(sorted(ratings, key=_standing)))
+        sizings[joint] = JointSizing(demand, tuple(sorted(ratings, key=_standing)), doubts)
     return sizings
 
 

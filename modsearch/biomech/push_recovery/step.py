@@ -18,6 +18,7 @@ class Step:
     `time` (n,) is in s; an impact appears twice, with the velocities before and after. `phase` (n,) runs from
     1 to 4. `q`, `v` and `a` (n, 16) follow `COORDINATES`; `torque` (n, 13) follows `JOINTS`, is positive with
     the angle, and is linear between instants. `contact_force` (n, 4, 2) and `push` (n, 2) hold x and z in N.
+    `warnings` say why the torques may be wrong.
     """
 
     walker: Walker
@@ -31,6 +32,7 @@ class Step:
     push: Array
     push_place: str
     step_length: float
+    warnings: tuple[str, ...] = ()
 
     @property
     def duration(self) -> float:

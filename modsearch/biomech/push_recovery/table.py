@@ -13,6 +13,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
+from modsearch.files.foreign import describe_xml
 from modsearch.files.text import read_text
 
 MOST_PREAMBLE_LINES = 200
@@ -59,6 +60,12 @@ class Table:
         """The column of times."""
         return min((c for c in self.columns if c.name in _TIME_NAMES), key=lambda c: _TIME_NAMES.index(c.name))
 
+    @property
+    def is_opensim(self) -> bool:
+        """Whether OpenSim's header, or its names, show that the file has its axes."""
+        named = any(column.name == "pelvis_tilt" for column in self.columns)
+        return named or "endheader" in self.preamble.lower() or self.label.lower().endswith((".mot", ".sto"))
+
     def numbers(self, column: Column) -> Array:
         """A column's values, with NaN for gaps."""
         values = np.full(len(self.rows), np.nan)
@@ -96,7 +103,9 @@ class Table:
 
 def read_table(path: str | Path) -> Table:
     """The table under the first line that names a column `time` and at least one more."""
-    lines = read_text(path).split("\n")
+    if kind := describe_xml(text := read_text(path)):
+        raise ModsearchError(f"{path}: is {kind.replace('YAML or JSON', 'a table')}")
+    lines = text.split("\n")
     # The header decides the delimiter: csv.Sniffer finds none under a title, or between aligned columns.
     for first, line in enumerate(lines[:MOST_PREAMBLE_LINES]):
         for delimiter in ("\t", ";", ",", "|", " "):

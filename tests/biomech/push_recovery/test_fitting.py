@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +34,7 @@ def torque_error(fitted, true, joint):
 def test_a_synthetic_pushed_step_is_recovered(sweep):
     true = sweep.steps[200]
     fit = fit_step(recorded(true, 200))
-    assert fit.max_violation < 1e-5
+    assert fit.max_violation < 1e-5 and not fit.warnings
     assert np.degrees(max(fit.errors.values())) < 0.1
     assert fit.step.step_length == pytest.approx(true.step_length, abs=0.002)
     assert fit.step.phase_durations == pytest.approx(true.phase_durations, abs=0.01)
@@ -113,3 +114,18 @@ def test_standing_still_is_no_step():
     still = Recording(np.arange(100) / 100, dict.fromkeys(JOINTS[:6], np.zeros(100)))
     with pytest.raises(ModsearchError, match="no step"):
         fit_step(still)
+
+
+def test_a_poor_fit_is_a_warning_wherever_its_torques_go(sweep, cli, tmp_path):
+    walk = recorded(sweep.steps[0], 0)
+    # Trembling knees, which no torques within the model's limits can follow.
+    shake = 0.3 * np.sin(2 * np.pi * walk.time / walk.time[-1] * 6)
+    columns = {f"{name} (rad)": q + shake * name.endswith("knee") for name, q in walk.angles.items()}
+    table = np.column_stack([walk.time, *columns.values()])
+    np.savetxt(tmp_path / "odd.csv", table, delimiter=",", header=",".join(["time", *columns]))
+    times = "--start", 0, "--end", walk.time[-1]
+    status, out, err = cli("fit-step", tmp_path / "odd.csv", *times, "--weight", 100, "--db", "hebi", "--json")
+    answer = json.loads(out)
+    (warning,) = answer["warnings"]
+    assert status == 0 and "the fit is poor" in warning and "knee" in warning
+    assert answer["sizing"]["warnings"] == [warning] and err.count(warning) == 2

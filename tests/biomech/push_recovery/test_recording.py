@@ -1,5 +1,11 @@
+import re
+from contextlib import suppress
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from modsearch import ModsearchError, ModsearchWarning
 from modsearch.biomech import Recording, load_recording
@@ -116,3 +122,62 @@ def test_recordings_made_in_python_are_checked(load):
     with pytest.raises(ModsearchError, match="the push needs"):
         Recording(good.time, good.angles, push=good.push)
     assert Recording([0, 1], dict.fromkeys(good.angles, (0, 1))).angles["left_hip"].dtype == float
+
+
+def opensim_walk(heading, swing=0.07):
+    """A walk with a forward lean of 0.2 rad and a push of (80, 30), turned by `heading` (n,) about the ground's y."""
+    time = np.linspace(0, 1, len(heading))
+    along_x = np.column_stack([np.full(len(time), -0.2), 0.05 * np.sin(7 * time), swing * np.sin(2 * np.pi * time)])
+    turned = Rotation.from_rotvec(np.outer(heading, (0, 1, 0)))
+    pelvis = (turned * Rotation.from_euler("ZXY", along_x)).as_euler("ZXY", degrees=True)
+    legs = [f"{joint}_{side}" for joint in ("hip_flexion", "knee_angle", "ankle_angle") for side in "rl"]
+    names = ["time", "pelvis_tilt", "pelvis_list", "pelvis_rotation", *legs, *(f"push_force_{axis}" for axis in "xyz")]
+    rows = np.column_stack([time, pelvis, np.full((len(time), 6), 10), turned.apply([80, 30, 5])])
+    return "walk\ninDegrees=yes\nendheader\n" + "\n".join("\t".join(map(str, row)) for row in [names, *rows.tolist()])
+
+
+@pytest.mark.parametrize("heading", [0, 40, 90, 180, -90, -135])
+def test_a_walk_and_its_push_are_the_same_in_any_direction(load, heading):
+    recording = load(opensim_walk(np.full(21, np.radians(heading))))
+    assert recording.angles["pelvis"] == pytest.approx(0.2, abs=1e-3)
+    assert recording.push == pytest.approx(np.tile([80, 30], (21, 1)), abs=0.1)
+
+
+def test_a_walk_may_turn_round(load):
+    recording = load(opensim_walk(np.linspace(0, 4, 21), swing=0))
+    assert recording.angles["pelvis"] == pytest.approx(0.2, abs=1e-3)
+    assert recording.push == pytest.approx(np.tile([80, 30], (21, 1)), abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("preamble", "names", "push", "warning"),
+    [
+        ("endheader\n", "force_x,force_y,force_z", [100, 20], "60 N sideways"),
+        ("", "push_force_vx,push_force_vy,push_force_vz", [100, 20], "60 N sideways"),
+        ("", "Fx,Fy,Fz", [100, -60], "z is taken as up"),
+    ],
+)
+def test_the_upward_axis_of_a_push_is_opensims_in_its_files(load, tmp_path, preamble, names, push, warning):
+    (tmp_path / "push.txt").write_text(f"{preamble}time,{names}\n0,100,20,-60\n0.1,100,20,-60\n")
+    with pytest.warns(ModsearchWarning, match=warning):
+        assert load(CLEAN, push=tmp_path / "push.txt").push.tolist() == [push, push]
+
+
+def test_degrees_that_are_said_to_be_radians_get_the_remedy(load):
+    with pytest.raises(ModsearchError, match="--angles degrees"):
+        load("inDegrees=no\nendheader\n" + CLEAN)
+    assert load("inDegrees=no\nendheader\n" + CLEAN, angles="degrees").angles["left_knee"][0] == np.radians(60)
+
+
+CELLS = ["", "nan", "1e308", "-1e308", "720", "0", "x", "pelvis_rotation", "push_y", "push_vz", "pelvis_tilt(m)", "\n"]
+
+
+@given(st.lists(st.tuples(st.integers(0, 77), st.sampled_from(CELLS) | st.text(max_size=4)), min_size=1, max_size=4))
+@settings(max_examples=250)
+@pytest.mark.filterwarnings("ignore::modsearch.ModsearchWarning", "error::RuntimeWarning")
+def test_a_damaged_file_is_a_recording_or_an_error(load, changes):
+    parts = re.split("(\t|\n)", opensim_walk(np.full(5, 2.0)))
+    for place, cell in changes:
+        parts[6 + 2 * place] = cell
+    with suppress(ModsearchError):
+        assert np.isfinite(load("".join(parts)).angles["right_hip"]).all()
