@@ -56,11 +56,26 @@ def stored_result(run: str, rank_by: str | None, pareto: str | None, top: str | 
     return load_run(run, rank_by=rank_by, pareto=pareto, **count)
 
 
-def print_search(result: "SearchResult", as_json: bool, csv: str | None) -> None:
-    """Print a search's result, before anything that could fail, and then write its CSV."""
-    from modsearch.files.output import check_overwrite, json_text, write_file
+def check_outputs(csv: str | None, report: str | None = None) -> None:
+    """A slip in a file's name should not come out only after a long search."""
+    from modsearch.files.output import check_writable
 
-    print(json_text(result.to_dict()) if as_json else result, flush=True)
-    if csv:
-        check_overwrite(csv, (".csv",))
-        write_file(csv, "\ufeff" + result.to_csv())
+    for path, suffixes in ((csv, (".csv",)), (report, (".html", ".htm"))):
+        if path:
+            check_writable(path, suffixes)
+
+
+def print_search(result: "SearchResult", as_json: bool, csv: str | None, report: str | None = None) -> None:
+    """Write a search's files, and then print it. Each is tried whatever became of those before it."""
+    from contextlib import ExitStack
+
+    from modsearch.files.output import json_text, write_file
+
+    with ExitStack() as last_first:
+        last_first.callback(lambda: print(json_text(result.to_dict()) if as_json else result, flush=True))
+        if report:
+            from modsearch.report.page import write_report
+
+            last_first.callback(write_report, result, report)
+        if csv:
+            write_file(csv, "\ufeff" + result.to_csv())

@@ -81,4 +81,6 @@ def _show_version(asked: bool) -> None:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    from modsearch.files.output import tell
+
+    tell(f"warning: {message}")

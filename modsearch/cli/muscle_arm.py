@@ -73,7 +73,7 @@ def command(
     from modsearch.biomech.muscle_arm.output import summary, write_files
     from modsearch.biomech.muscle_arm.study import study_muscle_arm
     from modsearch.errors import ModsearchError
-    from modsearch.files.output import json_text
+    from modsearch.files.output import check_folder, json_text
 
     if template:
         print(BUILT_IN.read_text(encoding="utf-8"), end="")
@@ -82,6 +82,9 @@ def command(
         raise ModsearchError("--out asks for files and --no-files for none; give one of them")
     if points and not as_json:
         raise ModsearchError("--points adds to the JSON, so it needs --json")
+    folder = DEFAULT_FOLDER if out is None and not (as_json or no_files) else out
+    if folder is not None:
+        check_folder(folder, folder)
     study = study_muscle_arm(
         model,
         gamma=gamma,
@@ -96,9 +99,11 @@ def command(
         samples=samples,
         seed=seed,
     )
-    print(json_text(study.to_dict(points=points)) if as_json else summary(study), flush=True)
-    if out is not None or not (as_json or no_files):
-        paths = write_files(study, DEFAULT_FOLDER if out is None else out)
+    try:
+        paths = [] if folder is None else write_files(study, folder)
+    finally:
+        print(json_text(study.to_dict(points=points)) if as_json else summary(study), flush=True)
+    if paths:
         print("Wrote " + ", ".join(map(str, paths)), file=sys.stderr)
 
 

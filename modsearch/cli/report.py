@@ -17,6 +17,7 @@ def command(
     top: listing.TopOption = None,
 ) -> None:
     """Write a stored run as one HTML page that works offline."""
+    listing.check_outputs(None, output)
     result = listing.stored_result(run, rank_by, pareto, top)
     from modsearch.report.page import write_report
 

@@ -48,13 +48,9 @@ def command(
     from contextlib import nullcontext
 
     loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions, **narrowed)
-    from modsearch.files.output import check_overwrite
-
-    # A slip in a file's name should not come out only after a long search.
-    check_overwrite(csv or "", (".csv",))
-    check_overwrite(report or "", (".html", ".htm"))
+    listing.check_outputs(csv, report)
+    from modsearch.engine.pools import dask_backend
     from modsearch.engine.search import search
-    from modsearch.engine.workers import dask_backend
 
     with dask_backend(dask) if dask else nullcontext():
         result = search(
@@ -71,8 +67,4 @@ def command(
             plain=plain,
             progress=True,
         )
-    listing.print_search(result, json, csv)
-    if report:
-        from modsearch.report.page import write_report
-
-        write_report(result, report)
+    listing.print_search(result, json, csv, report)

@@ -16,4 +16,5 @@ def command(
     json: options.JsonOption = False,
 ) -> None:
     """Print or re-rank a stored run, finished or not."""
+    listing.check_outputs(csv)
     listing.print_search(listing.stored_result(run, rank_by, pareto, top), json, csv)

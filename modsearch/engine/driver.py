@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from itertools import count
+from itertools import chain, count
 from typing import TYPE_CHECKING
 
 from modsearch.engine.interrupts import Deadline, uninterrupted
@@ -25,15 +25,17 @@ class Driver:
         self._out: dict[str, Job] = {}
         self._stored: deque[str] = deque()
         self._unfinished: list[Job] = []
+        # What the deadline cut off. It is taken up again if a worker then reports that it was compiling.
+        self._cut_off: list[Iterator[Job]] = []
 
     def run(self, progress: Progress) -> None:
         """Go on until the schedule ends, time is up, or the user interrupts."""
         with suppress(KeyboardInterrupt):
             for jobs in self._schedule.rounds():
                 self._work(jobs, progress)
-                while self._unfinished and not self._deadline.passed:
-                    unfinished, self._unfinished = self._unfinished, []
-                    self._work(iter(unfinished), progress)
+                while (self._unfinished or self._cut_off) and not self._deadline.passed:
+                    rest, self._unfinished, self._cut_off = chain(*self._cut_off, self._unfinished), [], []
+                    self._work(rest, progress)
                 if self._deadline.passed:
                     return
 
@@ -64,6 +66,7 @@ class Driver:
             elif not (store and store.replaying):
                 self._deadline.start()
             if self._deadline.passed:
+                self._cut_off.append(jobs)
                 return
 
     def _replay(self) -> None:

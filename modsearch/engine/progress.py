@@ -1,10 +1,12 @@
 """The progress bar, and the notice that a search will take long."""
 
+import math
 import os
 import sys
-import time
 from typing import Any
 
+from modsearch import clock
+from modsearch.engine.interrupts import Deadline
 from modsearch.errors import warn
 from modsearch.evaluation.problem import Problem
 from modsearch.strategy.schedule import Schedule
@@ -13,37 +15,55 @@ _ADVICE = "Set --time-limit, or press Ctrl-C, for the best so far; add --out to 
 # s an assembly on one core, at the least, and the time from which a search counts as long.
 _LEAST_COST, _LONG = 1e-6, 3600.0
 _PATIENCE = 20.0
+# tqdm's own estimate of the time left knows of no limit, and would differ from the warning's.
+_LAYOUTS = {
+    True: "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}, {rate_fmt}{postfix}]",
+    False: "{n_fmt}{unit} [{elapsed}, {rate_fmt}{postfix}]",
+}
 
 
 class Progress:
-    """Follows a schedule on standard error, if `shown`. Unless it is `limited`, a long search gets a warning."""
+    """Follows a schedule on standard error, if `shown`. A long search without a limit gets a warning."""
 
-    def __init__(self, problem: Problem, schedule: Schedule, *, shown: bool, limited: bool) -> None:
-        self._problem, self._schedule, self._warned = problem, schedule, limited
-        self._start = self._updated = time.monotonic()
+    def __init__(
+        self, problem: Problem, schedule: Schedule, *, shown: bool, deadline: Deadline, budget: int | None
+    ) -> None:
+        self._problem, self._schedule, self._deadline = problem, schedule, deadline
+        self._warned = deadline.is_set or budget is not None
+        self._budget = budget if budget is not None and budget < problem.size else None
+        self._start = self._updated = clock.now()
         self._bar: Any = None
         self._shown = shown
         if not (schedule.walk.banded or schedule.finished):
-            self._warn_if_long(problem.size * _LEAST_COST / (os.cpu_count() or 1))
+            self._warn_if_long(problem.size * _LEAST_COST / (os.cpu_count() or 1), measured=False)
 
     def update(self) -> None:
         """Note that work was done."""
-        now, walk, tally = time.monotonic(), self._schedule.walk, self._schedule.tally
+        now, walk, tally = clock.now(), self._schedule.walk, self._schedule.tally
         if now - self._updated < (0.2 if sys.stderr.isatty() else 2.0):
             return
-        self._updated = now
-        done = tally.evaluated + (walk.cuts().by_bound.total() if walk.counts_cuts and not walk.banded else 0)
+        self._updated, total, done = now, self._budget or self._problem.size, tally.evaluated
+        if walk.counts_cuts and not (walk.banded or self._budget):
+            done += walk.cuts().by_bound.total()
+        left = (now - self._start) * (total / max(done, 1) - 1)
         if now - self._start > (_PATIENCE if walk.banded else 5.0):
-            self._warn_if_long((now - self._start) * (self._problem.size / max(done, 1) - 1))
+            self._warn_if_long(left)
         if not self._shown:
             return
+        # A best-first search ends when it has its proof, which no count foretells.
+        has_end = bool(self._budget) or not walk.banded
+        words = [f"{tally.feasible:,} feasible"]
+        if walk.banded and math.isfinite(walk.reached):
+            words.append(f"up to {self._problem.ranking.names[0]} {walk.reached:.4g}")
+        if has_end or self._deadline.is_set:
+            soonest = min(left if has_end else math.inf, self._deadline.left)
+            words.append(f"{'at most ' * walk.banded}{_duration(max(soonest, 0.0))} left")
         if self._bar is None:
             from tqdm import tqdm
 
-            total = None if walk.banded else float(self._problem.size)
-            self._bar = tqdm(total=total, initial=done, unit=" arms", unit_scale=True, leave=False, file=sys.stderr)
-        reached = f", up to {self._problem.ranking.names[0]} {walk.reached:.4g}" if walk.banded else ""
-        self._bar.set_postfix_str(f"{tally.feasible:,} feasible{reached}", refresh=False)
+            options = {"unit": " arms", "unit_scale": True, "leave": False, "bar_format": _LAYOUTS[has_end]}
+            self._bar = tqdm(total=float(total) if has_end else None, initial=done, file=sys.stderr, **options)
+        self._bar.set_postfix_str(", ".join(words), refresh=False)
         self._bar.update(done - self._bar.n)
 
     def close(self) -> None:
@@ -51,16 +71,22 @@ class Progress:
         if self._bar is not None:
             self._bar.close()
 
-    def _warn_if_long(self, seconds: float) -> None:
+    def _warn_if_long(self, seconds: float, *, measured: bool = True) -> None:
         if self._warned or seconds < _LONG:
             return
         self._warned, size = True, f"{self._problem.size:,} assemblies"
-        hours = seconds / 3600
-        long = f"{hours:,.0f} hours" if hours < 100 else f"{hours / 24:,.0f} days" if hours < 20_000 else "years"
+        long = _duration(seconds) if measured else "hours at the least"
         if self._schedule.walk.banded:
             warn(f"the best arms are not proven yet; at worst, checking {size} would take {long}. {_ADVICE}")
         else:
             warn(
-                f"no bound shortens this search, and checking {size} may take {long} or more. {_ADVICE} "
+                f"no bound shortens this search, and checking {size} may take {long}. {_ADVICE} "
                 "A search for the top arms by mass, cost or dof ends early."
             )
+
+
+def _duration(seconds: float) -> str:
+    for unit, length, most in (("s", 1, 120), ("min", 60, 120), ("hours", 3600, 100), ("days", 86_400, 800)):
+        if seconds < length * most:
+            return f"{seconds / length:.0f} {unit}"
+    return "years"

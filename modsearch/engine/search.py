@@ -9,6 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from modsearch.engine.driver import Driver
+from modsearch.engine.ending import Ending
 from modsearch.engine.interrupts import Deadline
 from modsearch.engine.progress import Progress
 from modsearch.engine.workers import Workers
@@ -81,7 +82,7 @@ def search(
     if finished and any(rejection.reason == "confirmation" for rejection in result.summary.rejections):
         # An arm that only seemed feasible may have kept others out. This time none counts before it is confirmed.
         again, finished = run(replace(problem, confirm_each=True))
-        return again if finished else result
+        return again if finished and again.complete else result
     return result
 
 
@@ -106,12 +107,13 @@ def _run(
         workers.prepare(Job(schedule.walk.rows(0), schedule.tally.cutoff()))
         if not workers.evaluator.exact_checks.can_be_mounted(numbered.heads()):
             schedule.rule_out_all()
-        limited = deadline.is_set or budget is not None
-        with closing(Progress(problem, schedule, shown=shown, limited=limited)) as bar:
+        with closing(Progress(problem, schedule, shown=shown, deadline=deadline, budget=budget)) as bar:
             Driver(schedule, workers, store, deadline).run(bar)
-        closest = () if schedule.tally.feasible else nearest_misses(workers.evaluator, numbered, schedule)
+        ending = Ending(deadline, shown=shown)
+        closest = () if schedule.tally.feasible else nearest_misses(workers.evaluator, numbered, schedule, ending.until)
         summary = store.finish(schedule.summary(), closest) if store else schedule.summary()
-    return conclude(problem, summary, schedule.tally.candidates(), closest), schedule.finished
+    with ending.confirming(in_full=problem.ranking.top is None and not problem.ranking.pareto) as go_on:
+        return conclude(problem, summary, schedule.tally.candidates(), closest, go_on), schedule.finished
 
 
 def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSpace, Problem]:

@@ -1,19 +1,21 @@
 """Evaluating a batch of rows, cheapest test first: the screen, then the exact checks."""
 
 import math
-import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.exact_checks import ExactChecks
 from modsearch.evaluation.outcome import NO_GOAL, Counts, Fault, Finds, Job, Outcome, closest, joined
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
-from modsearch.kernels.protocol import Reason, passes
+from modsearch.kernels.protocol import Reason, Screened, passes
 from modsearch.metrics.ranking import rounded
 from modsearch.metrics.registry import SCORE, SCREEN_COLUMNS, score_of
 
@@ -21,6 +23,8 @@ from modsearch.metrics.registry import SCORE, SCREEN_COLUMNS, score_of
 _OPTIMISM = 1.02
 # s. After so long a job hands in what it has, so that little is ever lost.
 _SLICE = 1.5
+# Before a deadline the screen takes rows in parts: at first so many targets, then about so many s.
+_FIRST_PART, _PART_TIME = 500, 0.05
 
 
 class BatchEvaluator:
@@ -39,18 +43,17 @@ class BatchEvaluator:
         self._rivals = [BatchEvaluator(replace(problem, ranking=ranking)) for ranking in rivals]
 
     def evaluate(self, job: Job, deadline: float | None = None) -> Outcome:
-        """Evaluate a job's rows, or as many as a slice of time and the `deadline` (monotonic) allow.
+        """Evaluate a job's rows, or as many as a slice of time and the `deadline` (of `clock.now`) allow.
 
-        With those of its sequels, the outcome depends only on the problem and the job.
+        With those of its sequels, the outcome depends only on the problem and the job. A job that is `screen_only`
+        has no sequel, so it raises TimeoutError if it cannot be finished.
         """
         problem, rows = self.problem, job.rows
         cutoff = job.cutoff[:0] if problem.lists_all else job.cutoff
-        verdicts, postures, screened = self.screen.screen(
-            rows,
-            to_beat=self._score_to_beat(cutoff),
-            every_goal=job.every_goal,
-            coverage=self._coverage_to_beat(cutoff),
-        )
+        verdicts, postures, screened = self._screen(job, cutoff, deadline)
+        if len(verdicts) < len(rows) and job.screen_only:
+            raise TimeoutError
+        rows, unseen = rows[: len(verdicts)], rows[len(verdicts) :]
         if problem.is_varied:
             verdicts["goal"] = np.where(verdicts["reason"] == Reason.OUTSCORED, NO_GOAL, self._owners[verdicts["goal"]])
         passed = np.flatnonzero(passes(verdicts["reason"]))
@@ -79,10 +82,33 @@ class BatchEvaluator:
             self._with_rivals(finds),
             np.concatenate([misses, late]),
             np.concatenate([shortfalls, np.zeros(len(late), shortfalls.dtype)]),
-            rows[verdicts["reason"] == Reason.OPEN],
+            np.concatenate([rows[verdicts["reason"] == Reason.OPEN], unseen]),
             feasible,
             _count(verdicts[failed]),
         )
+
+    def slices(self, rows: Array) -> Iterator[Array]:
+        """The rows in parts, each of which the caller is done with in a moment."""
+        done, size = 0, max(_FIRST_PART // max(self.problem.first_sample.task.target_count, 1), 1)
+        while done < len(rows):
+            start = clock.now()
+            yield rows[done : done + size]
+            done += size
+            size = max(int(size * min(_PART_TIME / max(clock.now() - start, 1e-6), 4)), 1)
+
+    def _screen(self, job: Job, cutoff: Array, deadline: float | None) -> Screened:
+        """The first of the job's rows, as far as the `deadline` allows."""
+        to_beat, coverage = self._score_to_beat(cutoff), self._coverage_to_beat(cutoff)
+        screen = partial(self.screen.screen, to_beat=to_beat, every_goal=job.every_goal, coverage=coverage)
+        if deadline is None or not len(job.rows):
+            return screen(job.rows)
+        parts: list[Screened] = []
+        for rows in self.slices(job.rows):
+            parts.append(screen(rows, goes_on=bool(parts)))
+            # A job of the usual length is left whole.
+            if clock.now() > deadline + 4 * _PART_TIME:
+                break
+        return Screened(*map(np.concatenate, zip(*parts, strict=True)))
 
     def sequel(self, job: Job, outcome: Outcome) -> Job:
         """The job that goes on where `outcome` left off."""
@@ -148,9 +174,9 @@ class BatchEvaluator:
                 enters, changed = ranking.may_enter(hopes, cutoff), False
                 enters_by_sums = enters if ranking.by_sums else ranking.may_enter(sums, cutoff)
             if enters[arm]:
-                if time.monotonic() > min(pause, math.inf if deadline is None else deadline):
+                if clock.now() > min(pause, math.inf if deadline is None else deadline):
                     break
-                pause = min(pause, time.monotonic() + _SLICE)
+                pause = min(pause, clock.now() + _SLICE)
             try:
                 result: Finds | Fault = Fault(Reason.OUTSCORED if enters_by_sums[arm] else Reason.RANKING)
                 if enters[arm]:

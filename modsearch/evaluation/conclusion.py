@@ -1,9 +1,12 @@
 """From the arms that a search found to its result, with what the user should know about it."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from modsearch import clock
 from modsearch.errors import warn
 from modsearch.evaluation.confirmation import confirm
 from modsearch.evaluation.examination import Examination
@@ -13,15 +16,26 @@ from modsearch.evaluation.sensitivity import ELASTIC_METRICS, stiffness_sensitiv
 from modsearch.metrics.registry import BUILT_IN, SCORE
 from modsearch.results.result import Rejection, Result, SearchResult, Summary
 
+# Is told how many arms are confirmed, and of how many, and says whether to confirm more.
+GoOn = Callable[[int, int], bool]
+# The first batch has so many goals of arms, which is the whole list of a usual task. Later ones take so many s.
+_FIRST_BATCH, _BATCH_TIME = 400, 0.15
 
-def conclude(problem: Problem, summary: Summary, candidates: Finds, nearest: tuple[Result, ...]) -> SearchResult:
+
+def conclude(
+    problem: Problem, summary: Summary, candidates: Finds, nearest: tuple[Result, ...], go_on: GoOn = lambda *_: True
+) -> SearchResult:
     """List the best of `candidates` that are confirmed, and add the notes.
 
     An arm that fails is counted under the reason `confirmation`. It may have kept others out, so then the cuts
-    that rest on the ranking no longer count.
+    that rest on the ranking no longer count. Arms that are left unconfirmed count as not visited.
     """
-    leaders, results, failed = _confirmed_leaders(problem, candidates)
+    leaders, results, failed, skipped = _confirmed_leaders(problem, candidates, go_on)
     notes = []
+    if skipped:
+        counts: dict[str, Any] = {key: getattr(summary, key) - skipped for key in ("checked", "evaluated", "feasible")}
+        summary = replace(summary, **counts, resumed=min(summary.resumed, counts["evaluated"]))
+        notes.append(f"The list was cut short: {skipped:,} more arms were found, but not yet confirmed.")
     if failed:
         rejection = Rejection("confirmation", None, failed, False)
         summary = replace(summary, feasible=summary.feasible - failed, rejections=(*summary.rejections, rejection))
@@ -45,21 +59,31 @@ def conclude(problem: Problem, summary: Summary, candidates: Finds, nearest: tup
     return SearchResult(problem.task, problem.ranking, summary, tuple(results), nearest, tuple(notes))
 
 
-def _confirmed_leaders(problem: Problem, candidates: Finds) -> tuple[Finds, list[Result], int]:
-    """The leaders that hold, their ranked results, and how many arms failed. The next in line moves up."""
+def _confirmed_leaders(problem: Problem, candidates: Finds, go_on: GoOn) -> tuple[Finds, list[Result], int, int]:
+    """The leaders that hold, their ranked results, and how many arms failed and were skipped, best first.
+
+    The next in line takes the place of one that fails.
+    """
     results: dict[int, Result] = {}
     left, failed = np.arange(len(candidates.rows)), set[str]()
+    size, stopped = max(_FIRST_BATCH // max(len(problem.task.goals), 1), 1), False
     while True:
         leaders = left[problem.ranking.leaders(candidates.values[left], candidates.rows[left])].tolist()
-        if not (new := [arm for arm in leaders if arm not in results]):
-            listed = candidates.take(np.array(leaders, int))
+        if not (new := [arm for arm in leaders if arm not in results]) or stopped:
+            kept = [arm for arm in leaders if arm in results]
+            listed = candidates.take(np.array(kept, int))
             later = Examination(problem, listed).later
-            return listed, [results[arm].ranked(k + 1, later(k)) for k, arm in enumerate(leaders)], len(failed)
-        for arm, result in zip(new, confirm(problem, candidates.take(np.array(new))), strict=True):
-            if isinstance(result, Result):
-                results[arm] = result
-                continue
-            ids = ",".join(problem.assembly(candidates.rows[arm]).module_ids)
-            warn(f"the assembly {ids} failed its confirmation and is not listed: {result.detail}")
-            left = left[left != arm]
-            failed.add(ids)
+            return listed, [results[arm].ranked(k + 1, later(k)) for k, arm in enumerate(kept)], len(failed), len(new)
+        while new and not stopped:
+            batch, new, start = new[:size], new[size:], clock.now()
+            confirmed = confirm(problem, candidates.take(np.array(batch)), len(leaders))
+            size = max(int(len(batch) * min(_BATCH_TIME / max(clock.now() - start, 1e-6), 4)), 1)
+            for arm, result in zip(batch, confirmed, strict=True):
+                if isinstance(result, Result):
+                    results[arm] = result
+                    continue
+                ids = ",".join(problem.assembly(candidates.rows[arm]).module_ids)
+                warn(f"the assembly {ids} failed its confirmation and is not listed: {result.detail}")
+                left = left[left != arm]
+                failed.add(ids)
+            stopped = bool(new) and not go_on(len(leaders) - len(new), len(leaders))

@@ -29,11 +29,12 @@ _ROUNDING = 1e-6
 _SHORT_LIST = 100
 
 
-def confirm(problem: Problem, finds: Finds) -> list[Result | Fault]:
-    """For each of `finds`, its result without a rank, or what does not hold."""
+def confirm(problem: Problem, finds: Finds, listed: int = 0) -> list[Result | Fault]:
+    """For each of `finds`, its result without a rank, or what does not hold. They may be part of `listed` arms."""
     assemblies = [problem.assembly(row) for row in finds.rows.tolist()]
     # Of a region, the witnesses hold the worst poses only for the metrics that the search worked out.
-    asked = ON_REQUEST if len(assemblies) <= _SHORT_LIST and not problem.is_varied else problem.ranking.built_in
+    short = max(len(assemblies), listed) <= _SHORT_LIST
+    asked = ON_REQUEST if short and not problem.is_varied else problem.ranking.built_in
     confirmed: dict[int, Result | Fault] = {}
     for arms in alike_groups(problem, assemblies, finds):
         results = _confirm_alike(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)), asked)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.goal_solver import GoalPostures, GoalSolver, Miss, caps_of
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds
@@ -100,6 +101,8 @@ class ExactChecks:
                 return self._with_own_metrics(screened, assembly)
         options: list[list[GoalPostures]] = []
         for goal, span in enumerate(self._spans):
+            if deadline is not None and clock.now() > deadline:
+                raise TimeoutError
             most = 1 if not task.motion else _CHOICES if span.stop == span.start + 1 else _PATH_CHOICES
             found = self.solver.solve(row, base, goal, scene, None if self._caps else most)
             if isinstance(found, Miss):

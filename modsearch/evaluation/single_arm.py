@@ -1,10 +1,12 @@
 """One arm in one task, and why it fails."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.errors import expect
 from modsearch.evaluation import explanations
@@ -14,11 +16,14 @@ from modsearch.evaluation.examination import Examination
 from modsearch.evaluation.failing_goal import try_goal
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job
 from modsearch.evaluation.problem import Problem, beam_count, check_arm_size, check_task, fit_task
+from modsearch.kernels.protocol import Reason
 from modsearch.metrics.ranking import make_ranking
 from modsearch.metrics.registry import SUMS
-from modsearch.results.result import Result
+from modsearch.results.result import GoalResult, Result
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Task
+
+_NO_TIME = "not examined within the time limit"
 
 
 def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 0) -> Result:
@@ -51,39 +56,48 @@ def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int =
     return evaluate_row(BatchEvaluator(problem), np.array([*map(distinct.index, assembly.modules), -1], np.int16))
 
 
-def evaluate_row(evaluator: BatchEvaluator, row: Array) -> Result:
-    """The result for one row of a problem, feasible or not."""
+def evaluate_row(evaluator: BatchEvaluator, row: Array, deadline: float | None = None) -> Result:
+    """The result for one row of a problem, feasible or not.
+
+    Past the `deadline`, a time of `clock.now`, one goal at which the arm fails is explanation enough.
+    """
     problem, no_cutoff = evaluator.problem, np.zeros((0, len(evaluator.problem.ranking.key_names)))
-    finds = evaluator.evaluate(Job(row[None], no_cutoff)).finds
-    checked: Finds | Fault = finds
-    if not len(finds.rows):
+    outcome = evaluator.evaluate(Job(row[None], no_cutoff), deadline)
+    checked: Finds | Fault = outcome.finds
+    if not len(outcome.finds.rows):
         # A second look, with every start, gives the cause and now and then a posture that the screen missed.
         blank = problem.blank_finds(row[None])
-        checked = evaluator.exact_checks.check(blank, blank.values[0], no_cutoff, None)
+        checked = Fault(Reason.OPEN, next((goal for _, goal in outcome.rejections), NO_GOAL), _NO_TIME)
+        with suppress(TimeoutError):
+            checked = evaluator.exact_checks.check(blank, blank.values[0], no_cutoff, deadline)
     if isinstance(checked, Finds):
         if isinstance(confirmed := confirm(problem, checked)[0], Result):
             return replace(confirmed, examine=Examination(problem, checked).later(0))
         checked = confirmed
-    failures = [_failure(evaluator, row, base, checked) for base in range(len(problem.task.bases))]
+    failures = [_failure(evaluator, row, base, checked, deadline) for base in range(len(problem.task.bases))]
     return min(failures, key=lambda result: sum((g.problem is not None) + (g.q is None) for g in result.goals))
 
 
-def _failure(evaluator: BatchEvaluator, row: Array, base: int, fault: Fault) -> Result:
+def _failure(evaluator: BatchEvaluator, row: Array, base: int, fault: Fault, deadline: float | None) -> Result:
     problem, task = evaluator.problem, evaluator.problem.task
     assembly = problem.assembly(row)
     scene = problem.scene(assembly, base)
-    tried = [
-        try_goal(problem, evaluator.exact_checks.solver, row, base, number, scene) for number in range(len(task.goals))
-    ]
+    tried: list[tuple[GoalResult, Any]] = [(GoalResult(goal.name, problem=_NO_TIME), None) for goal in task.goals]
+    for number in sorted(range(len(tried)), key=lambda number: number != fault.goal):
+        tried[number] = try_goal(problem, evaluator.exact_checks.solver, row, base, number, scene)
+        if deadline is not None and clock.now() > deadline:
+            break
     goals, measured = [goal for goal, _ in tried], [statics for _, statics in tried if statics is not None]
     columns = metric_columns(problem, problem.blank_values(row[None]), measured if len(measured) == len(goals) else [])
     metrics = {name: values[0] for name, values in columns.items()}
-    problems = [f"{goal.name}: {goal.problem}" for goal in goals if goal.problem]
+    problems = [f"{goal.name}: {goal.problem}" for goal in goals if goal.problem not in (None, "", _NO_TIME)]
     sums = {name: metrics[name] for name in SUMS}
     if unmet := explanations.unmet(task, sums if problems else metrics):
         problems.append(unmet)
     if not problems and fault.goal != NO_GOAL:
         goals[fault.goal] = goals[fault.goal]._replace(problem=fault.detail or None)
         problems.append(f"{goals[fault.goal].name}: {fault.detail}" if fault.detail else "")
-    reason = "; ".join(problems) or fault.detail or "no postures were found that meet all limits together"
+    if skipped := sum(goal.problem == _NO_TIME for goal in goals):
+        problems.append(f"{skipped:,} of its goals were {_NO_TIME}")
+    reason = "; ".join(filter(None, problems)) or fault.detail or "no postures were found that meet all limits together"
     return Result(assembly, task.bases[base], metrics, tuple(goals), reason)

@@ -1,20 +1,16 @@
 """Decorators that compile with numba, and the cache that makes it a one-time cost."""
 
-import hashlib
-import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import event
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
-from modsearch.files.cache import cache_folder
+from modsearch.files.machine_code import code_folder, keep_code
 
 Compiled = Callable[..., Any]
 
@@ -55,8 +51,7 @@ def _shared(dispatcher: Any) -> Compiled:
 
 def entry(function: Compiled) -> Compiled:
     """Compile a function that Python calls, on first use, and keep the machine code on disk."""
-    with _caching():
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    return keep_code(numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True), function, _folder())
 
 
 @cache
@@ -65,9 +60,10 @@ def compiled_apart(function: Compiled, *layouts: Any) -> Any:
 
     The entries hold no copy of such a function, so a task that does not need it never waits for it to compile.
     """
-    with _caching():
-        signature = numba.void(*map(numba.from_dtype, layouts))
-        return numba.cfunc(signature, cache=True, error_model="numpy", _nrt=False)(function)
+    signature = tuple(map(numba.from_dtype, layouts)), numba.void
+    callback = CFunc(function, signature, locals={}, options={"error_model": "numpy", "_nrt": False})
+    keep_code(callback, function, _folder()).compile()
+    return callback
 
 
 @intrinsic
@@ -83,16 +79,6 @@ def call_apart(typing: Any, address: Any, records: Any) -> Any:
     return numba.types.none(address, records), generate
 
 
-@contextmanager
-def _caching() -> Iterator[None]:
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _code_folder()
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = usual
-
-
 def load_compiler() -> None:
     """Load what numba needs before it can run any compiled code, which takes a fraction of a second."""
     from numba.core.registry import cpu_target
@@ -101,25 +87,6 @@ def load_compiler() -> None:
 
 
 @cache
-def _code_folder() -> str:
-    # numba notices a change only in the entry's own file, not in what it calls.
-    digest = hashlib.sha256()
-    for source in SOURCES:
-        digest.update(source.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or cache_folder()
-    return str(Path(root) / f"kernels-{digest.hexdigest()[:16]}")
-
-
-class _Notice(event.Listener):
-    said = False
-
-    def on_start(self, compilation: Any) -> None:
-        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("modsearch"):
-            self.said = True
-            print("Compiling for this processor; this happens once and takes up to a minute.", file=sys.stderr)
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Notice())
+def _folder() -> Path | None:
+    # numba itself would notice a change only in the entry's own file, not in what it calls.
+    return code_folder(SOURCES)

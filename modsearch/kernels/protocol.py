@@ -102,14 +102,15 @@ class Screen(Protocol):
     """Finds postures for arms, which come as int16 rows of module numbers that end with -1."""
 
     def screen(
-        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0
-    ) -> Screened:
+        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0,
+        goes_on: bool = False,
+    ) -> Screened:  # fmt: skip
         """A verdict on each row, with one posture per target and the values at the worst goal if it passes.
 
         An arm whose score cannot reach `to_beat` need not be given its best postures. With `every_goal` an arm's
         goals are all tried, which makes its shortfall say more. Of cases that may be missed, an arm must do the share
         that the task requires, and is OUTSCORED if it does less than `coverage`; if it passes, its shortfall is the
-        share that it missed.
+        share that it missed. If the call `goes_on`, the verdicts are as if these rows had come with the last call's.
         """
 
     def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:

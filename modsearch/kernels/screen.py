@@ -65,6 +65,7 @@ class CompiledScreen:
         self.tables = self.tables._replace(capsules=with_payloads(self.tables.capsules, self.tables.goals, task))
         np.random.default_rng(seed % 2**64).random(dtype=np.float32, out=self.tables.starts)
         self._joints, self._targets = joints, task.target_count
+        self._order: Array = np.zeros(0, int)
         self._ranked = best is not None
         self._path_lengths = [len(goal.targets) for goal in task.goals]
         self.work = _aligned((1,), Work.layout)
@@ -79,13 +80,14 @@ class CompiledScreen:
         self._unasked = np.array([0.0 if name in asked or name == SCORE else math.nan for name in SCREEN_COLUMNS])
 
     def screen(
-        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0
-    ) -> Screened:
+        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0,
+        goes_on: bool = False,
+    ) -> Screened:  # fmt: skip
         """See `Screen`. The verdicts depend on nothing but the rows and options."""
         verdicts = np.zeros(len(rows), VERDICT)
         postures = np.zeros((len(rows) + 1, self._targets, self._joints))
         values = np.zeros((len(rows) + 1, SLOTS))
-        order = np.flatnonzero(self.tables.goals["share"][0] == 0)
+        order = self._order = self._order if goes_on else np.flatnonzero(self.tables.goals["share"][0] == 0)
         passed = screen_rows(
             self.tables, self.work, rows, order, float(to_beat), every_goal, float(coverage), verdicts, postures, values
         )

@@ -1,13 +1,13 @@
 """The timed parts of a motion: moves between goals, and the paths of path goals."""
 
 import math
-import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
+from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.collision.scene import Scene
 from modsearch.motion.clearance import Clearance
@@ -205,7 +205,7 @@ class Legs:
 
     def check_clock(self) -> None:
         """Raise TimeoutError past the deadline."""
-        if self._deadline is not None and time.monotonic() > self._deadline:
+        if self._deadline is not None and clock.now() > self._deadline:
             raise TimeoutError("the time ran out while a motion was planned")
 
 

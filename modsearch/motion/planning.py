@@ -58,7 +58,7 @@ def plan_motion(
 
     `postures[g]` (k, m, n) holds k valid alternatives for the m targets of goal g. With `fastest` they are
     chosen for the least time; otherwise a later one serves only where the earlier do not connect. `scene`
-    is None where collisions are off. Past `deadline`, a `time.monotonic` value, TimeoutError is raised.
+    is None where collisions are off. Past `deadline`, a `clock.now` value, TimeoutError is raised.
     None means that planning stopped because no motion would take `to_beat` (s) or less.
     """
     postures = [np.asarray(options, float) for options in postures]

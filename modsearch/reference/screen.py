@@ -39,8 +39,9 @@ class ReferenceScreen:
         self._asked = task.posture_metrics({self._best, *ranked})
 
     def screen(
-        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0
-    ) -> Screened:
+        self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0,
+        goes_on: bool = False,
+    ) -> Screened:  # fmt: skip
         """See `Screen`. An arm gets its best postures, and is not tried past a failing goal or where it may miss."""
         goals = [number for number, goal in enumerate(self._task.goals) if not getattr(goal, "share", 0)]
         verdicts, values = np.zeros(len(rows), VERDICT), []

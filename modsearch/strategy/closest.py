@@ -1,7 +1,11 @@
 """The arms that came closest, where none is feasible."""
 
+import math
+from contextlib import suppress
+
 import numpy as np
 
+from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.batch import BatchEvaluator
 from modsearch.evaluation.outcome import Outcome, closest
@@ -14,25 +18,45 @@ _CLOSEST = 3
 _GENERATIONS, _GENERATION_SIZE = 16, 160
 
 
-def nearest_misses(evaluator: BatchEvaluator, numbered: NumberedSpace, schedule: Schedule) -> tuple[Result, ...]:
-    """The arms that came closest, with why they fail.
+def nearest_misses(
+    evaluator: BatchEvaluator, numbered: NumberedSpace, schedule: Schedule, deadline: float | None = None
+) -> tuple[Result, ...]:
+    """The arms that came closest, with why they fail; fewer after Ctrl-C or the `deadline`, a time of `clock.now`."""
+    results: list[Result] = []
+    with suppress(KeyboardInterrupt):
+        # Half of the time is kept for the explanations.
+        halfway = math.inf if deadline is None else (clock.now() + deadline) / 2
+        for row in _closest_rows(evaluator, numbered, schedule, halfway)[:_CLOSEST]:
+            results.append(evaluate_row(evaluator, row, deadline))
+            if deadline is not None and clock.now() > deadline:
+                break
+    return tuple(results)
 
-    Bounds cut arms unseen, and the screen stops at an arm's first failing goal. So after a whole search, a short
+
+def _closest_rows(evaluator: BatchEvaluator, numbered: NumberedSpace, schedule: Schedule, deadline: float) -> Array:
+    """Bounds cut arms unseen, and the screen stops at an arm's first failing goal. So after a whole search, a short
     evolution without bounds looks for the least shortfall over all goals.
     """
-    problem = evaluator.problem
-    rows, shortfalls = schedule.tally.misses, np.zeros(len(schedule.tally.misses))
-    if not problem.reference:
-        evolution = numbered.evolution(problem, numbered.walk(problem, bounded=False))
-        batch = evolution.tried.take_new(rows, len(rows))
-        rows, shortfalls = rows[:0], shortfalls[:0]
-        nothing = schedule.tally.candidates()
-        for _ in range(_GENERATIONS if schedule.finished or not len(batch) else 1):
-            missed = _shortfalls(evaluator, batch)
-            evolution.learn(Outcome(nothing, batch, missed, batch[:0]))
-            rows, shortfalls = closest(np.concatenate([rows, batch]), np.append(shortfalls, missed), _CLOSEST)
-            batch = evolution.propose(_GENERATION_SIZE)
-    return tuple(evaluate_row(evaluator, row) for row in rows[:_CLOSEST])
+    problem, rows = evaluator.problem, schedule.tally.misses
+    if problem.reference:
+        return rows
+    evolution = numbered.evolution(problem, numbered.walk(problem, bounded=False))
+    batch = evolution.tried.take_new(rows, len(rows))
+    rows, shortfalls, nothing = rows[:0], np.zeros(0), schedule.tally.candidates()
+    for _ in range(_GENERATIONS if schedule.finished or not len(batch) else 1):
+        parts = [np.zeros(0)]
+        for part in evaluator.slices(batch):
+            parts.append(_shortfalls(evaluator, part))
+            if clock.now() > deadline:
+                break
+        missed = np.concatenate(parts)
+        batch = batch[: len(missed)]
+        evolution.learn(Outcome(nothing, batch, missed, batch[:0]))
+        rows, shortfalls = closest(np.concatenate([rows, batch]), np.append(shortfalls, missed), _CLOSEST)
+        if len(rows) and clock.now() > deadline:
+            break
+        batch = evolution.propose(_GENERATION_SIZE)
+    return rows
 
 
 def _shortfalls(evaluator: BatchEvaluator, rows: Array) -> Array:

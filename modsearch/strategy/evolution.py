@@ -69,7 +69,7 @@ class Evolution:
             self._ways[state] = automaton.accepting[state] + sum(
                 self._ways[to] for to in automaton.edges[state].values()
             )
-        self._substitutes = _substitutes(problem.modules)
+        self._substitutes = _Substitutes(problem.modules)
         self._feasible = self._misses = np.zeros((0, width), np.int16)
         self._values, self._shortfalls = problem.blank_values(self._feasible), np.zeros(0, np.float32)
         self._news: list[Outcome] = []
@@ -172,19 +172,25 @@ class Evolution:
             mates, np.clip(places + shift * random.integers(2, size=(count, 1)), 0, self._width - 1), 1
         )
         children = np.where(crosses & (places >= here), tails, children)
-        alike = self._substitutes[rows[every, here[:, 0]], random.integers(self._substitutes.shape[1], size=count)]
-        new = np.where(replaces[:, 0], alike, random.integers(len(self._substitutes), size=count))
+        alike = self._substitutes.draw(rows[every, here[:, 0]], random)
+        new = np.where(replaces[:, 0], alike, random.integers(len(self._problem.modules), size=count))
         children = np.where((replaces | any_module | adds) & (places == here), new[:, None], children).astype(np.int16)
         children[:, -1] = -1
         children[np.logical_or.accumulate(children < 0, axis=1)] = -1
         return children
 
 
-def _substitutes(modules: tuple[Module, ...]) -> Array:
-    """For each module, a row that repeats the numbers of those with the same connectors and kind."""
-    groups: dict[object, list[int]] = {}
-    roles = [(module.kind, module.inlet.plug, module.outlet.plug) for module in modules]
-    for number, role in enumerate(roles):
-        groups.setdefault(role, []).append(number)
-    width = max(map(len, groups.values()))
-    return np.array([np.resize(groups[role], 4 * width) for role in roles], np.int16)
+class _Substitutes:
+    """The modules that can take each other's place: those with the same connectors and kind."""
+
+    def __init__(self, modules: tuple[Module, ...]) -> None:
+        roles: dict[object, int] = {}
+        groups = [roles.setdefault((m.kind, m.inlet.plug, m.outlet.plug), len(roles)) for m in modules]
+        sizes = np.bincount(groups)
+        self._by_group = np.argsort(groups, kind="stable")
+        self._starts, self._sizes = (np.cumsum(sizes) - sizes)[groups], sizes[groups]
+
+    def draw(self, numbers: Array, random: np.random.Generator) -> Array:
+        """One for each of these modules."""
+        picks = random.integers(4 * self._sizes.max(), size=len(numbers))
+        return np.asarray(self._by_group[self._starts[numbers] + picks % self._sizes[numbers]])

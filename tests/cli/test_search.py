@@ -127,3 +127,19 @@ def test_the_task_file_is_never_overwritten(cli, task, flag):
 
 def test_the_version(cli):
     assert cli("--version").out.startswith("modsearch 0.")
+
+
+@pytest.mark.parametrize("flag", ["--csv", "--report"])
+@pytest.mark.parametrize("place", ["task.json/below/arms", ""])
+def test_a_path_that_cannot_be_written_is_refused_before_the_search(cli, task, monkeypatch, flag, place):
+    monkeypatch.delattr("modsearch.engine.search._run")
+    status, out, err = cli("search", task, flag, task.parent / place)
+    assert (status, out) == (2, "") and "cannot be written" in err
+
+
+def test_files_are_written_though_nobody_reads_the_table(task, tmp_path):
+    files = ["--csv", tmp_path / "arms.csv", "--report", tmp_path / "arms.html"]
+    command = [sys.executable, "-m", "modsearch", "search", task, "--top", "2", *files]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert len((tmp_path / "arms.csv").read_text().splitlines()) == 3 and (tmp_path / "arms.html").stat().st_size
