@@ -21,16 +21,18 @@ GROUND, TOOL = "ground", "tool"
 
 # An error spoils results, or keeps a module out of every arm. A note is about something that is not stated.
 _LEVELS = {
-    "error": ("incomplete", "no_mate", "unusable", "left_out", "mesh", "inertia"),
-    "warning": ("unit", "flipped", "figures", "visual_mesh", "file"),
+    "error": ("incomplete", "no_mate", "unusable", "left_out", "mesh", "inertia", "space", "reach"),
+    "warning": ("unit", "flipped", "figures", "visual_mesh", "file", "blocked"),
     "note": ("unstated",),
 }
 _LEVEL_OF = {kind: level for level, kinds in _LEVELS.items() for kind in kinds}
+# The kind of a finding, its subject, and its message.
+Fault = tuple[str, str | None, str]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One fault. `level` is error, warning or note; `module` is None where it concerns the whole database."""
+    """One fault. `level` is error, warning or note; `module` may also name a task's goal or obstacle, or be None."""
 
     level: str
     kind: str
@@ -62,12 +64,21 @@ def check_db(source: str | os.PathLike[str] | Database) -> Checked:
     """
     doubts: list[Doubt] = []
     db = source if isinstance(source, Database) else read_db(find_db(source), doubts)
+    return Checked(db, findings_of(database_faults(db, doubts)))
+
+
+def database_faults(db: Database, doubts: list[Doubt]) -> list[Fault]:
+    """Those of a database, with the `doubts` that reading it raised."""
     # Inertias are checked below, also in a database that came from no file.
-    faults: list[tuple[str, str | None, str]] = [doubt for doubt in doubts if doubt.kind != "inertia"]
+    faults: list[Fault] = [doubt for doubt in doubts if doubt.kind != "inertia"]
     faults += _mating_faults(db)
-    faults += [(kind, module.id, message) for module in db for kind, message in figure_faults(module)]
+    return faults + [(kind, module.id, message) for module in db for kind, message in figure_faults(module)]
+
+
+def findings_of(faults: list[Fault]) -> tuple[Finding, ...]:
+    """Each fault once, errors first."""
     findings = (Finding(_LEVEL_OF[kind], kind, id_, message) for kind, id_, message in dict.fromkeys(faults))
-    return Checked(db, tuple(sorted(findings, key=lambda finding: list(_LEVELS).index(finding.level))))
+    return tuple(sorted(findings, key=lambda finding: list(_LEVELS).index(finding.level)))
 
 
 def connector_graph(db: Database) -> nx.MultiDiGraph:
@@ -89,7 +100,7 @@ def usable_ids(graph: nx.MultiDiGraph) -> set[str]:
     return {id_ for start, end, id_ in graph.edges(keys=True) if start in reached and end in finishing}
 
 
-def _mating_faults(db: Database) -> Iterator[tuple[str, str | None, str]]:
+def _mating_faults(db: Database) -> Iterator[Fault]:
     graph = connector_graph(db)
     has_base, has_tool = graph.out_degree(GROUND) > 0, graph.in_degree(TOOL) > 0
     if not has_base:

@@ -5,9 +5,12 @@ from typing import Annotated
 
 import typer
 
+from modsearch.cli import options
+
 
 def command(
-    db: Annotated[str, typer.Argument(metavar="DB", help="A built-in name, a native file or a CoBRA module set.")],
+    source: options.SourceArgument,
+    db: options.DbOption = None,
     graph: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw which modules mate, as .png, .svg, .pdf or .jpg.")
     ] = None,
@@ -17,18 +20,29 @@ def command(
     only: Annotated[str | None, typer.Option(metavar="IDS", help="Draw only these ids, joined by commas.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Say what is wrong or suspicious in a module database."""
+    """Say what is wrong or suspicious in a module database, or in a task and its database."""
     from collections import Counter
 
-    from modsearch.checking.database import check_db
+    from modsearch.checking.database import Checked, check_db
+    from modsearch.checking.task import CheckedTask, check_task_file
     from modsearch.errors import ModsearchError
     from modsearch.files.output import json_text, table_text
 
     if only is not None and not (graph or draw):
         raise ModsearchError("--only chooses what is drawn, so it needs --draw or --graph")
-    checked = check_db(db)
-    database, findings = checked.database, checked.findings
+    checked: Checked | CheckedTask
+    if (document := options.task_document(source)) is not None:
+        checked = check_task_file(document, db)
+        task, database = checked.task, checked.task.database
+    elif db is not None:
+        raise ModsearchError(f"--db replaces a task's database, and '{source}' is a database itself")
+    else:
+        checked = check_db(source)
+        task, database = None, checked.database
+    findings = checked.findings
     if graph or draw:
+        if database is None:
+            raise ModsearchError(f"{source} names no modules to draw; give a database with --db")
         from modsearch.checking.drawings import draw_graph, draw_modules
 
         drawn = database if only is None else database.subset(id_.strip() for id_ in only.split(","))
@@ -41,10 +55,14 @@ def command(
         return
     if findings:
         rows = [(finding.level, finding.module or "-", finding.message) for finding in findings]
-        print(table_text(("level", "module", "finding"), rows, "<<<"), end="\n\n")
+        print(table_text(("level", "module" if task is None else "about", "finding"), rows, "<<<"), end="\n\n")
 
     def counted(counts: Counter[str]) -> str:
         return ", ".join(f"{n} {name.replace('_', ' ')}{'s' * (n > 1)}" for name, n in counts.items())
 
-    modules = counted(Counter(module.kind for module in database)) or "no modules"
-    print(f"{database.name} ({modules}): {counted(Counter(f.level for f in findings)) or 'nothing found'}")
+    titles = []
+    if task is not None:
+        titles.append(f"{task.name} ({counted(Counter('goal' for _ in task.goals)) or 'no goals'})")
+    if database is not None:
+        titles.append(f"{database.name} ({counted(Counter(module.kind for module in database)) or 'no modules'})")
+    print(f"{' with '.join(titles)}: {counted(Counter(f.level for f in findings)) or 'nothing found'}")

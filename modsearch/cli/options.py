@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from modsearch.errors import ModsearchError
+from modsearch.errors import ModsearchError, warn
 
 if TYPE_CHECKING:
     from modsearch.arrays import Array
@@ -177,24 +177,32 @@ def assembly_from_option(
 
 
 def _task_or_database(source: str) -> "Document | Database":
+    from modsearch.formats.load_database import load_db
+
+    return task_document(source) or load_db(source)
+
+
+def task_document(source: str) -> "Document | None":
+    """The task that `source` names; None if it names a database, or an arm."""
     import os
 
     from modsearch.errors import suggest
     from modsearch.files.document import load_document
     from modsearch.files.text import resolve_path
-    from modsearch.formats.load_database import builtin_names, load_db
+    from modsearch.formats.load_database import builtin_names
     from modsearch.formats.load_task import example_tasks, is_database, task_path
 
     path = resolve_path("", source)
-    if source.lower() in builtin_names():
-        return load_db(source)
+    if source.lower() in builtin_names() or path.suffix.lower() == ".urdf":
+        return None
     if source.lower() in example_tasks() or (os.path.exists(path) and not os.path.isdir(path)):
         document = load_document(task_path(source))
-        return load_db(path) if is_database(document) else document
+        is_arm = isinstance(document.data, dict) and "convention" in document.data
+        return None if is_arm or is_database(document) else document
     if not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
         hint = suggest(source, [*builtin_names(), *example_tasks()])
         raise ModsearchError(f"{source}: no such file, built-in database or example; {hint}")
-    return load_db(source)
+    return None
 
 
 def _items(texts: list[str], database: "Database | None" = None) -> list[str]:
@@ -224,6 +232,8 @@ def _base_pose(text: str) -> "Array":
         numbers = [to_number(part) for part in parts]
     except BadValue as problem:
         raise ModsearchError(f"--base {text}: {problem}") from None
+    if abs(angle := max(numbers[3:], key=abs, default=0.0)) > 7:
+        warn(f"--base {text}: an angle of {angle:g} rad is more than a turn; for degrees write {angle:g}deg")
     return make_pose(numbers[:3], rotation_from_rpy(numbers[3:] or (0, 0, 0)))
 
 

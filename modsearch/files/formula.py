@@ -15,6 +15,14 @@ _TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[^\W\d]\w
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _FUNCTIONS = {"sin": math.sin, "cos": math.cos, "sqrt": math.sqrt}
 _UNITS = {"deg": math.radians, "degrees": math.radians, "°": math.radians, "rad": float}
+# A unit only ever follows a value, where no name can stand, so these are still free as names.
+_SUFFIXES = {
+    "mm": lambda x: x / 1000,
+    "cm": lambda x: x / 100,
+    "g": lambda x: x / 1000,
+    "rpm": lambda x: x * math.pi / 30,
+    "arcmin": lambda x: math.radians(x / 60),
+}
 _LOOKALIKES = str.maketrans({"−": "-", "–": "-", "π": "pi", "º": "°", "×": "*"})
 
 RESERVED_NAMES = frozenset({"pi", "inf", "infinity", "nan", *_FUNCTIONS, *_UNITS})
@@ -26,7 +34,7 @@ _Step = float | str | tuple[Callable[..., float], int]
 def evaluate(text: str, names: Mapping[str, float] | None = None, *, strict: bool = False) -> float:
     """The finite value of a formula of numbers, `pi`, + - * / and brackets.
 
-    Unless `strict` (HRDF's grammar), it may also use `deg` or `°` after a value, `sin`, `cos` and `sqrt`.
+    Unless `strict` (HRDF's grammar), it may also use a unit after a value, `sin`, `cos` and `sqrt`.
     The `ModsearchError` gives the cause alone; the caller adds the place.
     """
     if len(text) > MAX_FORMULA_LENGTH:
@@ -68,7 +76,7 @@ class _Parser:
     def __init__(self, text: str, strict: bool) -> None:
         self.text = text
         self.functions = {} if strict else _FUNCTIONS
-        self.units = {} if strict else _UNITS
+        self.units = {} if strict else _UNITS | _SUFFIXES
         # The next token is the last; "" marks the end.
         self.tokens = ["", *reversed(_TOKEN.findall(text if strict else text.translate(_LOOKALIKES)))]
         self.steps: list[_Step] = []
@@ -81,13 +89,17 @@ class _Parser:
             self.steps.append((function, 2))
 
     def product(self, depth: int) -> None:
-        self.factor(depth)
+        has_unit = bool(self.factor(depth))
         while self.tokens[-1] in ("*", "/"):
             function = _OPERATORS[self.tokens.pop()]
-            self.factor(depth)
+            unit = self.factor(depth)
+            if function is operator.truediv and unit in _SUFFIXES and not has_unit:
+                raise ModsearchError(f"'{self.text}' can be read in two ways; write (a / b) {unit} or a / (b {unit})")
+            has_unit |= bool(unit)
             self.steps.append((function, 2))
 
-    def factor(self, depth: int) -> None:
+    def factor(self, depth: int) -> str:
+        """Reads a signed value, and returns its unit, if it has one."""
         negative = False
         while self.tokens[-1] in ("+", "-"):
             negative ^= self.tokens.pop() == "-"
@@ -105,10 +117,11 @@ class _Parser:
             self.steps.append(math.pi if token == "pi" else token)
         else:
             raise self.unexpected()
-        if self.tokens[-1].lower() in self.units:
-            self.steps.append((self.units[self.tokens.pop().lower()], 1))
+        if unit := self.tokens.pop().lower() if self.tokens[-1].lower() in self.units else "":
+            self.steps.append((self.units[unit], 1))
         if negative:
             self.steps.append((operator.neg, 1))
+        return unit
 
     def bracket(self, depth: int) -> None:
         if depth >= MAX_BRACKETS:
@@ -126,5 +139,5 @@ class _Parser:
         token = self.tokens[-1]
         cause = f"'{token}' is unexpected" if token else "it ends too early"
         if token.isalpha() and token != "pi" and self.units:
-            cause += " (figures are in SI units, which are not written; only angles may have 'deg')"
+            cause += " (SI units are not written; the others that a value may have are deg, arcmin, mm, cm, g, rpm)"
         return ModsearchError(f"'{self.text}' is not a number or formula: {cause}")

@@ -22,6 +22,7 @@ from modsearch.files.fields import (
     Vector3,
     choice,
 )
+from modsearch.files.units import check_units
 from modsearch.files.values import BadValue, Location
 from modsearch.formats.fixed_chain import FixedArm
 from modsearch.formats.native.database_records import Inertia, Range
@@ -107,6 +108,7 @@ def read_dh_table(document: Document, link_radius: float | None = None) -> Fixed
     if isinstance(document.data, dict) and {"goals", "modules", "header"} & {*document.data}:
         raise document.error((), "this is a task or a database, not a DH table with 'convention' and 'joints'")
     table = document.parse(TableRecord)
+    check_units(document)
     if not table.joints:
         raise document.error(("joints",), "the table has no rows")
     base = table.base or BaseRecord.model_validate({})
@@ -118,7 +120,7 @@ def read_dh_table(document: Document, link_radius: float | None = None) -> Fixed
         corners.append((frames[-1] @ (along_z if standard else along_x))[:3, 3])
         frames.append(frames[-1] @ (along_z @ along_x if standard else along_x @ along_z))
         corners.append(frames[-1][:3, 3])
-        joints.append(_joint(document, number, row, frames[-2 if standard else -1]))
+        joints.append(_joint(number, row, frames[-2 if standard else -1]))
     tool = frames[-1] @ (table.tool.to_pose() if table.tool else np.eye(4))
     capsules = _capsules(document, table, np.array([*corners, tool[:3, 3]]), link_radius or table.link_radius)
 
@@ -161,10 +163,8 @@ def _capsules(document: Document, table: TableRecord, corners: Array, radius: fl
     return [(), *(() if row.shapes else own for row, own in zip(rows, shapes[1:], strict=True))]
 
 
-def _joint(document: Document, number: int, row: RowRecord, pose: Array) -> Joint:
+def _joint(number: int, row: RowRecord, pose: Array) -> Joint:
     lower, upper = row.range
-    if row.type == "revolute" and 4 * _LARGEST_ANGLE < max(-lower, upper) < math.inf:
-        document.warn(("joints", number, "range"), "this is read in rad; for degrees write such as '170 deg'")
     keys = ("peak_torque", "continuous_torque", "max_speed", "max_acceleration", "stiffness")
     figures = {key: getattr(row, key) for key in keys}
     return Joint(row.name or f"joint{number + 1}", row.type, pose, lower=lower, upper=upper, **figures)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from modsearch.errors import ModsearchError, expect
 from modsearch.files.text import resolve_path
+from modsearch.formats.slips import warn_of_modules
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
 
@@ -32,6 +33,7 @@ def load_fixed_arm(
             suffix.
     """
     database = load_fixed_arm_db(path, link_radius, tool=tool, root=root, srdf=srdf)
+    warn_of_modules(database, path)
     return database.assemble(module.id for module in database)
 
 

@@ -8,10 +8,12 @@ from typing import Any
 from modsearch.errors import ModsearchError, suggest
 from modsearch.files.document import Document, Doubt, load_document
 from modsearch.files.text import builtin_folder, resolve_path
+from modsearch.files.units import check_units
 from modsearch.files.values import describe
 from modsearch.formats.load_arm import load_fixed_arm_db
 from modsearch.formats.native.database_reader import read_modules
 from modsearch.formats.native.database_records import OutlineRecord
+from modsearch.formats.slips import warn_of_modules
 from modsearch.robot.assembly import PairRule
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
@@ -42,7 +44,9 @@ def make_db(**keys: Any) -> Database:
     Returns:
         The database, checked as a file would be.
     """
-    return _native(Document.from_data(keys, "make_db"), "custom", {})
+    database = _native(Document.from_data(keys, "make_db"), "custom", {})
+    warn_of_modules(database, "make_db")
+    return database
 
 
 def builtin_names() -> list[str]:
@@ -69,7 +73,10 @@ def find_db(source: str | os.PathLike[str], *, folder: str | Path = "") -> Path:
 
 def read_db(path: Path, doubts: list[Doubt] | None = None) -> Database:
     """The database in a file. Given `doubts`, warnings and missing collision meshes are collected there."""
-    return _load(path, {}, doubts)
+    database = _load(path, {}, doubts)
+    if doubts is None and path.parent != builtin_folder():
+        warn_of_modules(database, path)
+    return database
 
 
 def _load(path: Path, seen: dict[str, Database | None], doubts: list[Doubt] | None) -> Database:
@@ -103,6 +110,7 @@ def _load(path: Path, seen: dict[str, Database | None], doubts: list[Doubt] | No
 
 def _native(document: Document, name: str, seen: dict[str, Database | None]) -> Database:
     record = document.parse(OutlineRecord)
+    check_units(document)
     if "modules" not in document.data and not record.extends:
         raise document.error((), "the key 'modules' is missing")
     parents = []

@@ -4,15 +4,22 @@ import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
 from modsearch.files.document import Document, load_document
 from modsearch.files.text import builtin_folder, resolve_path
+from modsearch.files.units import check_units
+from modsearch.files.values import Location
 from modsearch.formats.native.task_extension import MAX_EXTENDED, with_inherited
+from modsearch.formats.slips import warn_of_places
 from modsearch.robot.database import Database
+from modsearch.tasks.slips import Slips, task_slips, tolerance_slips
 from modsearch.tasks.task import Task
+
+if TYPE_CHECKING:
+    from modsearch.formats.native.task_records import TaskRecord
 
 DatabaseSource = str | Path | Database | None
 # Those that a task and a database may both have, apart from `modules`.
@@ -62,25 +69,52 @@ def read_task(
     if isinstance(document.data, dict) and "header" in document.data:
         from modsearch.formats.cobra.task_reader import read_cobra_task
 
-        return read_cobra_task(document, db, bases)
-    task = _native(with_inherited(document, task_path), db, replaced)
-    return replace(task, bases=tuple(bases)) if len(bases) else task
+        task = read_cobra_task(document, db, bases)
+        # One of CoBRA's goals may become several, so they go by name.
+        named = (
+            ((), f"goal '{task.goals[int(at[1])].name}': {why}") if at[0] == "goals" else (at, why)
+            for at, why in task_slips(task)
+        )
+        warn_of_places(document, named)
+        return task
+    return _native(with_inherited(document, task_path), db, replaced, bases)
 
 
-def _native(document: Document, database: Database | None = None, replaced: Collection[str] = ()) -> Task:
+def _native(
+    document: Document, database: Database | None = None, replaced: Collection[str] = (), bases: Sequence[Array] = ()
+) -> Task:
     """A native task, with `database` in place of the one that it names."""
     from modsearch.formats.native.task_reader import read_native_task
     from modsearch.formats.native.task_records import TaskRecord
 
     record = document.parse(TaskRecord)
+    check_units(document)
     if database is None and record.modules is not None:
-        from modsearch.formats.load_database import load_db
+        from modsearch.formats.load_database import find_db, read_db
 
         try:
-            database = load_db(record.modules, folder=document.source("modules").folder)
+            database = record.modules
+            if not isinstance(database, Database):
+                database = read_db(find_db(database, folder=document.source("modules").folder), document.doubts)
         except ModsearchError as error:
             raise document.error(("modules",), str(error)) from None
-    return read_native_task(document, record, database, replaced=replaced)
+    task = read_native_task(document, record, database, replaced=replaced)
+    task = replace(task, bases=tuple(bases)) if len(bases) else task
+    warn_of_places(document, _placed_slips(task, record))
+    return task
+
+
+def _placed_slips(task: Task, record: "TaskRecord") -> Slips:
+    """Each where the file states the figure, which for a goal may be the task's own key."""
+    for at, why in task_slips(task):
+        inherited = at[0] == "goals" and at[-1] in ("payload", "uncertainty")
+        yield at[-1:] if inherited and getattr(record.goals[int(at[1])], str(at[-1])) is None else at, why
+    owners: list[tuple[Location, Any]] = [((), record), *((("goals", k), goal) for k, goal in enumerate(record.goals))]
+    for place, owner in owners:
+        if stated := owner.tolerance:
+            yield from (
+                ((*place, "tolerance", *at), why) for at, why in tolerance_slips(stated.position, stated.orientation)
+            )
 
 
 def is_database(document: Document) -> bool:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -34,13 +35,13 @@ class Connector:
 
     @property
     def plug(self) -> Fit:
-        """What this connector is."""
-        return self.type, self.size, self.gender
+        """What this connector is. An accent is the same whether it is composed or not."""
+        return normalize("NFC", self.type), self.size, self.gender
 
     @property
     def socket(self) -> Fit:
         """What its partner must be."""
-        return self.type, self.size, _PARTNER[self.gender]
+        return normalize("NFC", self.type), self.size, _PARTNER[self.gender]
 
     def __str__(self) -> str:
         size = " " + "×".join(f"{s:g}" for s in self.size) if self.size else ""

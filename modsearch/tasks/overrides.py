@@ -59,6 +59,11 @@ def adjusted_modules(task: "Task", modules: Sequence[Module], database_ids: froz
     return tuple(adjusted[module] for module in modules)
 
 
+def overridden(task: "Task", module: Module, override: Override) -> Module:
+    """The module with this override's figures, and no estimates."""
+    return with_figures(module, [_spelt_out(task, module, figure) for figure in override.figures])
+
+
 def stored_modules(task: "Task", modules: Sequence[Module]) -> tuple[Module, ...]:
     """The modules of a run that `task` searched, each with as much of its origin as the run tells."""
     given = {override.module: override.figures for override in task.overrides}

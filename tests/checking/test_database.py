@@ -33,7 +33,7 @@ def test_a_sound_database_has_no_finding(check):
         ("mass: 1.5", "mass: 1.5\n    inertia: [900, 900, 900]", "unit", "on", "kg·mm²"),
         ("motor_inertia: 1e-5", "max_speed: 180", "unit", "on", "rpm"),
         ("motor_inertia: 1e-5", "no_load_speed: 200", "unit", "on", "rpm"),
-        ("motor_inertia: 1e-5", "backlash: 15", "unit", "on", "(15 / 60) deg"),
+        ("motor_inertia: 1e-5", "backlash: 15", "unit", "on", "15 arcmin"),
         ("motor_inertia: 1e-5", "tilt_stiffness: 30", "unit", "on", "per minute of arc"),
         ("material: steel", "youngs_modulus: 210, shear_modulus: 81", "unit", "tube-200-0", "GPa"),
         ("motor_inertia: 1e-5", "continuous_torque: 31", "figures", "on", "above its peak"),

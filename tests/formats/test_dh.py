@@ -116,7 +116,7 @@ def test_faults_are_named(load, text, cause):
 
 
 def test_a_range_that_looks_like_degrees_warns(load):
-    with pytest.warns(ms.ModsearchWarning, match="170 deg"):
+    with pytest.warns(ms.ModsearchWarning, match="120 deg"):
         load("convention: standard\njoints: [{range: [-120, 120]}]")
 
 

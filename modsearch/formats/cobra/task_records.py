@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AliasChoices, ConfigDict, Field, model_validator
 
 from modsearch.files.fields import (
     Limit,
@@ -68,7 +68,7 @@ class TolerancedPoseRecord(Record):
     nominalParent: Text = "world"
     toleranceProjection: list[Annotated[str, choice(*PROJECTION_RANGES)]] = Field([])
     tolerance: list[Annotated[list[Limit], Field(min_length=2, max_length=2)]] = Field([])
-    toleranceFrame: list[Text] = Field([])
+    toleranceFrame: list[Text] = Field([], validation_alias=AliasChoices("toleranceFrame", "frame"))  # Timor's name
 
     @model_validator(mode="after")
     def _check_tolerances(self) -> Self:

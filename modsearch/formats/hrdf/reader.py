@@ -10,6 +10,7 @@ import numpy as np
 from modsearch.errors import warn
 from modsearch.formats.hrdf.elements import Element, read_elements
 from modsearch.formats.hrdf.parts import ANY_FACE, catalogue, element_module, plain_module
+from modsearch.formats.slips import warn_of_modules
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.module import Module
 
@@ -48,6 +49,7 @@ def load_hrdf(path: str | Path) -> Assembly:
     listed = all(module in catalogue().modules for module in modules)
     if listed and all(before.mates(after) for before, after in pairwise(modules)):
         return catalogue().assemble(module.id for module in modules)
+    warn_of_modules((module for module in modules if module not in catalogue().modules), path)
     return Assembly(_own_modules(modules), catalogue().ignore_collisions, path.stem, catalogue().known_ids)
 
 

@@ -19,7 +19,7 @@ from modsearch.formats.native.database_records import (
     ModuleRecord,
 )
 from modsearch.formats.native.family import MAX_EXPANDED_VALUES, MAX_MODULES, Family
-from modsearch.formats.native.shape_records import MeshFiles, PoseRecord, read_shapes
+from modsearch.formats.native.shape_records import MeshFiles, read_shapes
 from modsearch.geometry.inertia import inertia_fault, mass_properties
 from modsearch.geometry.poses import FLIP, make_pose
 from modsearch.robot.module import Module
@@ -92,9 +92,6 @@ def _module(document: Document, location: Location, record: ModuleRecord, meshes
     check_module(document, location, record.id, len(record.joints))
     if record.hrdf and "element" not in record.hrdf:
         raise document.error((*location, "hrdf"), "the key 'element' is missing")
-    frames = {("inlet",): record.inlet, ("outlet",): record.outlet, ("tcp",): record.tcp}
-    for key, frame in [*frames.items(), *((("joints", i), joint) for i, joint in enumerate(record.joints))]:
-        _warn_of_degrees(document, (*location, *key), frame)
     inlet, outlet = _connectors(document, location, record)
     points = [inlet.pose[:3, 3], *(np.array(joint.position) for joint in record.joints), outlet.pose[:3, 3]]
     bodies, places = [], []
@@ -119,12 +116,6 @@ def _module(document: Document, location: Location, record: ModuleRecord, meshes
         record.id, inlet, outlet, tuple(bodies), tuple(joints),
         record.cost, record.name, record.source, tuple(record.estimated), hrdf, may_touch=record.may_touch,
     )  # fmt: skip
-
-
-def _warn_of_degrees(document: Document, location: Location, pose: PoseRecord | None) -> None:
-    if pose and pose.rpy and abs(angle := max(pose.rpy, key=abs)) > 7:
-        cause = f"an angle of {angle:g} rad is more than a turn; for degrees write '{angle:g} deg'"
-        document.warn((*location, "rpy"), cause, "unit")
 
 
 def _connectors(document: Document, location: Location, record: ModuleRecord) -> tuple[Connector, Connector]:
@@ -168,8 +159,6 @@ def _body(
     meshes: MeshFiles,
 ) -> Body:
     start, end = points[segment : segment + 2]
-    for index, shape in enumerate(keys.shapes):
-        _warn_of_degrees(document, (*location, "shapes", index), shape)
     shapes = read_shapes(document, (*location, "shapes"), keys.shapes, meshes)
     visuals = read_shapes(document, (*location, "visuals"), keys.visuals, meshes, visual=True)
     if keys.mass and (shapes or visuals) and (keys.com is None or keys.inertia is None):
