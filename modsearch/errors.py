@@ -1,7 +1,11 @@
 """Errors and warnings that the user can act on."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_LISTENERS: ContextVar[tuple[list[str], ...]] = ContextVar("listeners", default=())
 
 
 class ModsearchError(Exception):
@@ -14,7 +18,20 @@ class ModsearchWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `ModsearchWarning`; the command line prints it as one line."""
+    for messages in _LISTENERS.get():
+        messages.append(message)
     warnings.warn(message, ModsearchWarning, stacklevel=3)
+
+
+@contextmanager
+def noted_warnings() -> Iterator[list[str]]:
+    """A list that gets the messages of the warnings in the block. They are still issued."""
+    messages: list[str] = []
+    token = _LISTENERS.set((*_LISTENERS.get(), messages))
+    try:
+        yield messages
+    finally:
+        _LISTENERS.reset(token)
 
 
 def expect(value: object, kind: type, what: str, wanted: str) -> None:

@@ -1,15 +1,19 @@
 """The options that choose and print results."""
 
+import os
 from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from modsearch.errors import ModsearchError
+from modsearch.cli import options
+from modsearch.errors import ModsearchError, noted_warnings
 from modsearch.space.options import Rules
 
 if TYPE_CHECKING:
     from modsearch.results.result import SearchResult
+    from modsearch.robot.assembly import Assembly
+    from modsearch.tasks.task import Task
 
 RankByOption = Annotated[
     str | None,
@@ -24,6 +28,10 @@ ParetoOption = Annotated[
 ]
 TopOption = Annotated[str | None, typer.Option("--top", metavar="N|all", help="How many arms to list.")]
 SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed of the random starts.")]
+CompareOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="A", help="Score this arm too, given as for --assembly, beside the ranking. May be repeated."),
+]
 CsvOption = Annotated[str | None, typer.Option("--csv", metavar="FILE", help="Also write the results as CSV.")]
 
 
@@ -37,6 +45,21 @@ def metrics(text: str | None) -> list[Any] | None:
     from modsearch.metrics.loading import named_metric
 
     return None if text is None else [named_metric(name) for name in text.split(",")]
+
+
+def compared_arms(texts: list[str] | None, task: "Task", **of_urdf: Any) -> "tuple[Task, dict[str, Assembly]]":
+    """The task with any warnings about the arms of `--compare`, and those arms by name. `of_urdf` is for each URDF."""
+    arms, urdfs = {}, [text for text in texts or () if text.lower().endswith(options.URDF_SUFFIXES)]
+    if not urdfs and any(of_urdf.values()):
+        raise ModsearchError("--tool, --root and --srdf are for a URDF file given as --compare")
+    with noted_warnings() as noted:
+        for number, text in enumerate(texts or (), 1):
+            try:
+                arm = options.assembly_from_option(text, task, **(of_urdf if text in urdfs else {}))
+            except ModsearchError as error:
+                raise ModsearchError(f"--compare: {str(error).removeprefix('--assembly: ')}") from None
+            arms[text if os.path.isfile(text) else f"compared {number}"] = arm
+    return task.warned(noted), arms
 
 
 def top_count(text: str | None) -> int | None:

@@ -90,7 +90,7 @@ CollisionsOption = Annotated[
 ]
 
 _TABLE_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".osim", ".sdf", ".srdf")
-_URDF_SUFFIXES = (".urdf", ".xacro", ".xml")
+URDF_SUFFIXES = (".urdf", ".xacro", ".xml")
 
 
 def task_from_options(
@@ -151,7 +151,7 @@ def assembly_from_option(
     ids = _items([text], task.database)
     is_listed = task.database is not None and all(id_ in task.database for id_ in ids)
     path = resolve_path("", text.strip())
-    if not is_listed and path.suffix.lower() in _URDF_SUFFIXES:
+    if not is_listed and path.suffix.lower() in URDF_SUFFIXES:
         from modsearch.formats.load_arm import load_fixed_arm
 
         arm = load_fixed_arm(path, tool=tool, root=root, srdf=srdf)

@@ -27,6 +27,10 @@ def command(
         str | None, typer.Option(metavar="RUN", help="Store the run in this folder; the same command resumes it.")
     ] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")] = None,
+    compare: listing.CompareOption = None,
+    tool: options.ToolOption = None,
+    root: options.RootOption = None,
+    srdf: options.SrdfOption = None,
     report: Annotated[str | None, typer.Option(metavar="FILE", help="Also write the HTML report.")] = None,
     csv: listing.CsvOption = None,
     json: options.JsonOption = False,
@@ -49,6 +53,7 @@ def command(
 
     loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions, **narrowed)
     listing.check_outputs(csv, report)
+    loaded, compared = listing.compared_arms(compare, loaded, tool=tool, root=root, srdf=srdf)
     from modsearch.engine.pools import dask_backend
     from modsearch.engine.search import search
 
@@ -64,6 +69,7 @@ def command(
             time_limit=time_limit,
             budget=budget,
             out=out,
+            compare=compared,
             plain=plain,
             progress=True,
         )

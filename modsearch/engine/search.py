@@ -13,7 +13,8 @@ from modsearch.engine.ending import Ending
 from modsearch.engine.interrupts import Deadline
 from modsearch.engine.progress import Progress
 from modsearch.engine.workers import Workers
-from modsearch.errors import ModsearchError, expect
+from modsearch.errors import ModsearchError, expect, noted_warnings
+from modsearch.evaluation.compared import compared_results
 from modsearch.evaluation.conclusion import conclude
 from modsearch.evaluation.outcome import Job
 from modsearch.evaluation.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
@@ -40,6 +41,7 @@ def search(
     time_limit: float | None = None,
     budget: int | None = None,
     out: str | os.PathLike[str] | None = None,
+    compare: Any = None,
     plain: bool = False,
     progress: bool | None = None,
 ) -> SearchResult:
@@ -60,6 +62,8 @@ def search(
         time_limit: In seconds, without compiling and launching workers. The task's if None.
         budget: The most assemblies to evaluate.
         out: A folder in which the run is stored, and from which the same call resumes.
+        compare: Arms to score on the same task, for `compared`: one, a list, or a dict by name. Each is an
+            `Assembly`, its modules' ids, or the path of a URDF, an HRDF or a DH table.
         plain: Take the slow reference screen, on Pinocchio, in place of the compiled one.
         progress: Show a bar on standard error. If None, only where that is a terminal.
 
@@ -72,7 +76,11 @@ def search(
     space = task.space if space is None else space
     expect(space, Space, "the space", "a Space, such as Space(db)")
     ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None)
-    numbered, problem = pose_problem(task, space, ranking)
+    with noted_warnings() as noted:
+        numbered, problem = pose_problem(task, space, ranking)
+        # A slip in one of these should not come out only after a long search.
+        compared = compared_results(compare, task, space.db, chosen_metrics(rank_by, pareto, task.rank_by), seed)
+    problem = replace(problem, task=problem.task.warned(noted))
     problem = replace(problem, seed=int(seed), exhaustive=exhaustive, reference=plain)
     if out is None and ranking.top is not None:
         problem = replace(problem, most_finds=max(ranking.top, POPULATION))
@@ -82,8 +90,8 @@ def search(
     if finished and any(rejection.reason == "confirmation" for rejection in result.summary.rejections):
         # An arm that only seemed feasible may have kept others out. This time none counts before it is confirmed.
         again, finished = run(replace(problem, confirm_each=True))
-        return again if finished and again.complete else result
-    return result
+        result = again if finished and again.complete else result
+    return replace(result, compared=compared)
 
 
 def _run(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from modsearch.arrays import Array
-from modsearch.errors import ModsearchError, suggest
+from modsearch.errors import ModsearchError, noted_warnings, suggest
 from modsearch.files.document import Document, load_document
 from modsearch.files.text import builtin_folder, resolve_path
 from modsearch.files.units import check_units
@@ -49,7 +49,8 @@ def make_task(**keys: Any) -> Task:
         The task, checked as a file would be.
     """
     document = with_inherited(Document.from_data(keys, "make_task"), task_path)
-    task = _native(document)
+    with noted_warnings() as noted:
+        task = _native(document).warned(noted)
     return task if document.data.get("name") else replace(task, name="task")
 
 
@@ -60,6 +61,11 @@ def read_task(
 
     The caller sets the keys of `space` that it names in `replaced`, so the file's are not checked.
     """
+    with noted_warnings() as noted:
+        return _either_format(document, db, bases, replaced).warned(noted)
+
+
+def _either_format(document: Document, db: DatabaseSource, bases: Sequence[Array], replaced: Collection[str]) -> Task:
     if is_database(document):
         raise document.error((), "this is a module database, not a task; `modsearch init` writes a task")
     if db is not None and not isinstance(db, Database):

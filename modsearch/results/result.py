@@ -56,6 +56,7 @@ class Result:
         rank: Its place in a search's list, from 1.
         trajectory: Its motion, if the task asks for one.
         examine: What gives `cautions`, which are worked out only when they are asked for.
+        name: What a search calls an arm that it was asked to compare.
     """
 
     assembly: Assembly
@@ -66,6 +67,7 @@ class Result:
     rank: int | None = None
     trajectory: Trajectory | None = None
     examine: Callable[[], tuple[Caution, ...]] = field(default=tuple, repr=False)
+    name: str | None = None
 
     @property
     def feasible(self) -> bool:
@@ -97,6 +99,7 @@ class Result:
         data = {
             "format": FORMAT,
             "rank": self.rank,
+            **({} if self.name is None else {"name": self.name}),
             "modules": self.assembly.module_ids,
             "feasible": self.feasible,
             "reason": self.reason,
@@ -172,6 +175,7 @@ class SearchResult:
         results: The best arms, first to last.
         closest: If there is none, up to three arms that came nearest.
         notes: Sentences on what the ranking rests on.
+        compared: The arms that were given to `compare`, feasible or not.
     """
 
     task: Task
@@ -180,6 +184,7 @@ class SearchResult:
     results: tuple[Result, ...]
     closest: tuple[Result, ...] = ()
     notes: tuple[str, ...] = field(default=())
+    compared: tuple[Result, ...] = ()
 
     @property
     def complete(self) -> bool:
@@ -204,6 +209,7 @@ class SearchResult:
             "notes": list(self.notes),
             "results": [result.to_dict() for result in self.results],
             "closest": [result.to_dict() for result in self.closest],
+            "compared": [result.to_dict() for result in self.compared],
         }
 
     def to_csv(self) -> str:

@@ -2,6 +2,7 @@
 
 import html
 import math
+import os
 from collections import Counter
 from collections.abc import Iterable
 
@@ -56,7 +57,8 @@ def rejection_text(rejection: Rejection) -> str:
 
 def shown_metrics(search: SearchResult) -> list[str]:
     """The metrics worth a column: the usual ones that have figures, and those that the task asks about."""
-    usual = [name for name in USUAL_METRICS if any(result.metrics.get(name) for result in search.results)]
+    arms = search.results or search.compared
+    usual = [name for name in USUAL_METRICS if any(result.metrics.get(name) for result in arms)]
     return list(dict.fromkeys([*usual, *search.ranking.names, *(r.metric for r in search.task.require)]))
 
 
@@ -91,13 +93,14 @@ def search_text(search: SearchResult) -> str:
         f"the Pareto front of {names}" if search.ranking.pareto else f"ranked by {names}"
     )
     blocks = ["\n".join([title, *summary_lines(search)])]
-    if search.results:
+    if search.results or search.compared:
         header, rows = _cells(search)
         blocks.append(table_text(header, rows, ">" * (len(header) - 1) + "<"))
         blocks += cautions_block(search.caution_lines)
     if search.closest:
         lines = [f"  {','.join(r.assembly.module_ids)}\n    {r.reason or 'feasible'}" for r in search.closest]
         blocks.append("\n".join(["Closest:", *lines]))
+    blocks += ["\n".join(_compared_lines(search))] * bool(search.compared)
     if search.summary.rejections:
         rows = [[f"{r.assemblies:,}", rejection_text(r)] for r in search.summary.rejections]
         more = [["…", f"and {len(rows) - 12} rarer reasons; see --json"]] if len(rows) > 13 else rows[12:]
@@ -113,7 +116,8 @@ def search_html(search: SearchResult) -> str:
     lines = [("th", header), *(("td", row) for row in rows)]
     table = "".join("<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in row) + "</tr>" for tag, row in lines)
     return f"<table>{table}</table>" + "".join(
-        f"<p>{html.escape(p)}</p>" for p in [*summary_lines(search), *search.caution_lines, *search.notes]
+        f"<p>{html.escape(p)}</p>"
+        for p in [*summary_lines(search), *search.caution_lines, *_compared_lines(search), *search.notes]
     )
 
 
@@ -158,14 +162,27 @@ def _cells(search: SearchResult) -> tuple[list[str], list[list[str]]]:
     names, several = shown_metrics(search), len(search.task.bases) > 1
     rows = [
         [
-            str(result.rank),
+            str(result.rank or _short_name(result) + " (fails)" * (not result.feasible)),
             *(format_number(result.metrics.get(name, math.nan)) for name in names),
             *([_numbers(_base_numbers(result.base))] if several else []),
             ",".join(result.assembly.module_ids),
         ]
-        for result in search.results
+        for result in (*search.results, *search.compared)
     ]
     return ["rank", *map(heading, names), *(["base"] if several else []), "modules"], rows
+
+
+def _compared_lines(search: SearchResult) -> list[str]:
+    """The verdict on each compared arm, and its cautions."""
+    lines = []
+    for result in search.compared:
+        lines.append(f"{result.name} " + ("is feasible." if result.feasible else f"is NOT feasible: {result.reason}"))
+        lines += [f"  {message}" for message in messages(result.cautions)]
+    return lines
+
+
+def _short_name(result: Result) -> str:
+    return os.path.basename(result.name or "")
 
 
 def _base_numbers(base: Array) -> list[float]:

@@ -17,7 +17,7 @@ from modsearch.space.options import SpaceOptions
 
 # These decide no verdict, or are hashed where they take effect.
 _APART = {"name", "goals", "obstacles", "database", "space_options", "overrides", "joint_stiffness", "rank_by"}
-_APART |= {"distinct", "time_limit", "may_touch"}
+_APART |= {"distinct", "time_limit", "may_touch", "warnings"}
 _TASK_KEYS = {"bases": "base", "stops": "order of the motion"}
 
 

@@ -141,6 +141,7 @@ class Task:
         distinct: `layout` if a search lists only the best arm of each layout, else `none`.
         time_limit: The seconds after which a search stops, unless it is given its own limit.
         may_touch: Pairs of modules or bodies of an arm that are not tested against each other.
+        warnings: What was doubtful when it and its modules were read.
     """
 
     goals: tuple[Goal, ...]
@@ -168,6 +169,7 @@ class Task:
     distinct: str = "none"
     time_limit: float | None = None
     may_touch: tuple[tuple[str, str], ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @cached_property
     def space(self) -> "Space":
@@ -210,6 +212,10 @@ class Task:
     def only(self, goal: Goal) -> "Task":
         """The task with this one goal, whose own requirements have become the task's."""
         return replace(self, goals=(replace(goal, require=()),), require=(*self.require, *goal.require), stops=())
+
+    def warned(self, messages: Sequence[str]) -> "Task":
+        """The task with these among its `warnings`."""
+        return replace(self, warnings=tuple(dict.fromkeys([*self.warnings, *messages]))) if messages else self
 
     def torque_limits(self, joints: Sequence[Joint], rating: Rating | None = None) -> Array:
         """The torque (N·m, or N) that each joint may use at rest, or under another `rating`, (n,)."""
