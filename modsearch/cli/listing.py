@@ -27,6 +27,9 @@ ParetoOption = Annotated[
     str | None, typer.Option("--pareto", metavar="METRIC,…", help="List the whole Pareto front of these metrics.")
 ]
 TopOption = Annotated[str | None, typer.Option("--top", metavar="N|all", help="How many arms to list.")]
+DistinctOption = Annotated[
+    str | None, typer.Option("--distinct", metavar="layout|none", help="List only the best arm of each layout.")
+]
 SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed of the random starts.")]
 CompareOption = Annotated[
     list[str] | None,
@@ -71,12 +74,14 @@ def top_count(text: str | None) -> int | None:
     return int(text)
 
 
-def stored_result(run: str, rank_by: str | None, pareto: str | None, top: str | None) -> "SearchResult":
+def stored_result(
+    run: str, rank_by: str | None, pareto: str | None, top: str | None, distinct: str | None = None
+) -> "SearchResult":
     """A stored run, listed as the flags ask."""
     from modsearch.runs.reader import load_run
 
     count: dict[str, Any] = {} if top is None else {"top": top_count(top)}
-    return load_run(run, rank_by=rank_by, pareto=pareto, **count)
+    return load_run(run, rank_by=rank_by, pareto=pareto, distinct=distinct, **count)
 
 
 def check_outputs(csv: str | None, report: str | None = None) -> None:

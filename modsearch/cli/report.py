@@ -15,10 +15,11 @@ def command(
     rank_by: listing.RankByOption = None,
     pareto: listing.ParetoOption = None,
     top: listing.TopOption = None,
+    distinct: listing.DistinctOption = None,
 ) -> None:
     """Write a stored run as one HTML page that works offline."""
     listing.check_outputs(None, output)
-    result = listing.stored_result(run, rank_by, pareto, top)
+    result = listing.stored_result(run, rank_by, pareto, top, distinct)
     from modsearch.report.page import write_report
 
     write_report(result, output)

@@ -32,7 +32,7 @@ class Driver:
         """Go on until the schedule ends, time is up, or the user interrupts."""
         with suppress(KeyboardInterrupt):
             for jobs in self._schedule.rounds():
-                self._work(jobs, progress)
+                self._work(self._schedule.tally.with_layouts_held(jobs), progress)
                 while (self._unfinished or self._cut_off) and not self._deadline.passed:
                     rest, self._unfinished, self._cut_off = chain(*self._cut_off, self._unfinished), [], []
                     self._work(rest, progress)

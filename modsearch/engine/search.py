@@ -21,6 +21,7 @@ from modsearch.evaluation.problem import MAX_MODULES, Problem, beam_count, check
 from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking
 from modsearch.results.result import SearchResult, Summary
 from modsearch.space.decisions import ends_first
+from modsearch.space.layouts import few_layouts
 from modsearch.space.space import Space
 from modsearch.strategy.closest import nearest_misses
 from modsearch.strategy.evolution import POPULATION
@@ -38,6 +39,7 @@ def search(
     seed: int = 0,
     *,
     pareto: Any = None,
+    distinct: str | None = None,
     time_limit: float | None = None,
     budget: int | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -59,6 +61,7 @@ def search(
         n_jobs: The number of worker processes; -1 for every core, once that pays.
         seed: Seeds the random starts, the evolution and the motion planner.
         pareto: Two or more metrics, in place of `rank_by`, whose whole Pareto front is listed.
+        distinct: `layout` to list only the best arm of each layout, or `none`. The task's if None.
         time_limit: In seconds, without compiling and launching workers. The task's if None.
         budget: The most assemblies to evaluate.
         out: A folder in which the run is stored, and from which the same call resumes.
@@ -75,14 +78,15 @@ def search(
     _check_options(n_jobs, seed, time_limit, budget)
     space = task.space if space is None else space
     expect(space, Space, "the space", "a Space, such as Space(db)")
-    ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None)
+    distinct = task.distinct if distinct is None else distinct
+    ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None, distinct)
     with noted_warnings() as noted:
         numbered, problem = pose_problem(task, space, ranking)
         # A slip in one of these should not come out only after a long search.
         compared = compared_results(compare, task, space.db, chosen_metrics(rank_by, pareto, task.rank_by), seed)
     problem = replace(problem, task=problem.task.warned(noted))
     problem = replace(problem, seed=int(seed), exhaustive=exhaustive, reference=plain)
-    if out is None and ranking.top is not None:
+    if out is None and ranking.top is not None and not ranking.distinct:
         problem = replace(problem, most_finds=max(ranking.top, POPULATION))
     deadline, shown = Deadline(time_limit), sys.stderr.isatty() if progress is None else progress
     run = partial(_run, numbered, n_jobs=n_jobs, budget=budget, deadline=deadline, out=out, shown=shown)
@@ -121,7 +125,8 @@ def _run(
         closest = () if schedule.tally.feasible else nearest_misses(workers.evaluator, numbered, schedule, ending.until)
         summary = store.finish(schedule.summary(), closest) if store else schedule.summary()
     with ending.confirming(in_full=problem.ranking.top is None and not problem.ranking.pareto) as go_on:
-        return conclude(problem, summary, schedule.tally.candidates(), closest, go_on), schedule.finished
+        tally = schedule.tally
+        return conclude(problem, summary, tally.candidates(), closest, tally.by_layout, go_on), schedule.finished
 
 
 def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSpace, Problem]:
@@ -132,6 +137,8 @@ def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSp
         raise ModsearchError(f"a search takes at most {MAX_MODULES:,} modules, not {len(used):,}")
     joints = decisions.totals(max, lambda module: module.dof)[0]
     check_arm_size(joints, decisions.totals(max, lambda module: beam_count([module]))[0])
+    if ranking.distinct and ranking.top:
+        ranking = replace(ranking, layouts=few_layouts(space.automaton, ranking.top))
     modules, db = task.adjust_modules(used, space.db.known_ids), space.db
     problem = Problem(fit_task(task, ranking), modules, ranking, db.ignore_collisions, db.name, joints, space.size)
     return NumberedSpace(space, decisions, {module: number for number, module in enumerate(used)}), problem

@@ -11,6 +11,7 @@ import numpy as np
 
 from modsearch import clock
 from modsearch.arrays import Array
+from modsearch.evaluation.by_layout import evaluate_by_layout
 from modsearch.evaluation.exact_checks import ExactChecks
 from modsearch.evaluation.outcome import NO_GOAL, Counts, Fault, Finds, Job, Outcome, closest, joined
 from modsearch.evaluation.problem import Problem
@@ -49,6 +50,8 @@ class BatchEvaluator:
         has no sequel, so it raises TimeoutError if it cannot be finished.
         """
         problem, rows = self.problem, job.rows
+        if job.held is not None:
+            return evaluate_by_layout(problem, job, lambda part: self.evaluate(part, deadline))
         cutoff = job.cutoff[:0] if problem.lists_all else job.cutoff
         verdicts, postures, screened = self._screen(job, cutoff, deadline)
         if len(verdicts) < len(rows) and job.screen_only:
@@ -171,8 +174,9 @@ class BatchEvaluator:
                 found = found[ranking.leaders(found, np.zeros((len(found), 0)))]
                 cutoffs = np.unique(np.concatenate([cutoff, ranking.cutoff(found)]), axis=0)
                 cutoff = cutoffs if ranking.pareto else cutoffs[:1]
-                enters, changed = ranking.may_enter(hopes, cutoff), False
+                enters, changed = ranking.may_enter(hopes, cutoff) & ranking.may_lead_layout(hopes, found), False
                 enters_by_sums = enters if ranking.by_sums else ranking.may_enter(sums, cutoff)
+                enters_by_sums = enters_by_sums & ranking.may_lead_layout(sums, found)
             if enters[arm]:
                 if clock.now() > min(pause, math.inf if deadline is None else deadline):
                     break

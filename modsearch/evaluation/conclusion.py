@@ -1,6 +1,6 @@
 """From the arms that a search found to its result, with what the user should know about it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from modsearch.evaluation.examination import Examination
 from modsearch.evaluation.outcome import Finds
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sensitivity import ELASTIC_METRICS, stiffness_sensitivity
+from modsearch.metrics.ranking import LAYOUT
 from modsearch.metrics.registry import BUILT_IN, SCORE
 from modsearch.results.result import Rejection, Result, SearchResult, Summary
 
@@ -23,14 +24,18 @@ _FIRST_BATCH, _BATCH_TIME = 400, 0.15
 
 
 def conclude(
-    problem: Problem, summary: Summary, candidates: Finds, nearest: tuple[Result, ...], go_on: GoOn = lambda *_: True
-) -> SearchResult:
-    """List the best of `candidates` that are confirmed, and add the notes.
+    problem: Problem, summary: Summary, candidates: Finds, nearest: tuple[Result, ...], by_layout: Mapping[float, int],
+    go_on: GoOn = lambda *_: True,
+) -> SearchResult:  # fmt: skip
+    """List the best of `candidates` that are confirmed, and add the notes. `by_layout` is the tally's.
 
     An arm that fails is counted under the reason `confirmation`. It may have kept others out, so then the cuts
     that rest on the ranking no longer count. Arms that are left unconfirmed count as not visited.
     """
     leaders, results, failed, skipped = _confirmed_leaders(problem, candidates, go_on)
+    if problem.ranking.distinct:
+        layouts = leaders.values[:, problem.ranking.column(LAYOUT)].tolist()
+        results = [replace(r, variants=by_layout[code] - 1) for r, code in zip(results, layouts, strict=True)]
     notes = []
     if skipped:
         counts: dict[str, Any] = {key: getattr(summary, key) - skipped for key in ("checked", "evaluated", "feasible")}
@@ -68,7 +73,7 @@ def _confirmed_leaders(problem: Problem, candidates: Finds, go_on: GoOn) -> tupl
     left, failed = np.arange(len(candidates.rows)), set[str]()
     size, stopped = max(_FIRST_BATCH // max(len(problem.task.goals), 1), 1), False
     while True:
-        leaders = left[problem.ranking.leaders(candidates.values[left], candidates.rows[left])].tolist()
+        leaders = left[problem.ranking.listed(candidates.values[left], candidates.rows[left])].tolist()
         if not (new := [arm for arm in leaders if arm not in results]) or stopped:
             kept = [arm for arm in leaders if arm in results]
             listed = candidates.take(np.array(kept, int))

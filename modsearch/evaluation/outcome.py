@@ -24,6 +24,7 @@ class Job(NamedTuple):
     every_goal: bool = False  # see Screen.screen
     found: Array | None = None  # if it goes on from another job, the values of the arms found there
     screen_only: bool = False  # whether arms that pass the screen are left for later, as the outcome's `rest`
+    held: Array | None = None  # in a search for distinct layouts, the values of the arms that are listed so far
 
 
 class Fault(NamedTuple):

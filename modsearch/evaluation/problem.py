@@ -13,9 +13,10 @@ from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, expect
 from modsearch.evaluation.outcome import Finds
 from modsearch.kernels.protocol import MAX_BEAMS
-from modsearch.metrics.ranking import Ranking
+from modsearch.metrics.ranking import LAYOUT, Ranking
 from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, SUMS
 from modsearch.robot.assembly import Assembly, PairRule
+from modsearch.robot.layout import LayoutCodes
 from modsearch.robot.module import Module
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.cases import Sample, is_varied, sample_task
@@ -55,10 +56,16 @@ class Problem:
         return Assembly(tuple([self.modules[k] for k in numbers if k >= 0]), self.rule, self.database_name)
 
     def blank_values(self, rows: Array) -> Array:
-        """A table of values that has only the sums."""
+        """A table of values that has only the sums, and the layouts if the ranking tells them apart."""
         values = np.full((len(rows), len(self.ranking.columns)), math.nan)
         values[:, self.ranking.columns_of(SUMS)] = self.module_sums[rows].sum(axis=1).round(9)
+        if self.ranking.distinct:
+            values[:, self.ranking.column(LAYOUT)] = self._layouts.of(rows)
         return values
+
+    @cached_property
+    def _layouts(self) -> LayoutCodes:
+        return LayoutCodes(self.modules)
 
     def blank_finds(self, rows: Array) -> Finds:
         """Arms of which only the sums are known."""

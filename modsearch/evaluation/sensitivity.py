@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from modsearch.evaluation.problem import Problem
+from modsearch.metrics.ranking import LAYOUT
 from modsearch.metrics.registry import BUILT_IN, SCORE
 from modsearch.reference.statics import at_worst, hold_still, joint_figures, measure_goal
 from modsearch.results.result import Result
@@ -36,6 +37,8 @@ def stiffness_sensitivity(problem: Problem, results: list[Result]) -> str:
     if ranking.best is not None:
         values[..., ranking.column(SCORE)] = values[..., ranking.column(ranking.best)]
     ranks = np.arange(len(results))[:, None]
+    if ranking.distinct:
+        values[..., ranking.column(LAYOUT)] = ranks.T
     orders = [replace(ranking, top=None).leaders(table, ranks).tolist() for table in values]
     changes = {case: order for case, order in zip(cases, orders, strict=True) if order != orders[0]}
     if not changes:

@@ -10,11 +10,16 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
 from modsearch.metrics.custom import Metric
+from modsearch.metrics.noise import significant, worth_listing
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SUMS, MetricStage
 from modsearch.metrics.text import OwnName
 
 # A table of values has one row per arm, with these columns and then one for each of the user's metrics.
 _COLUMNS = (*BUILT_IN, SCORE)
+# Where layouts are told apart, one more column has the number that stands for each arm's.
+LAYOUT = "code of the layout"
+# The arms of one layout that are kept as spares.
+_RUNNERS_UP = 3
 
 MetricSpec = str | Metric | Callable[..., float]
 # A user's metric keeps its name even if a later release gives that to a metric of posture, or of a region.
@@ -30,18 +35,26 @@ class Ranking:
     """Metrics by name, whose later entries break ties; or, with `pareto`, that span a front.
 
     `top` arms are kept, or all if None. `own` are the user's metrics among `names`. One of those hides a built-in
-    metric of the same name.
+    metric of the same name. If `distinct`, only the best arm of each layout counts; on a front, the first of those
+    of one layout that tie. `layouts` is how many the space has, if that is known.
     """
 
     names: tuple[str, ...]
     top: int | None = None
     pareto: bool = False
     own: tuple[Metric, ...] = ()
+    distinct: bool = False
+    layouts: int | None = None
+
+    @property
+    def places(self) -> int | None:
+        """The number of arms with which the list is full."""
+        return self.top and min(self.top, self.layouts or self.top)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns of values."""
-        return (*_COLUMNS, *(metric.name for metric in self.own))
+        return (*_COLUMNS, *[LAYOUT] * self.distinct, *(metric.name for metric in self.own))
 
     def column(self, name: str) -> int:
         """The place of a metric, or of the score, in a table of values."""
@@ -86,7 +99,20 @@ class Ranking:
         return own[0] if own else BUILT_IN[name].higher_is_better
 
     def keys(self, values: Array) -> Array:
-        """Sort keys (arms, key_names), lower first. NaN, for a value still to come, is the best possible."""
+        """Sort keys (arms, key_names), lower first. NaN, for a value still to come, is the best possible.
+
+        Figures of posture are rounded (see `noise`), so a bound must pass through here before it meets a cutoff.
+        """
+        keys = self._exact_keys(values)
+        if self._noisy.any():
+            keys[:, self._noisy] = significant(keys[:, self._noisy])
+        return keys
+
+    @cached_property
+    def _noisy(self) -> Array:
+        return np.array([name in POSTURE_METRICS and name in self.built_in for name in self.key_names])
+
+    def _exact_keys(self, values: Array) -> Array:
         keys = np.empty((len(values), len(self.key_names)))
         for place, name in enumerate(self.key_names):
             row = BUILT_IN[name] if name in self.built_in else None
@@ -104,22 +130,63 @@ class Ranking:
     def leaders(self, values: Array, rows: Array, spare: int = 0) -> Array:
         """The indices of the arms to list, best first, with `spare` more beyond `top` if it is no front."""
         order = self.order(values, rows)
+        if self.distinct and not self.pareto:
+            standing = self.standing(values[order])
+            beyond = np.cumsum(standing == 0) > (len(order) if self.top is None else self.top + spare)
+            return order[(standing <= min(spare, _RUNNERS_UP)) & ~beyond]
         if not self.pareto:
             return order if self.top is None else order[: self.top + spare]
         keys, front = self.keys(values)[order], []
         while len(order):
             # In this order an arm can be dominated only by an earlier one.
             equal = (keys == keys[0]).all(axis=1)
-            front.append(order[equal])
+            tied = order[equal]
+            front.append(tied[self.standing(values[tied]) <= min(spare, _RUNNERS_UP)] if self.distinct else tied)
             rest = (keys < keys[0]).any(axis=1)
             order, keys = order[rest], keys[rest]
         return np.concatenate([order, *front])
+
+    def listed(self, values: Array, rows: Array) -> Array:
+        """The `leaders`, without those that only noise keeps on a front."""
+        leaders = self.leaders(values, rows)
+        if not (self.pareto and self._noisy.any()):
+            return leaders
+        return leaders[worth_listing(self._exact_keys(values[leaders]), self._noisy)]
+
+    def standing(self, values: Array) -> Array:
+        """For each arm, how many before it have its layout; none, unless layouts are told apart."""
+        standing = np.zeros(len(values), int)
+        if self.distinct:
+            layouts = values[:, self.column(LAYOUT)]
+            grouped = np.argsort(layouts, kind="stable")
+            standing[grouped] = np.arange(len(values)) - np.searchsorted(layouts[grouped], layouts[grouped])
+        return standing
+
+    def same_layout(self, values: Array, held: Array) -> Array:
+        """For each arm, the index of the first of the arms `held` that has its layout, or -1."""
+        if not (self.distinct and len(held)):
+            return np.full(len(values), -1)
+        layouts, column = values[:, self.column(LAYOUT)], held[:, self.column(LAYOUT)]
+        known, first = np.unique(column, return_index=True)
+        places = np.searchsorted(known, layouts) % len(known)
+        return np.where(known[places] == layouts, first[places], -1)
+
+    def may_lead_layout(self, values: Array, held: Array) -> Array:
+        """Whether arms whose values are at best these could match the arm of their layout among the leaders `held`."""
+        leads = np.ones(len(values), bool)
+        if self.distinct and not self.pareto:
+            rivals = self.same_layout(values, held)
+            keys, others = self.keys(values[rivals >= 0]), self.keys(held)[rivals[rivals >= 0]]
+            first = np.arange(len(keys)), (keys != others).argmax(axis=1)
+            leads[rivals >= 0] = keys[first] <= others[first]
+        return leads
 
     def cutoff(self, leaders: Array) -> Array:
         """The keys (·, key_names) that a newcomer must not fall behind, from the leaders' sorted values."""
         if self.pareto:
             return np.unique(self.keys(leaders), axis=0)
-        return self.keys(leaders[:0] if self.top is None else leaders[self.top - 1 : self.top])
+        leaders = leaders[self.standing(leaders) == 0] if self.distinct else leaders
+        return self.keys(leaders[:0] if self.places is None else leaders[self.places - 1 : self.places])
 
     def may_enter(self, values: Array, cutoff: Array) -> Array:
         """Whether arms whose values are at best these could still be listed."""
@@ -153,11 +220,15 @@ def own_name(name: str, taken: Iterable[str]) -> str:
     return OwnName(name)
 
 
-def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: bool = False) -> Ranking:
+def make_ranking(
+    metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: bool = False, distinct: Any = "none"
+) -> Ranking:
     """Check the user's choice of metrics."""
     top = None if top == "all" else top
     if top is not None and (isinstance(top, bool) or not hasattr(top, "__index__") or top < 1):
         raise ModsearchError(f"top must be a whole number from 1 up, or all, not {top!r}")
+    if not isinstance(distinct, str) or distinct.strip().lower() not in ("layout", "none"):
+        raise ModsearchError(f"distinct must be 'layout' or 'none', not {distinct!r}")
     if isinstance(metrics, str):
         metrics = metrics.split(",")
     names: list[str] = []
@@ -175,4 +246,5 @@ def make_ranking(metrics: MetricSpec | Iterable[MetricSpec], top: Any, pareto: b
         names += [] if name in names else [name]
     if len(names) < 1 + pareto:
         raise ModsearchError("a Pareto front needs two metrics or more" if pareto else "name a metric to rank by")
-    return Ranking(tuple(names), None if pareto or top is None else int(top), pareto, tuple(own))
+    by_layout = distinct.strip().lower() == "layout"
+    return Ranking(tuple(names), None if pareto or top is None else int(top), pareto, tuple(own), by_layout)

@@ -53,7 +53,7 @@ def plot_scope(search: SearchResult) -> str:
     ranking, count = search.ranking, len(search.results)
     if ranking.pareto:
         return text(f"The plot has only the arms on the front of {', '.join(ranking.names)}.")
-    if ranking.top is None or count < ranking.top:
+    if not ranking.distinct and (ranking.top is None or count < ranking.top):
         return "The front is that of all feasible arms" + ("." if search.complete else " found so far.")
     return f"The front is that of the {count:,} listed here. A Pareto search finds the whole front."
 

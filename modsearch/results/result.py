@@ -57,6 +57,7 @@ class Result:
         trajectory: Its motion, if the task asks for one.
         examine: What gives `cautions`, which are worked out only when they are asked for.
         name: What a search calls an arm that it was asked to compare.
+        variants: In a search for distinct layouts, how many other feasible arms of its layout were found.
     """
 
     assembly: Assembly
@@ -68,6 +69,12 @@ class Result:
     trajectory: Trajectory | None = None
     examine: Callable[[], tuple[Caution, ...]] = field(default=tuple, repr=False)
     name: str | None = None
+    variants: int | None = None
+
+    @property
+    def layout(self) -> str:
+        """A short name for the arm's joints and how their axes lie, such as `R⊥R∥R`."""
+        return self.assembly.layout
 
     @property
     def feasible(self) -> bool:
@@ -101,6 +108,8 @@ class Result:
             "rank": self.rank,
             **({} if self.name is None else {"name": self.name}),
             "modules": self.assembly.module_ids,
+            "layout": self.layout,
+            "variants": self.variants,
             "feasible": self.feasible,
             "reason": self.reason,
             **dict.fromkeys(USUAL_METRICS, math.nan),
@@ -203,6 +212,7 @@ class SearchResult:
             "format": FORMAT,
             "task": self.task.name,
             "pareto" if self.ranking.pareto else "rank_by": list(self.ranking.names),
+            "distinct": "layout" if self.ranking.distinct else None,
             **{name: getattr(self.summary, name) for name in counts},
             "complete": self.complete,
             "rejections": [rejection._asdict() for rejection in self.summary.rejections],

@@ -12,6 +12,7 @@ from modsearch.geometry.poses import rpy_from_rotation
 from modsearch.metrics.text import format_figure, format_number, heading, json_key
 from modsearch.results.cautions import cautions_block, messages
 from modsearch.results.result import USUAL_METRICS, Rejection, Result, SearchResult
+from modsearch.robot.layout import legend
 
 _CHECKED = {
     "no_posture": "no posture found",
@@ -92,10 +93,14 @@ def search_text(search: SearchResult) -> str:
     title = f"{search.task.name}: " + (
         f"the Pareto front of {names}" if search.ranking.pareto else f"ranked by {names}"
     )
+    title += ", the best arm of each layout" * (search.ranking.distinct and not search.ranking.pareto)
     blocks = ["\n".join([title, *summary_lines(search)])]
     if search.results or search.compared:
         header, rows = _cells(search)
-        blocks.append(table_text(header, rows, ">" * (len(header) - 1) + "<"))
+        words = 1 + search.ranking.distinct
+        blocks.append(
+            "\n".join([table_text(header, rows, ">" * (len(header) - words) + "<" * words), *_legend(search)])
+        )
         blocks += cautions_block(search.caution_lines)
     if search.closest:
         lines = [f"  {','.join(r.assembly.module_ids)}\n    {r.reason or 'feasible'}" for r in search.closest]
@@ -117,7 +122,13 @@ def search_html(search: SearchResult) -> str:
     table = "".join("<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in row) + "</tr>" for tag, row in lines)
     return f"<table>{table}</table>" + "".join(
         f"<p>{html.escape(p)}</p>"
-        for p in [*summary_lines(search), *search.caution_lines, *_compared_lines(search), *search.notes]
+        for p in [
+            *_legend(search),
+            *summary_lines(search),
+            *search.caution_lines,
+            *_compared_lines(search),
+            *search.notes,
+        ]
     )
 
 
@@ -132,11 +143,13 @@ def search_csv(search: SearchResult) -> str:
             *_base_numbers(r.base),
             search.complete,
             1,
+            r.layout,
+            r.variants,
         ]
         for r in search.results
     ]
     base = [f"base_{name}" for name in ("x", "y", "z", "roll", "pitch", "yaw")]
-    return csv_text(["rank", "modules", *map(json_key, names), *base, "complete", "format"], rows)
+    return csv_text(["rank", "modules", *map(json_key, names), *base, "complete", "format", "layout", "variants"], rows)
 
 
 def result_text(result: Result) -> str:
@@ -147,6 +160,7 @@ def result_text(result: Result) -> str:
         "",
     ]
     figures = [[json_key(name), format_figure(name, value)] for name, value in result.metrics.items()]
+    figures.append(["layout", result.layout])
     lines += [table_text(["base", _numbers(_base_numbers(result.base))], figures, "<<"), ""]
     for goal in result.goals:
         lines.append(f"{goal.name}: {goal.problem or 'met'}")
@@ -165,11 +179,22 @@ def _cells(search: SearchResult) -> tuple[list[str], list[list[str]]]:
             str(result.rank or _short_name(result) + " (fails)" * (not result.feasible)),
             *(format_number(result.metrics.get(name, math.nan)) for name in names),
             *([_numbers(_base_numbers(result.base))] if several else []),
+            *(
+                ["-" if result.variants is None else f"{result.variants:,}", result.layout]
+                if search.ranking.distinct
+                else []
+            ),
             ",".join(result.assembly.module_ids),
         ]
         for result in (*search.results, *search.compared)
     ]
-    return ["rank", *map(heading, names), *(["base"] if several else []), "modules"], rows
+    more = ["base"] * several + ["variants", "layout"] * search.ranking.distinct
+    return ["rank", *map(heading, names), *more, "modules"], rows
+
+
+def _legend(search: SearchResult) -> list[str]:
+    text = legend(result.layout for result in (*search.results, *search.compared)) if search.ranking.distinct else ""
+    return [text] if text else []
 
 
 def _compared_lines(search: SearchResult) -> list[str]:

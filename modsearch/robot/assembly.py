@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from modsearch.errors import ModsearchError
 from modsearch.robot.chain import Chain, build_chain
+from modsearch.robot.layout import layout_name
 from modsearch.robot.module import Module
 
 if TYPE_CHECKING:
@@ -51,6 +52,11 @@ class Assembly:
     def cost(self) -> float:
         """The sum of the modules' costs, repeats included."""
         return round(sum(module.cost for module in self.modules), 9)
+
+    @property
+    def layout(self) -> str:
+        """A short name for the joints and how their axes lie, such as `R⊥R∥R`."""
+        return layout_name(self.modules)
 
     @cached_property
     def chain(self) -> Chain:

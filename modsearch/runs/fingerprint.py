@@ -67,6 +67,7 @@ def method_name(problem: Problem) -> str:
     version = verdicts_version(problem)
     method += [version] * (version > 1) + ["confirm each"] * problem.confirm_each
     method += [name for name in ON_REQUEST if name in ranking.built_in]
+    method += ["distinct"] * (ranking.distinct and not problem.lists_all)
     return _digest(method)
 
 
@@ -76,6 +77,7 @@ def job_name(method: str, job: Job, columns: list[int]) -> str:
     digest.update(job.rows.tobytes())
     digest.update(job.cutoff.tobytes() + b"screen only" * job.screen_only)
     digest.update(b"" if job.found is None else job.found[:, columns].tobytes())
+    digest.update(b"" if job.held is None else b"held" + job.held[:, columns].tobytes())
     return digest.hexdigest()[:32]
 
 

@@ -19,11 +19,16 @@ from modsearch.runs.ranges import read_outcome
 from modsearch.strategy.tally import Tally
 
 _AS_STORED: Any = "as stored"
-_ASKED = ("names", "top", "pareto", "lists_all")
+_ASKED = ("names", "top", "pareto", "lists_all", "distinct")
 
 
 def load_run(
-    run: str | os.PathLike[str], *, rank_by: Any = None, top: int | None = _AS_STORED, pareto: Any = None
+    run: str | os.PathLike[str],
+    *,
+    rank_by: Any = None,
+    top: int | None = _AS_STORED,
+    pareto: Any = None,
+    distinct: str | None = None,
 ) -> SearchResult:
     """The result of the search stored in the folder `run`, also while it is unfinished or still running.
 
@@ -32,6 +37,7 @@ def load_run(
         rank_by: Names of metrics by which to list its feasible arms instead. Their postures stay as they were found.
         top: How many arms to list; None for all. As many as the search listed, if not given.
         pareto: Names of metrics whose Pareto front to list instead.
+        distinct: `layout` to list only the best arm of each layout, or `none`. As the search did, if None.
 
     Returns:
         The result. It is `complete` only if the stored search can vouch for this ranking.
@@ -44,14 +50,14 @@ def load_run(
         if not check_format(database, folder):
             raise ModsearchError(f"{run}: the search has stored nothing yet")
         accounts = read_accounts(database)
-        search = _fittest(accounts, chosen_metrics(rank_by, pareto, ()), pareto is not None)
+        search = _fittest(accounts, chosen_metrics(rank_by, pareto, ()), pareto is not None, distinct)
         question, summary, closest, _ = accounts[search]
         fields = read_fact(database, "problem")
         names = database.execute("SELECT name FROM counted WHERE search = ?", (search,)).fetchall()
         # Ranges never change once written, so the writer need not wait while they are read.
         database.execute("COMMIT")
         searched = _searched(question)
-        problem = Problem(ranking=_reranking(searched, rank_by, top, pareto), **fields)
+        problem = Problem(ranking=_reranking(searched, rank_by, top, pareto, distinct), **fields)
         if fit_task(problem.task, problem.ranking).motion != problem.task.motion:
             raise ModsearchError(f"{run}: this run has no motions to rank by; search with --motion")
         known = problem.task.posture_metrics(searched.built_in)
@@ -70,8 +76,9 @@ def load_run(
             tally.add(outcome)
     numbers = {module.id: number for number, module in enumerate(problem.modules)}
     nearest = tuple(Result(problem.assembly([numbers[id_] for id_ in ids]), *rest) for ids, *rest in closest or ())
+    tally = tally or Tally(problem, 1)
     result = conclude(
-        problem, replace(summary, resumed=summary.evaluated), (tally or Tally(problem, 1)).candidates(), nearest
+        problem, replace(summary, resumed=summary.evaluated), tally.candidates(), nearest, tally.by_layout
     )
     return _with_caveats(result, searched, question["lists_all"])
 
@@ -80,7 +87,8 @@ def _searched(question: dict[str, Any]) -> Ranking:
     """The ranking of a stored search. Of the user's metrics it has only the values."""
     renamed = {name: own_name(name, set(question["names"]) - {name}) for name, _ in question["own"]}
     own = tuple(Metric(_stored_only, higher, renamed[name]) for name, higher in question["own"])
-    return Ranking(tuple(renamed.get(n, n) for n in question["names"]), question["top"], question["pareto"], own)
+    names = tuple(renamed.get(n, n) for n in question["names"])
+    return Ranking(names, question["top"], question["pareto"], own, question.get("distinct", False))
 
 
 def _stored_only(_: Any) -> float:
@@ -94,32 +102,40 @@ def _names(metrics: Any) -> tuple[str, ...]:
     return tuple(name.strip() for name in names)
 
 
-def _fittest(accounts: dict[str, Account], metrics: Any, pareto: bool) -> str:
+def _fittest(accounts: dict[str, Account], metrics: Any, pareto: bool, distinct: str | None) -> str:
     """Of a run's searches, the latest first, the one that answers best; with no ranking asked for, the latest."""
+
+    latest = next(iter(accounts.values()))
+    if distinct is not None and not metrics:
+        metrics, pareto = latest.question["names"], latest.question["pareto"]
 
     def fitness(search: str) -> tuple[bool, ...]:
         question, complete = accounts[search].question, not accounts[search].summary.not_visited
         same = (question["names"], question["pareto"]) == (_names(metrics), pareto)
+        same &= distinct is None or question.get("distinct", False) == (distinct == "layout")
         return same and complete, question["lists_all"] and complete, same
 
     if metrics:
         return max(accounts, key=fitness)
     # Searching again, under a budget or in a new release, does not hide a finished search. A user's metric may differ.
-    latest = next(iter(accounts.values()))
     alike = [
         name
         for name, account in accounts.items()
         if account is latest
-        or (not account.question["own"] and all(account.question[key] == latest.question[key] for key in _ASKED))
+        or (
+            not account.question["own"] and all(account.question.get(key) == latest.question.get(key) for key in _ASKED)
+        )
     ]
     return max(alike, key=lambda name: not accounts[name].summary.not_visited)
 
 
-def _reranking(searched: Ranking, rank_by: Any, top: int | None, pareto: Any) -> Ranking:
+def _reranking(searched: Ranking, rank_by: Any, top: int | None, pareto: Any, distinct: str | None) -> Ranking:
     names = _names(chosen_metrics(rank_by, pareto, searched.names))
     own: dict[str, Any] = {metric.name: metric for metric in searched.own}
     is_front = pareto is not None or (rank_by is None and searched.pareto)
-    ranking = make_ranking([own.get(n, n) for n in names], searched.top if top is _AS_STORED else top, is_front)
+    distinct = ("layout" if searched.distinct else "none") if distinct is None else distinct
+    top = searched.top if top is _AS_STORED else top
+    ranking = make_ranking([own.get(n, n) for n in names], top, is_front, distinct)
     return replace(ranking, own=searched.own)
 
 
@@ -127,6 +143,7 @@ def _with_caveats(result: SearchResult, searched: Ranking, lists_all: bool) -> S
     """Say where the stored search cannot vouch for another ranking."""
     ranking, summary, notes = result.ranking, result.summary, list(result.notes)
     longer = searched.top is not None and (ranking.top is None or ranking.top > searched.top)
+    longer |= ranking.distinct != searched.distinct and not ranking.pareto
     if (ranking.names, ranking.pareto) != (searched.names, searched.pareto) or longer:
         if not lists_all and summary.without_ranking_cuts() != summary:
             summary = summary.without_ranking_cuts()

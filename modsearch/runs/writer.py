@@ -242,4 +242,4 @@ def _question(problem: Problem) -> dict[str, Any]:
         "columns": ranking.columns,  # of the ranges that do not name their own
         "lists_all": problem.lists_all,
         "method": fingerprint.method_name(problem),
-    }
+    } | ({"distinct": True} if ranking.distinct else {})

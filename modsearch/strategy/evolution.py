@@ -114,7 +114,11 @@ class Evolution:
         finds: list[Finds] = [outcome.finds for outcome in news]
         rows = np.concatenate([self._feasible, *(found.rows for found in finds)])
         values = np.concatenate([self._values, *(found.values for found in finds)])
-        kept = ranking.order(values, rows)[:POPULATION]
+        kept = ranking.order(values, rows)
+        # A search for distinct layouts breeds from many of them.
+        kept = kept[ranking.standing(values[kept]) <= max(POPULATION // (2 * (ranking.top or POPULATION)), 3)][
+            :POPULATION
+        ]
         if ranking.pareto:
             kept, rest = kept[:0], np.arange(len(rows))
             while len(rest) and len(kept) < POPULATION:

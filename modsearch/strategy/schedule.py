@@ -36,7 +36,9 @@ _MOST_JOBS_A_ROUND = 512
 def schedule_version(problem: Problem) -> int:
     """Raise it for the problems in which a change moves rows to other jobs, since a stored run then lacks those."""
     # Since version 2, the bands of a large space widen gradually.
-    return 2 if problem.size > LARGE and not problem.lists_all and problem.ranking.names[0] in SUMS else 1
+    version = 2 if problem.size > LARGE and not problem.lists_all and problem.ranking.names[0] in SUMS else 1
+    # Figures of posture that differ only by noise now tie, which moves the cutoffs.
+    return version + (problem.ranking.best is not None and not problem.lists_all)
 
 
 class NumberedSpace(NamedTuple):

@@ -34,18 +34,24 @@ class Shortlist:
 
     def rounds(self) -> Iterator[Iterator[Job]]:
         """Check the arms in the order of their rank, until the rest can no longer be listed."""
-        problem, top, sent = self._problem, self._problem.ranking.top or 0, 0
+        problem, top, sent = self._problem, self._problem.ranking.places or 0, 0
         while len(waiting := np.concatenate(self._waiting)):
             rows = np.concatenate([waiting, self._tally.candidates().rows])
-            order = problem.ranking.order(problem.blank_values(rows), rows)
-            waits = order < len(waiting)
-            hopeful = rows[order[waits & (np.cumsum(~waits) < top)]]
+            ranking, values = problem.ranking, problem.blank_values(rows)
+            order = ranking.order(values, rows)
+            waits, values = order < len(waiting), values[order]
+            listed = ~waits
+            listed[~waits] = ranking.standing(values[~waits]) == 0
+            rivals = np.append(np.flatnonzero(listed), len(order))[ranking.same_layout(values, values[listed])]
+            hopes = waits & (np.cumsum(listed) < top) & (np.arange(len(order)) < rivals)
+            # Of each layout, the next arm is needed only if the one before it fails.
+            hopeful = rows[order[hopes][np.argsort(ranking.standing(values[hopes]), kind="stable")]]
             if beaten := len(waiting) - len(hopeful):
                 rejections = Counter({("ranking", NO_GOAL): beaten})
                 none = rows[:0]
                 self._tally.add(Outcome(problem.blank_finds(none), none, np.zeros(0, np.float32), none, 0, rejections))
             # Where many fail, larger rounds keep the workers busy.
-            count = min(max(int(waits[:top].sum()), sent // 4), len(hopeful))
+            count = min(max(int(waits[ranking.standing(values) == 0][:top].sum()), sent // 4), len(hopeful))
             self._waiting, sent = [hopeful[count:]], sent + count
             if count:
                 parts = np.array_split(hopeful[:count], min(count, _MOST_JOBS_A_ROUND))

@@ -1,12 +1,14 @@
 """The running account of a search: the leaders, the nearest misses and the counts."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.outcome import NO_GOAL, Counts, Finds, Outcome, closest, joined
+from modsearch.evaluation.outcome import NO_GOAL, Counts, Finds, Job, Outcome, closest, joined
 from modsearch.evaluation.problem import Problem
+from modsearch.metrics.ranking import LAYOUT
 from modsearch.results.result import Rejection, Summary
 
 _MISSES = 32
@@ -26,6 +28,7 @@ class Tally:
         self.misses, self._shortfalls = rows, np.zeros(0, np.float32)
         self._rejections: Counts = Counter()
         self.feasible = self.evaluated = 0
+        self.by_layout: Counter[float] = Counter()  # the feasible arms, by the code of their layout
 
     def add(self, outcome: Outcome) -> None:
         """Take one outcome in."""
@@ -40,7 +43,12 @@ class Tally:
         if len(outcome.finds.rows):
             self._finds.append(outcome.finds)
             ranking = self._problem.ranking
-            if (ranking.top is not None or ranking.pareto) and len(self._finds) > 8:
+            if ranking.distinct:
+                # On a front, an arm can come in several postures.
+                rows, values = outcome.finds.rows, outcome.finds.values
+                once = np.unique(rows, axis=0, return_index=True)[1] if ranking.rivals else slice(None)
+                self.by_layout.update(values[once, ranking.column(LAYOUT)].tolist())
+            if (ranking.top is not None or ranking.pareto or ranking.distinct) and len(self._finds) > 8:
                 self.candidates()
 
     def candidates(self) -> Finds:
@@ -53,6 +61,15 @@ class Tally:
         """What a newcomer must match; see `Ranking.cutoff`."""
         values = self._finds[0].values[:0] if self._problem.lists_all else self.candidates().values
         return self._problem.ranking.cutoff(values)
+
+    def with_layouts_held(self, jobs: Iterator[Job]) -> Iterator[Job]:
+        """A round's jobs, which in a search for distinct layouts are told the best of each listed one."""
+        ranking = self._problem.ranking
+        if not ranking.distinct or ranking.pareto or self._problem.lists_all:
+            return jobs
+        values = self.candidates().values
+        held = values[ranking.standing(values) == 0][: ranking.top]
+        return (job._replace(held=held) for job in jobs) if len(held) else jobs
 
     def summary(self, cuts: Counts, *, banded: bool) -> Summary:
         """The account of these outcomes, and of the `cuts` by which bounds have ruled out whole ranges."""

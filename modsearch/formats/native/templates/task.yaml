@@ -44,3 +44,5 @@ obstacles:
 # motion: true                # also plan a timed motion, which gives cycle_time and energy
 # require: {force: {min: 10}, cost: {max: 5000}}
 rank_by: [mass, cost]         # or force, stiffness, cycle_time, …; later entries break ties
+distinct: layout              # the best arm of each layout, and not one design with every choice of drives
+# time_limit: 60              # s, after which the best so far are listed
