@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from modsearch.arrays import Array
 from modsearch.checking.database import Fault, Finding, database_faults, findings_of
 from modsearch.errors import ModsearchError, ModsearchWarning
@@ -16,10 +14,9 @@ from modsearch.files.document import Document, Doubt
 from modsearch.files.fields import FORMAT
 from modsearch.formats.load_database import find_db, read_db
 from modsearch.formats.load_task import read_task
-from modsearch.geometry.poses import moved_points
-from modsearch.geometry.shapes import Shape
 from modsearch.robot.module import Module
 from modsearch.space.decisions import ends_first
+from modsearch.tasks.buried import buried_goals
 from modsearch.tasks.targets import Target
 from modsearch.tasks.task import Task
 
@@ -67,23 +64,10 @@ def _mesh_faults(task: Task) -> Iterator[Fault]:
 def _goal_faults(task: Task) -> Iterator[Fault]:
     if not task.goals:
         yield "unstated", None, "it has no goals, so every arm does it"
-    for goal in task.goals if task.collisions else ():
-        points = np.array([target.pose[:3, 3] for target in goal.targets])
-        for obstacle in (obstacle for obstacle in task.obstacles if obstacle.name not in goal.touches):
-            depth = max((_depth(shape, points) for shape in obstacle.shapes if not shape.mesh), default=0.0)
-            if depth > 1e-6:
-                cause = f"it lies {depth:.3g} m inside the obstacle '{obstacle.name}'"
-                yield "blocked", goal.name, f"{cause}; if the tool may enter that, name it in `touches`"
-
-
-def _depth(shape: Shape, points: Array) -> float:
-    """How far the deepest of the world points (n, 3) lies inside, in m."""
-    local = np.abs(moved_points(np.linalg.inv(shape.pose), points))
-    if shape.kind == "box":
-        return float((np.array(shape.size) / 2 - local).min(axis=1).max())
-    if shape.kind == "sphere":
-        return float(shape.size[0] - np.linalg.norm(local, axis=1).min())
-    return float(np.minimum(shape.size[0] - np.hypot(*local.T[:2]), shape.size[1] / 2 - local[:, 2]).max())
+    may_miss = "coverage" in task.rank_by or any(r.metric == "coverage" and r.low < 1 for r in task.require)
+    for buried in buried_goals(task, regions=not may_miss):
+        advice = "if the tool may enter that, name it in `touches`"
+        yield "blocked", task.goals[buried.goal].name, f"{buried.finding}; {advice}"
 
 
 def _space_faults(task: Task) -> Iterator[Fault]:

@@ -16,6 +16,7 @@ from modsearch.engine.workers import Workers
 from modsearch.errors import ModsearchError, expect, noted_warnings
 from modsearch.evaluation.compared import compared_results
 from modsearch.evaluation.conclusion import conclude
+from modsearch.evaluation.hopeless import hopeless_goal
 from modsearch.evaluation.outcome import Job
 from modsearch.evaluation.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
 from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking
@@ -82,6 +83,7 @@ def search(
     ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None, distinct)
     with noted_warnings() as noted:
         numbered, problem = pose_problem(task, space, ranking)
+        hopeless = hopeless_goal(problem, space.automaton, numbered.numbers)
         # A slip in one of these should not come out only after a long search.
         compared = compared_results(compare, task, space.db, chosen_metrics(rank_by, pareto, task.rank_by), seed)
     problem = replace(problem, task=problem.task.warned(noted))
@@ -89,7 +91,7 @@ def search(
     if out is None and ranking.top is not None and not ranking.distinct:
         problem = replace(problem, most_finds=max(ranking.top, POPULATION))
     deadline, shown = Deadline(time_limit), sys.stderr.isatty() if progress is None else progress
-    run = partial(_run, numbered, n_jobs=n_jobs, budget=budget, deadline=deadline, out=out, shown=shown)
+    run = partial(_run, numbered, hopeless, n_jobs=n_jobs, budget=budget, deadline=deadline, out=out, shown=shown)
     result, finished = run(problem)
     if finished and any(rejection.reason == "confirmation" for rejection in result.summary.rejections):
         # An arm that only seemed feasible may have kept others out. This time none counts before it is confirmed.
@@ -99,10 +101,10 @@ def search(
 
 
 def _run(
-    numbered: NumberedSpace, problem: Problem, *, n_jobs: int, budget: int | None, deadline: Deadline,
-    out: str | os.PathLike[str] | None, shown: bool,
+    numbered: NumberedSpace, hopeless: int | None, problem: Problem, *, n_jobs: int, budget: int | None,
+    deadline: Deadline, out: str | os.PathLike[str] | None, shown: bool,
 ) -> tuple[SearchResult, bool]:  # fmt: skip
-    """One pass through the space: its result, and whether it got to the end."""
+    """One pass through the space: its result, and whether it got to the end. No arm can do goal `hopeless`."""
     with ExitStack() as stack:
         store = None
         if out is not None:
@@ -117,7 +119,9 @@ def _run(
         workers, schedule = Workers(problem, n_jobs), Schedule(problem, numbered, budget)
         # Compile, or load the compiled code, before any clock starts and before several workers each would.
         workers.prepare(Job(schedule.walk.rows(0), schedule.tally.cutoff()))
-        if not workers.evaluator.exact_checks.can_be_mounted(numbered.heads()):
+        if hopeless is not None:
+            schedule.rule_out_all(hopeless)
+        elif not workers.evaluator.exact_checks.can_be_mounted(numbered.heads()):
             schedule.rule_out_all()
         with closing(Progress(problem, schedule, shown=shown, deadline=deadline, budget=budget)) as bar:
             Driver(schedule, workers, store, deadline).run(bar)

@@ -3,8 +3,8 @@
 import html
 import math
 import os
-from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
 from modsearch.arrays import Array
 from modsearch.files.output import csv_text, table_text
@@ -13,6 +13,7 @@ from modsearch.metrics.text import format_figure, format_number, heading, json_k
 from modsearch.results.cautions import cautions_block, messages
 from modsearch.results.result import USUAL_METRICS, Rejection, Result, SearchResult
 from modsearch.robot.layout import legend
+from modsearch.tasks.buried import buried_goals
 
 _CHECKED = {
     "no_posture": "no posture found",
@@ -53,6 +54,8 @@ _STAGES = (
 def rejection_text(rejection: Rejection) -> str:
     """A reason for dropping out, in words."""
     words = f"{_PROVEN[rejection.reason]} (bound)" if rejection.proven else _CHECKED[rejection.reason]
+    if rejection.proven and rejection.reason == "collision" and rejection.goal is not None:
+        words = "inside an obstacle (bound)"
     return words if rejection.goal is None else f"{rejection.goal}: {words}"
 
 
@@ -76,15 +79,26 @@ def summary_lines(search: SearchResult) -> list[str]:
     if not summary.space_size:
         return ["The space is empty: no modules mate into an arm under these options and this stock."]
     if not search.results:
-        by_goal: Counter[str] = Counter()
-        for rejection in summary.rejections:
-            by_goal.update({rejection.goal: rejection.assemblies} if rejection.goal is not None else {})
-        lines.append("None is feasible." if search.complete else "None was found feasible so far.")
-        for goal, count in by_goal.most_common(1):
-            lines[-1] += f" The goal '{goal}' rejected the most ({count:,})."
-        if furthest := max(summary.rejections, key=lambda r: (_STAGES.index(r.reason), r.assemblies), default=None):
-            lines[-1] += f" The arms that got furthest ({furthest.assemblies:,}) ended at: {rejection_text(furthest)}."
+        verdict = "None is feasible." if search.complete else "None was found feasible so far."
+        lines.append(" ".join([verdict, *_what_stopped_them(search)]))
     return lines
+
+
+def _what_stopped_them(search: SearchResult) -> list[str]:
+    """Sentences on why no arm is feasible. Most arms are merely too short, so the commonest reason tells little."""
+    sentences = [f"{each.finding[0].upper()}{each.finding[1:]}." for each in islice(buried_goals(search.task), 3)]
+    rejections, closest = search.summary.rejections, next((arm for arm in search.closest if not arm.feasible), None)
+    if any(r.proven and r.reason == "collision" and r.goal is not None for r in rejections):
+        return sentences
+    # An arm is counted at the first goal that it fails, which may be one that better arms meet.
+    met = {goal.name for goal in closest.goals if goal.q is not None and not goal.problem} if closest else set()
+    if furthest := max(
+        rejections, key=lambda r: (r.goal not in met, _STAGES.index(r.reason), r.assemblies), default=None
+    ):
+        sentences.append(f"The arms that got furthest ({furthest.assemblies:,}) ended at: {rejection_text(furthest)}.")
+        if furthest.goal is not None and 2 * furthest.assemblies > sum(r.assemblies for r in rejections if r.goal):
+            sentences.append(f"The goal '{furthest.goal}' rejected the most.")
+    return sentences + ([f"The closest fails with: {closest.reason}."] if closest else [])
 
 
 def search_text(search: SearchResult) -> str:

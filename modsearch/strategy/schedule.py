@@ -93,9 +93,9 @@ class Schedule:
         elif not self._problem.lists_all or self._budget < self._problem.size:
             self._evolution.learn(outcome)
 
-    def rule_out_all(self) -> None:
-        """End the search before it starts, since no arm can be mounted."""
-        self._final_cuts = Counter({("collision", NO_GOAL): self._problem.size})
+    def rule_out_all(self, goal: int = NO_GOAL) -> None:
+        """End the search before it starts, since no arm can be mounted, or be free at goal number `goal`."""
+        self._final_cuts = Counter({("collision", goal): self._problem.size})
 
     def summary(self) -> Summary:
         """The account so far."""
