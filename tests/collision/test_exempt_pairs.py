@@ -39,9 +39,10 @@ def test_links_that_always_overlap_are_exempt_with_a_warning(tmp_path):
     assert not ms.evaluate(arm, folded_task(arm, obstacles=[wall])).feasible
 
 
-@pytest.mark.parametrize("distance", [0.2, 0.0501])
-def test_links_that_can_part_stay_tested(tmp_path, distance):
+@pytest.mark.parametrize(("distance", "hinted"), [(0.2, False), (0.050001, True)])
+def test_links_that_can_part_stay_tested(tmp_path, recwarn, distance, hinted):
     arm = ms.load_fixed_arm(three_balls(tmp_path, distance))
+    assert any("`may_touch`" in str(warning.message) for warning in recwarn) == hinted
     assert not ms.evaluate(arm, folded_task(arm)).feasible
     assert Scene(arm, Cell()).free([0, 0, 0])
 

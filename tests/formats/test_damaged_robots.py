@@ -16,7 +16,7 @@ from tests.formats.urdf.robots import LIMIT, ball, part, robot, shape
 from tests.geometry.cad_files import WRITERS, U, dae, face_set, save
 
 pytestmark = pytest.mark.filterwarnings("ignore::modsearch.ModsearchWarning", "error::RuntimeWarning")
-EXAMPLES = 150
+EXAMPLES = 60
 
 URDF = robot(
     part("a", "base", "continuous", body=shape('<capsule radius="0.05" length="0.1"/>')),

@@ -130,3 +130,12 @@ def test_an_unusable_mesh_is_refused_as_an_obstacle_and_left_out_of_a_urdf(tmp_p
     ms.export_assembly(arm, tmp_path / "out.urdf")
     with pytest.raises(ms.ModsearchError, match=f"{name}.*{cause}"):
         is_free(arm, {"mesh": str(path)})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [UNUSABLE[0][:2], ("a.step", "ISO-10303-21;" * 1000)], ids=["stl", "step"]
+)
+def test_a_modules_unusable_drawing_is_left_out(tmp_path, name, content):
+    module = {"id": "foot", "inlet": "base", "outlet": "a", "visuals": {"mesh": str(save(tmp_path / name, content))}}
+    with pytest.warns(ms.ModsearchWarning, match=f"{name}.*left out of drawings"):
+        assert not any(body.visuals for body in ms.make_db(modules=[module | {"mass": 1}])["foot"].bodies)

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from modsearch.arrays import Array
+from modsearch.errors import ModsearchError
 from modsearch.files.document import Document
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
@@ -29,6 +30,7 @@ from modsearch.files.text import resolve_path
 from modsearch.files.values import BadValue, Location, describe
 from modsearch.geometry.mesh import Mesh
 from modsearch.geometry.mesh_doubts import is_y_up, scale_doubt
+from modsearch.geometry.mesh_files import SUFFIXES
 from modsearch.geometry.poses import make_pose, rotation_from_quaternion, rotation_from_rpy
 from modsearch.geometry.shapes import Shape
 
@@ -240,6 +242,11 @@ def warn_of_mesh(
         document.warn(location, doubt, "unit")
 
 
+def _plain_fault(mesh: Mesh) -> ModsearchError | None:
+    """What is wrong with a mesh, if that shows without reading a large file."""
+    return mesh.fault() if mesh.path.suffix.lower() not in SUFFIXES or mesh.path.stat().st_size < 10_000 else None
+
+
 def read_shapes(
     document: Document,
     location: Location,
@@ -249,15 +256,18 @@ def read_shapes(
     visual: bool = False,
     sizes: tuple[float, float] | None = None,
 ) -> tuple[Shape, ...]:
-    """The shapes of the native or CoBRA `records` at `location`. A missing `visual` mesh only warns.
+    """The shapes of the native or CoBRA `records` at `location`. An unusable `visual` mesh only warns.
 
     For `sizes`, see `warn_of_mesh`.
     """
     shapes = []
     for index, record in enumerate(records):
         try:
-            shapes.append(record.to_shape(meshes))
-            warn_of_mesh(document, (*location, index), record, shapes[-1], sizes)
+            shape = record.to_shape(meshes)
+            if visual and shape and shape.mesh and (fault := _plain_fault(shape.mesh)):
+                raise MissingMesh(str(fault))
+            shapes.append(shape)
+            warn_of_mesh(document, (*location, index), record, shape, sizes)
         except MissingMesh as missing:
             if visual:
                 document.warn((*location, index), f"{missing}; it is left out of drawings", "visual_mesh")

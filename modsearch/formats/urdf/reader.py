@@ -81,10 +81,14 @@ def _with_overlaps(path: Path, arm: FixedArm, srdf: Path | None) -> FixedArm:
 
     database = arm.to_database(path.stem)
     try:
-        pairs = lasting_overlaps(database.assemble(module.id for module in database))
+        shares = lasting_overlaps(database.assemble(module.id for module in database))
     except ModsearchError:
         return arm  # a damaged mesh is refused where it is needed
-    if not pairs:
+    for (first, second), share in shares.items():
+        if share < 1:
+            cause = f"'{first.name}' and '{second.name}' overlap in {share:.1%} of all postures"
+            warn(f"{path}: {cause}; if they may, list them in the task's `may_touch` or in an SRDF file")
+    if not (pairs := [pair for pair, share in shares.items() if share == 1]):
         return arm
     listed = "; ".join(f"'{first.name}' and '{second.name}'" for first, second in pairs)
     if srdf:

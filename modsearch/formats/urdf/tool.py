@@ -59,6 +59,9 @@ class _Guess:
             self.start[link] = link if tree.moves(link) else self.start[parent]
             self.dof[link] = self.dof[parent] + tree.moves(link)
             self.groups.setdefault(self.start[link], []).append(link)
+        # A robot that is a finger from its first joint on is still the arm.
+        first_moved = [self.names[first] for first in self.groups if self.dof[first] == 1]
+        self.finger = re.compile("(?!)") if all(map(_FINGER.search, first_moved)) else _FINGER
         # For each group, those that follow it and may be part of the arm, and the most joints in a row among them.
         self.branches: dict[str, list[str]] = {first: [] for first in self.groups}
         self.length = dict.fromkeys(self.groups, 0)
@@ -87,10 +90,13 @@ class _Guess:
     def tool_on(self, first: str, hinted: Sequence[str]) -> str:
         """The tool among the links that are rigid with `first`."""
         tree, group = self.tree, self.groups[first]
-        fingers: set[str] = set()
-        for link in group[1:]:
-            if _FINGER.search(self.names[link]) or tree.parents[link] in fingers:
-                fingers.add(link)
+        fingers = {link for link in group[1:] if self.finger.search(self.names[link])}
+        for link in group:
+            # Several parts of a gripper on its base are its fingers.
+            if _GRIP.search(self.names[link]):
+                parts = [c for c in tree.children[link] if _GRIP.search(self.names[c]) and not self._is_frame(c)]
+                fingers.update(parts if len(parts) > 1 else ())
+            fingers.update(tree.children[link] if link in fingers else ())
         kept: dict[str, bool] = {}  # whether it is a tip
         for link in reversed(group):
             inner = [child for child in tree.children[link] if child in kept]
@@ -136,11 +142,11 @@ class _Guess:
         frames = any(map(self._is_named, self.groups[first]))
         if _ACCESSORY.search(joint) and _ACCESSORY.search(link) and not self.length[first] and not frames:
             return self._has_sibling(first)
-        if _WRIST.search(joint) and not _FINGER.search(joint):
+        if _WRIST.search(joint) and not self.finger.search(joint):
             return False
         carries_fingers = any(self.tree.moves(c) for member in self.groups[first] for c in self.tree.children[member])
         grips = _GRIP.search(joint) and not self.length[first] and not (frames or carries_fingers)
-        return bool(_FINGER.search(joint) or (_FINGER.search(link) and not _WRIST.search(link)) or grips)
+        return bool(self.finger.search(joint) or (self.finger.search(link) and not _WRIST.search(link)) or grips)
 
     def _has_sibling(self, first: str) -> bool:
         return len(self.tree.children[self.tree.parents[first]]) > 1
@@ -163,7 +169,7 @@ class _Guess:
     def _rank(self, link: str) -> int:
         name = self.names[link]
         ranks = [rank for rank, pattern in enumerate(_TOOL_NAMES) if pattern.search(name)]
-        return ranks[0] if ranks and not (_FINGER.search(name) or _ACCESSORY.search(name)) else len(_TOOL_NAMES)
+        return ranks[0] if ranks and not (self.finger.search(name) or _ACCESSORY.search(name)) else len(_TOOL_NAMES)
 
     def _is_named(self, link: str) -> bool:
         return self._rank(link) < len(_TOOL_NAMES)

@@ -34,6 +34,10 @@ ENDS = {
     ),
     "fixed fingers": (fixed("end_effector") + fixed("finger_1") + fixed("pad", "finger_1"), 3, "end_effector"),
     "fixed halves": (fixed("palm") + fixed("left", "palm") + fixed("right", "palm"), 3, "palm"),
+    "a fixed gripper": (
+        fixed("gripper_base") + "".join(fixed(f"gripper_{n}", "gripper_base", body=ball(0.01)) for n in "xy"),
+        3, "gripper_base",
+    ),
     "a camera": (fixed("nozzle") + fixed("camera", "c") + fixed("camera_optical", "camera"), 3, "nozzle"),
     "a sensor in line": (fixed("tool0") + fixed("ft_sensor", "tool0") + fixed("torch", "ft_sensor"), 3, "torch"),
     "a tcp beyond the flange": (fixed("tool0") + fixed("hand") + fixed("hand_tcp", "hand"), 3, "hand_tcp"),
@@ -54,6 +58,12 @@ def test_the_tool_is_found_and_all_else_rides_along(tmp_path, case):
     assert (arm.dof, arm.modules[-1].name) == (dof, f"r: the tool is the link '{tool}'")
     assert arm.mass == pytest.approx(0.4 * path.read_text().count("<mass"))
     assert difference_from_pinocchio(arm, path, tool) < 1e-9
+
+
+def test_a_robot_that_is_a_finger_keeps_its_joints(tmp_path):
+    path = write(tmp_path, part("finger1", "base"), part("finger2", "finger1"), fixed("finger_tip", "finger2"))
+    arm = ms.load_fixed_arm(path)
+    assert arm.dof == 2 and difference_from_pinocchio(arm, path, "finger_tip") < 1e-9
 
 
 def test_a_guess_is_stated_and_a_given_tool_is_not(tmp_path, recwarn):
