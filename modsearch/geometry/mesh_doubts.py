@@ -15,8 +15,7 @@ def scale_doubt(mesh: Mesh, sizes: tuple[float, float], offset: float = 0.0, fix
     """Why the mesh seems to be in another unit. Its holder is `offset` (m) from its origin; `fix` scales it to mm."""
     if mesh.fault():
         return None  # it is refused where it is needed
-    points = np.concatenate([piece.vertices[piece.faces.ravel()] for piece in mesh.pieces])
-    size, distance = np.ptp(points, axis=0).max(), np.abs(points).max()
+    size, distance = np.ptp(mesh.bounds, axis=0).max(), np.abs(mesh.bounds).max()
     name = f"the mesh '{mesh.path.name}'"
     if size > sizes[1]:
         return f"{name} is {size:,.0f} m across; if the file is in mm, give it {fix}"

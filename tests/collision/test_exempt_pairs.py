@@ -97,4 +97,4 @@ def test_pairs_are_searched_saved_and_stored(tmp_path):
     arm = saved.assemble(module.id for module in database)
     assert Scene(arm, Cell()).free(np.zeros(3))
     assert [module.may_touch for module in loads(dumps(arm.modules))] == [module.may_touch for module in database]
-    assert ms.search(folded_task(arm, modules=saved, space={"min_dof": 3, "max_dof": 3})).best.assembly == arm
+    assert ms.search(folded_task(arm, modules=saved, space={"min_dof": 3, "max_dof": 3})).results[0].assembly == arm

@@ -82,8 +82,9 @@ def test_an_absurd_scale_is_warned_of(tmp_path, recwarn, points, scale, doubt):
     ms.make_task(goals=goals, obstacles=[mesh])
     ms.make_task(goals=goals, payload={"mass": 1, "shapes": mesh})
     lever(tmp_path, shape(f'<mesh filename="a.obj" scale="{scale} {scale} {scale}"/>'))
+    ms.make_db(modules=[{"id": "foot", "inlet": "base", "outlet": "a", "shapes": mesh}])
     said = [str(warning.message) for warning in recwarn if "'a.obj'" in str(warning.message)]
-    assert [doubt.partition("`")[0] in message for message in said] == ([True] * 3 if doubt else [])
+    assert [doubt.partition("`")[0] in message for message in said] == ([True] * 4 if doubt else [])
     assert not doubt or doubt in said[0]
 
 

@@ -21,6 +21,7 @@ from modsearch.formats.native.database_records import (
 from modsearch.formats.native.family import MAX_EXPANDED_VALUES, MAX_MODULES, Family
 from modsearch.formats.native.shape_records import MeshFiles, read_shapes
 from modsearch.geometry.inertia import inertia_fault, mass_properties
+from modsearch.geometry.mesh_doubts import PART_SIZES
 from modsearch.geometry.poses import FLIP, make_pose
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Beam, Body, Connector, Joint
@@ -159,7 +160,8 @@ def _body(
     meshes: MeshFiles,
 ) -> Body:
     start, end = points[segment : segment + 2]
-    shapes = read_shapes(document, (*location, "shapes"), keys.shapes, meshes)
+    sizes = PART_SIZES if document.doubts is None else None  # a check judges each body's size itself
+    shapes = read_shapes(document, (*location, "shapes"), keys.shapes, meshes, sizes=sizes)
     visuals = read_shapes(document, (*location, "visuals"), keys.visuals, meshes, visual=True)
     if keys.mass and (shapes or visuals) and (keys.com is None or keys.inertia is None):
         try:

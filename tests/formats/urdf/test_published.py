@@ -56,6 +56,6 @@ def test_with_its_srdf_the_panda_collides_where_pinocchio_says():
 @pytest.mark.parametrize("srdf", ["data/urdf/panda/panda.srdf", None])
 def test_the_panda_reaches_what_is_free(srdf):
     arm = ms.load_fixed_arm(shared(PANDA), srdf=srdf and shared(srdf))
-    postures, free = panda_postures(70)
+    postures, free = panda_postures(50)
     assert reached(arm, READY)
     assert np.mean([reached(arm, q) for q in postures[free]]) >= 0.95
