@@ -86,7 +86,7 @@ def _read_with_libraries(path: Path, suffix: str) -> list[tuple[Array, Array]]:
     except ModsearchError:
         raise
     except Exception as error:  # the loaders raise every kind of error on a damaged file
-        cause = "it is damaged" if isinstance(error, ImportError) else error
+        cause = "it is damaged" if isinstance(error, ImportError | NameError | LookupError | TypeError) else error
         raise ModsearchError(f"{path}: cannot be read as {suffix[1:].upper()}: {cause}") from None
     if len(mesh.faces) > MAX_TRIANGLES:
         raise too_many

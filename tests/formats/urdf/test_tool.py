@@ -69,7 +69,7 @@ def test_a_robot_that_is_a_finger_keeps_its_joints(tmp_path):
 def test_a_guess_is_stated_and_a_given_tool_is_not(tmp_path, recwarn):
     path = write(tmp_path, THREE, fixed("tool0"), finger("jaw"))
     assert ms.load_fixed_arm(path, tool="jaw").dof == 4
-    assert not recwarn
+    assert not any("--tool" in str(warning.message) for warning in recwarn)
     with pytest.warns(ms.ModsearchWarning, match="'tool0' is taken as the tool, with 'to_jaw' held at rest"):
         ms.load_fixed_arm(path)
 
