@@ -97,8 +97,10 @@ def print_search(result: "SearchResult", as_json: bool, csv: str | None, report:
     """Write a search's files, and then print it. Each is tried whatever became of those before it."""
     from contextlib import ExitStack
 
+    from modsearch.engine.ending import with_cautions
     from modsearch.files.output import json_text, write_file
 
+    result = with_cautions(result)
     with ExitStack() as last_first:
         last_first.callback(lambda: print(json_text(result.to_dict()) if as_json else result, flush=True))
         if report:

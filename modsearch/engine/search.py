@@ -9,7 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from modsearch.engine.driver import Driver
-from modsearch.engine.ending import Ending
+from modsearch.engine.ending import Ending, stoppable
 from modsearch.engine.interrupts import Deadline
 from modsearch.engine.progress import Progress
 from modsearch.engine.workers import Workers
@@ -125,12 +125,17 @@ def _run(
             schedule.rule_out_all()
         with closing(Progress(problem, schedule, shown=shown, deadline=deadline, budget=budget)) as bar:
             Driver(schedule, workers, store, deadline).run(bar)
-        ending = Ending(deadline, shown=shown)
+        ending = Ending(deadline)
         closest = () if schedule.tally.feasible else nearest_misses(workers.evaluator, numbered, schedule, ending.until)
         summary = store.finish(schedule.summary(), closest) if store else schedule.summary()
-    with ending.confirming(in_full=problem.ranking.top is None and not problem.ranking.pareto) as go_on:
+    # Whoever asks for every arm gets every one that was found, however late it is.
+    until = None if problem.ranking.top is None and not problem.ranking.pareto else ending.until
+    with stoppable("confirming", shown=shown, until=until) as go_on:
         tally = schedule.tally
-        return conclude(problem, summary, tally.candidates(), closest, tally.by_layout, go_on), schedule.finished
+        result = conclude(
+            problem, summary, tally.candidates(), closest, tally.by_layout, go_on, ending.goals_to_examine
+        )
+    return result, schedule.finished
 
 
 def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSpace, Problem]:

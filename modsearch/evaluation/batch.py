@@ -109,7 +109,7 @@ class BatchEvaluator:
         for rows in self.slices(job.rows):
             parts.append(screen(rows, goes_on=bool(parts)))
             # A job of the usual length is left whole.
-            if clock.now() > deadline + 4 * _PART_TIME:
+            if clock.now() > deadline + 2 * _PART_TIME:
                 break
         return Screened(*map(np.concatenate, zip(*parts, strict=True)))
 

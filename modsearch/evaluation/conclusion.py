@@ -25,22 +25,23 @@ _FIRST_BATCH, _BATCH_TIME = 400, 0.15
 
 def conclude(
     problem: Problem, summary: Summary, candidates: Finds, nearest: tuple[Result, ...], by_layout: Mapping[float, int],
-    go_on: GoOn = lambda *_: True,
+    go_on: GoOn = lambda *_: True, most_goals: int | None = None,
 ) -> SearchResult:  # fmt: skip
     """List the best of `candidates` that are confirmed, and add the notes. `by_layout` is the tally's.
 
     An arm that fails is counted under the reason `confirmation`. It may have kept others out, so then the cuts
-    that rest on the ranking no longer count. Arms that are left unconfirmed count as not visited.
+    that rest on the ranking no longer count. Cautions are looked for at the first `most_goals` goals.
     """
-    leaders, results, failed, skipped = _confirmed_leaders(problem, candidates, go_on)
+    leaders, results, failed, skipped = _confirmed_leaders(problem, candidates, go_on, most_goals)
     if problem.ranking.distinct:
         layouts = leaders.values[:, problem.ranking.column(LAYOUT)].tolist()
         results = [replace(r, variants=by_layout[code] - 1) for r, code in zip(results, layouts, strict=True)]
     notes = []
     if skipped:
-        counts: dict[str, Any] = {key: getattr(summary, key) - skipped for key in ("checked", "evaluated", "feasible")}
-        summary = replace(summary, **counts, resumed=min(summary.resumed, counts["evaluated"]))
-        notes.append(f"The list was cut short: {skipped:,} more arms were found, but not yet confirmed.")
+        summary, note = cut_short(summary, skipped)
+        notes.append(note)
+    if results and most_goals is not None and most_goals < len(problem.task.goals):
+        notes.append(f"For lack of time, cautions cover only the first {most_goals:,} goals; `evaluate` covers all.")
     if failed:
         rejection = Rejection("confirmation", None, failed, False)
         summary = replace(summary, feasible=summary.feasible - failed, rejections=(*summary.rejections, rejection))
@@ -64,7 +65,16 @@ def conclude(
     return SearchResult(problem.task, problem.ranking, summary, tuple(results), nearest, tuple(notes))
 
 
-def _confirmed_leaders(problem: Problem, candidates: Finds, go_on: GoOn) -> tuple[Finds, list[Result], int, int]:
+def cut_short(summary: Summary, skipped: int) -> tuple[Summary, str]:
+    """The account in which so many feasible arms, for which there was no time, count as not visited; and a note."""
+    counts: dict[str, Any] = {key: getattr(summary, key) - skipped for key in ("checked", "evaluated", "feasible")}
+    note = f"The list was cut short: {skipped:,} more arms were found, but their last checks were not finished."
+    return replace(summary, **counts, resumed=min(summary.resumed, counts["evaluated"])), note
+
+
+def _confirmed_leaders(
+    problem: Problem, candidates: Finds, go_on: GoOn, most_goals: int | None
+) -> tuple[Finds, list[Result], int, int]:
     """The leaders that hold, their ranked results, and how many arms failed and were skipped, best first.
 
     The next in line takes the place of one that fails.
@@ -77,7 +87,7 @@ def _confirmed_leaders(problem: Problem, candidates: Finds, go_on: GoOn) -> tupl
         if not (new := [arm for arm in leaders if arm not in results]) or stopped:
             kept = [arm for arm in leaders if arm in results]
             listed = candidates.take(np.array(kept, int))
-            later = Examination(problem, listed).later
+            later = Examination(problem, listed, most_goals).later
             return listed, [results[arm].ranked(k + 1, later(k)) for k, arm in enumerate(kept)], len(failed), len(new)
         while new and not stopped:
             batch, new, start = new[:size], new[size:], clock.now()

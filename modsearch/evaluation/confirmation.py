@@ -25,7 +25,7 @@ from modsearch.tasks.task import Goal
 # Postures measured in one go, which bounds the memory.
 _BATCH = 20_000
 _ROUNDING = 1e-6
-# A list of at most so many arms gets the metrics on request unasked.
+# A list of at most so many arms, for at most so many goals, gets the metrics on request unasked.
 _SHORT_LIST = 100
 
 
@@ -33,7 +33,7 @@ def confirm(problem: Problem, finds: Finds, listed: int = 0) -> list[Result | Fa
     """For each of `finds`, its result without a rank, or what does not hold. They may be part of `listed` arms."""
     assemblies = [problem.assembly(row) for row in finds.rows.tolist()]
     # Of a region, the witnesses hold the worst poses only for the metrics that the search worked out.
-    short = max(len(assemblies), listed) <= _SHORT_LIST
+    short = max(len(assemblies), listed, len(problem.task.goals)) <= _SHORT_LIST
     asked = ON_REQUEST if short and not problem.is_varied else problem.ranking.built_in
     confirmed: dict[int, Result | Fault] = {}
     for arms in alike_groups(problem, assemblies, finds):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,10 @@ _FIRST_BATCH, _BATCH = 16, 1024
 
 
 class Examination:
-    """The cautions of `finds`, which are confirmed."""
+    """The cautions of `finds`, which are confirmed; at the first `most_goals` goals, or at all if that is None."""
 
-    def __init__(self, problem: Problem, finds: Finds) -> None:
-        self._problem, self._finds = problem, finds
+    def __init__(self, problem: Problem, finds: Finds, most_goals: int | None = None) -> None:
+        self._problem, self._finds, self._most_goals = problem, finds, most_goals
         self._found: dict[int, tuple[Caution, ...]] = {}
 
     def later(self, arm: int) -> Callable[[], tuple[Caution, ...]]:
@@ -55,7 +56,8 @@ class Examination:
         # For each arm and goal, its postures at the goal's targets and then at its witnesses.
         postures: list[list[Array]] = [[] for _ in assemblies]
         for arms in alike_groups(problem, assemblies, finds):
-            for at_goal in _at_goals(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms))):
+            at_goals = _at_goals(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)))
+            for at_goal in islice(at_goals, self._most_goals):
                 for arm, q in zip(arms, at_goal.postures, strict=True):
                     postures[arm].append(q)
                 for place, caution in (*cautions_at_goal(at_goal), *cautions_in_meshes(at_goal)):
@@ -65,7 +67,7 @@ class Examination:
             by_base[base].append(arm)
         for base, arms in by_base.items():
             moved = MovedGoals(problem, finds.rows[arms], [assemblies[arm] for arm in arms], base)
-            for number, goal in enumerate(problem.task.goals):
+            for number, goal in enumerate(problem.task.goals[: self._most_goals]):
                 for place, caution in moved.cautions(goal, [postures[arm][number] for arm in arms]):
                     found[arms[place]].append(caution)
         return found

@@ -1,6 +1,7 @@
 """Poses, torques and metrics of posture from Pinocchio, in float64, for many arms at once."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ class Motionless(NamedTuple):
     sections: Sections
     freedom: Freedom
 
-    def at(self, postures: slice) -> "Motionless":
+    def at(self, postures: slice | list[int]) -> "Motionless":
         """Only some of the postures."""
         sections = Sections._make(part[:, postures] for part in self.sections)
         poses, jacobians, gravity = (part[:, postures] for part in self[:3])
@@ -64,6 +65,11 @@ class GoalStatics(NamedTuple):
     metrics: dict[str, Array]
     driven: Array
     connector_loads: Array
+
+    def at(self, targets: slice) -> "GoalStatics":
+        """Only some of the targets."""
+        metrics = {name: values[:, targets] for name, values in self.metrics.items()}
+        return GoalStatics._make(metrics if part is self.metrics else np.asarray(part)[:, targets] for part in self)
 
 
 def joint_figures(chains: Sequence[Chain], task: Task) -> JointFigures:
@@ -173,10 +179,27 @@ def measure_task(
     """
     asked = task.posture_metrics(asked)
     still, joints = hold_still(chains, base, task.gravity, postures), joint_figures(chains, task)
-    return [
-        measure_goal(still.at(span), joints, postures[:, span], goal, task.gravity, asked)
-        for goal, span in zip(task.goals, task.target_spans, strict=True)
-    ]
+    measured: dict[int, GoalStatics] = {}
+    for numbers in _alike_goals(task):
+        goals, spans = [task.goals[k] for k in numbers], [task.target_spans[k] for k in numbers]
+        if len(goals) == 1:
+            (goal,), (span,) = goals, spans
+            measured[numbers[0]] = measure_goal(still.at(span), joints, postures[:, span], goal, task.gravity, asked)
+            continue
+        places, joined = [span.start for span in spans], replace(goals[0], targets=tuple(g.targets[0] for g in goals))
+        together = measure_goal(still.at(places), joints, postures[:, places], joined, task.gravity, asked)
+        measured |= {number: together.at(slice(k, k + 1)) for k, number in enumerate(numbers)}
+    return [measured[number] for number in range(len(task.goals))]
+
+
+def _alike_goals(task: Task) -> list[list[int]]:
+    """The numbers of goals that differ only in their one pose. As one goal they take a tenth of the time."""
+    groups: dict[object, list[int]] = {}
+    for number, goal in enumerate(task.goals):
+        load = (goal.payload.com, goal.payload.inertia, goal.wrench, goal.direction, goal.wanted_stiffness)
+        key = goal.frame, goal.payload.mass, *(None if part is None else part.tobytes() for part in load)
+        groups.setdefault(key if len(goal.targets) == 1 else number, []).append(number)
+    return list(groups.values())
 
 
 def at_worst(name: str, values: Array) -> Array:

@@ -1,6 +1,7 @@
 """Ctrl-C, the time limit, workers that come and go, and files. Time is simulated wherever it decides."""
 
 import itertools
+import json
 import os
 import signal
 import sys
@@ -17,11 +18,13 @@ import pytest
 
 import modsearch as ms
 from modsearch import clock
+from modsearch.cli.listing import print_search
 from modsearch.engine import pools, workers
 from modsearch.engine.interrupts import Deadline
 from modsearch.engine.progress import Progress
 from modsearch.evaluation import conclusion, single_arm
 from modsearch.evaluation.batch import BatchEvaluator
+from modsearch.evaluation.examination import Examination
 from modsearch.files import cache
 from modsearch.strategy.evolution import _Substitutes
 from tests.problems import ids_of, small_task
@@ -51,6 +54,16 @@ def test_a_confirmation_cut_short_lists_the_best_that_were_confirmed(monkeypatch
     assert ids_of(cut) == ids_of(whole)[:5] and cut.summary.feasible == 5 and not cut.complete
     assert cut.summary.not_visited == len(whole.results) - 5 and "cut short" in cut.notes[0]
     assert "confirming" in capsys.readouterr().err
+
+
+def test_ctrl_c_while_cautions_are_looked_for_prints_the_arms_that_have_theirs(monkeypatch, capsys):
+    found = ms.search(small_task(), n_jobs=1)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    after_each(monkeypatch, Examination, "_examine", lambda: signal.raise_signal(signal.SIGINT))
+    print_search(found, True, None)
+    signal.signal(signal.SIGINT, usual)
+    answer = json.loads(capsys.readouterr().out)
+    assert answer["results"] == found.to_dict()["results"][:1] and not answer["complete"]
 
 
 def test_the_time_limit_never_counts_compiling(monkeypatch, wait):
@@ -101,6 +114,8 @@ def test_the_screen_of_a_long_job_stops_at_the_limit(monkeypatch, wait):
     after_each(monkeypatch, type(BatchEvaluator(_problem(task)).screen), "screen", lambda: wait(2))
     found = ms.search(task, pareto="force,stiffness", time_limit=1, n_jobs=1)
     assert found.summary.checked == 5 and found.results and not found.complete
+    assert any("only the first 25 goals" in note for note in found.notes)
+    assert {c.goal for c in found.results[0].cautions} <= {None, *(goal.name for goal in task.goals[:25])}
 
 
 def _problem(task):
