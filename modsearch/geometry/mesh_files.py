@@ -75,6 +75,8 @@ def _read_with_libraries(path: Path, suffix: str) -> list[tuple[Array, Array]]:
         data = data[: 84 + 50 * stated]  # some exporters pad the end
     elif suffix in (".stl", ".obj", ".off", ".dae", ".gltf"):
         data = decode(data, path).encode()
+        if suffix == ".stl" and b"endloop" in data.lower() and b"endsolid" not in data.lower():
+            raise ModsearchError(f"{path}: is cut short: it has no 'endsolid'")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

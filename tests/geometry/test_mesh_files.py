@@ -78,11 +78,12 @@ DOUBLING = "DEF a0 Group {}" + "".join(f"DEF a{n + 1} Group {{children [USE a{n}
         ("a.stl", "", "no triangles"),
         ("a.stl", "version https://git-lfs.github.com/spec/v1", "LFS"),
         ("a.stl", trimesh.creation.box().export(file_type="stl")[:-20], "cut short"),
+        ("a.stl", trimesh.creation.box().export(file_type="stl_ascii")[:-90], "cut short"),
         ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 nan 0\nf 1 2 3", "NaN"),
         ("a.ply", "ply\nnonsense", "cannot be read as PLY"),
         ("a.step", "", "not a mesh format"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_bad_mesh_is_refused_by_name(tmp_path, name, content, message):
     with pytest.raises(ModsearchError, match=f"{name}.*{message}"):
