@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from modsearch.errors import ModsearchError as ModsearchError
     from modsearch.errors import ModsearchWarning as ModsearchWarning
     from modsearch.evaluation.single_arm import evaluate as evaluate
+    from modsearch.exporting.files import export_scene as export_scene
+    from modsearch.exporting.files import export_trajectory as export_trajectory
     from modsearch.formats.export import export_assembly as export_assembly
     from modsearch.formats.hrdf.reader import load_hrdf as load_hrdf
     from modsearch.formats.load_arm import load_fixed_arm as load_fixed_arm

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from modsearch.analysis.posture import PostureAnalysis, analyze_posture
-from modsearch.analysis.text import number, posture_text
+from modsearch.analysis.text import figure_rows, number, posture_text
 from modsearch.evaluation.single_arm import evaluate
 from modsearch.plotting import plot_format, save_plot
 from modsearch.results.cautions import cautions_block, messages
@@ -60,6 +60,25 @@ class Analysis:
             blocks += [f"== {title}", *([posture_text(found)] if found else [])]
         return "\n\n".join(blocks)
 
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"Analysis({self.result!r}, {self.task!r})"
+
+    def _repr_html_(self) -> str:
+        from modsearch.results.display import MOST_GOALS, postures_html, verdict_html
+        from modsearch.robot.picture import side_by_side, table_html
+
+        posed = {k: found for k, found in enumerate(self.goals) if found}
+        shown = sorted(sorted(posed, key=lambda k: posed[k].strength.force.value)[:MOST_GOALS])
+        columns = [{label: value for label, value, _ in figure_rows(posed[k])} for k in shown]
+        labels = dict.fromkeys(label for column in columns for label in column)
+        rows = [[label, *(column.get(label, "") for column in columns)] for label in labels]
+        corner = f"the {len(shown)} weakest of {len(posed)} goals" if len(posed) > len(shown) else ""
+        table = table_html([corner, *(self.result.goals[k].name for k in shown)], rows)
+        return verdict_html(self.result) + side_by_side(postures_html(self.result, shown)) + table
+
     def figure(self, *, maps: bool = True) -> "Figure":
         """Draw a row for each goal, or for the weakest of many.
 
@@ -96,7 +115,11 @@ def analyze(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int = 
     Returns:
         The verdict, and the figures of each goal's posture.
     """
-    result = evaluate(assembly, task, rank_by=rank_by, seed=seed)
+    return analyze_result(evaluate(assembly, task, rank_by=rank_by, seed=seed), task)
+
+
+def analyze_result(result: Result, task: Task) -> Analysis:
+    """The same for postures that have been found."""
     goals = tuple(
         None if found.q is None else analyze_posture(result.assembly, task, goal, result.base, found.q)
         for goal, found in zip(task.goals, result.goals, strict=True)

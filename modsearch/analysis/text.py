@@ -13,9 +13,13 @@ from modsearch.files.output import table_text
 def posture_text(found: PostureAnalysis) -> str:
     """Warnings, figures, joints and loads of one posture."""
     warnings = "\n".join(f"warning: {warning}" for warning in found.warnings)
-    rows = [*_force_rows(found), *_stiffness_rows(found), *_motion_rows(found)]
-    figures = table_text(("figure", "value", ""), rows, "<><")
+    figures = table_text(("figure", "value", ""), figure_rows(found), "<><")
     return "\n\n".join(filter(None, (warnings, figures, _joint_table(found), _load_table(found))))
+
+
+def figure_rows(found: PostureAnalysis) -> list[tuple[str, str, str]]:
+    """Each figure's label, its value with its unit, and a note."""
+    return [*_force_rows(found), *_stiffness_rows(found), *_motion_rows(found)]
 
 
 def number(value: float | None, units: str = "") -> str:

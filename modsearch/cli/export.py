@@ -6,40 +6,99 @@ from typing import Annotated
 
 import typer
 
-from modsearch.cli.options import AssemblyOption, BaseOption, DbOption, RootOption, SrdfOption, TaskArgument, ToolOption
+from modsearch.cli import choice, listing, options
+from modsearch.errors import ModsearchError, warn
+
+OutputOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="By suffix: .urdf, .srdf, .xml (MJCF), .hrdf, .json (CoBRA), .csv (modules), .txt (order). Repeatable.",
+    ),
+]
+OrderOption = Annotated[
+    Path | None, typer.Option("--order", metavar="FILE", help="The list to order from, by part: .csv or .txt.")
+]
+SceneOption = Annotated[
+    bool, typer.Option("--scene", help="Add the base pose, the payload, the obstacles and a keyframe for each goal.")
+]
+TrajectoryOption = Annotated[
+    Path | None, typer.Option("--trajectory", metavar="FILE", help="The motion as CSV; planned now if there is none.")
+]
+StepOption = Annotated[float, typer.Option("--step", metavar="S", help="The time between the trajectory's rows.")]
+Ros2Option = Annotated[Path | None, typer.Option("--ros2", metavar="FOLDER", help="A ROS 2 description package.")]
 
 
 def command(
-    source: TaskArgument,
-    assembly: AssemblyOption,
-    output: Annotated[
-        list[Path],
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="By suffix: .urdf, .xml (MJCF), .hrdf, .json (CoBRA) or .csv (parts list). May be repeated.",
-        ),
-    ],
-    tool: ToolOption = None,
-    root: RootOption = None,
-    srdf: SrdfOption = None,
-    db: DbOption = None,
-    base: BaseOption = None,
+    source: choice.SourceArgument,
+    more: choice.MoreIds = None,
+    rank: choice.RankOption = None,
+    assembly: options.AssemblyOption = None,
+    output: OutputOption = None,
+    scene: SceneOption = False,
+    trajectory: TrajectoryOption = None,
+    step: StepOption = 0.001,
+    ros2: Ros2Option = None,
+    order: OrderOption = None,
+    task: choice.TaskOption = None,
+    tool: options.ToolOption = None,
+    root: options.RootOption = None,
+    srdf: options.SrdfOption = None,
+    db: options.DbOption = None,
+    base: options.BaseOption = None,
+    rank_by: listing.RankByOption = None,
+    pareto: choice.ParetoOption = None,
+    seed: choice.SeedOption = None,
+    motion: options.MotionOption = None,
+    collisions: options.CollisionsOption = None,
 ) -> None:
-    """Write one arm for a simulator or a controller, or list its parts."""
-    from modsearch.cli.options import assembly_from_option, task_from_options
-    from modsearch.errors import ModsearchError, warn
-    from modsearch.formats.export import export_assembly
+    """Write one arm for a simulator, a controller or an order. With no file named, print the order."""
+    chosen = choice.choose(choice.Request.of(locals()))
+    from modsearch.files.output import write_file
+    from modsearch.formats.export import SCENE_FORMATS, export_order, format_suffix, write_assembly, write_package
+    from modsearch.formats.order import order_text
 
-    task = task_from_options(source, db, base)
-    arm = task.adjust(assembly_from_option(assembly, task, tool=tool, root=root, srdf=srdf))
-    for path in output:
-        for read in (source, db, assembly, srdf):
-            if read and os.path.exists(read) and os.path.exists(path) and os.path.samefile(read, path):
-                raise ModsearchError(f"{path}: is an input of this command; export to another file")
-    for path in output:
-        if path.suffix.lower() == ".json" and len(task.bases) > 1:
-            warn(f"{path} gets the first of the task's {len(task.bases)} bases; choose another with --base")
-        _, *meshes = export_assembly(arm, path, base=task.bases[0])
+    outputs = {path: format_suffix(path) for path in output or ()}
+    _check_files([*outputs, *filter(None, (trajectory, order, ros2))], [source, db, assembly, srdf, *chosen.task.files])
+    if scene and not (ros2 or {*outputs.values()} & {*SCENE_FORMATS}):
+        raise ModsearchError("--scene needs a model to add to, such as -o scene.xml, or --ros2")
+    if trajectory and trajectory.suffix.lower() != ".csv":
+        raise ModsearchError(f"{trajectory}: a trajectory is written as .csv")
+    if trajectory and motion is False:
+        raise ModsearchError("--trajectory needs the motion that --no-motion turns off")
+    arm, bases, staging = chosen.task.adjust(chosen.assembly), chosen.task.bases, None
+    if scene or trajectory:
+        from modsearch.exporting.files import trajectory_text
+        from modsearch.exporting.scene import stage
+
+        chosen = chosen.with_motion() if trajectory else chosen
+        result = chosen.posed()
+        bases, staging = (result.base,), stage(result, chosen.task) if scene else None
+        if trajectory:
+            write_file(trajectory, trajectory_text(result, chosen.task, step))
+            print(f"wrote {trajectory}")
+    for path, suffix in outputs.items():
+        if suffix == ".json" and len(bases) > 1:
+            warn(f"{path} gets the first of the task's {len(bases)} bases; choose another with --base")
+        _, *meshes = write_assembly(arm, path, base=bases[0], staging=staging)
         print(f"wrote {path}" + (f", with {len(meshes)} mesh file(s) in {meshes[0].parent}" if meshes else ""))
+    if ros2:
+        print(f"wrote {ros2}, with {len(write_package(arm, ros2, staging))} files")
+    if order:
+        export_order(arm, order)
+        print(f"wrote {order}")
+    if not (outputs or trajectory or ros2 or order):
+        print(order_text(arm), end="")
+
+
+def _check_files(written: list[Path], read: list[str | None]) -> None:
+    places = [os.path.realpath(path) for path in written]
+    for path, place in zip(written, places, strict=True):
+        if any(
+            name and os.path.exists(name) and os.path.exists(path) and os.path.samefile(name, path) for name in read
+        ):
+            raise ModsearchError(f"{path}: is an input of this command; export to another file")
+        if places.count(place) > 1:
+            raise ModsearchError(f"{path}: is named for two outputs")

@@ -1,6 +1,7 @@
 """The options that several commands share, and the task, space or assembly that they describe."""
 
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -39,11 +40,11 @@ BaseOption = Annotated[
     ),
 ]
 AssemblyOption = Annotated[
-    str,
+    str | None,
     typer.Option(
         "--assembly",
         metavar="A",
-        help="Module ids joined by commas, base first; or an .hrdf file, a .urdf file or a DH table.",
+        help="Module ids joined by commas or spaces, base first; or an .hrdf, .urdf, DH table or CoBRA assembly.",
     ),
 ]
 ToolOption = Annotated[
@@ -91,12 +92,13 @@ CollisionsOption = Annotated[
 
 _TABLE_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".osim", ".sdf", ".srdf")
 URDF_SUFFIXES = (".urdf", ".xacro", ".xml")
+_MOST_WORDS = 12  # in one id
 
 
 def task_from_options(
     source: "str | Document",
     db: str | None = None,
-    base: list[str] | None = None,
+    base: "Sequence[str | Array] | None" = None,
     *,
     motion: bool | None = None,
     collisions: bool | None = None,
@@ -112,10 +114,18 @@ def task_from_options(
 
     document = source if isinstance(source, Document) else load_document(task_path(source))
     replaced = [key for key, value in (("use", use), ("stock", stock)) if value]
-    task = read_task(document, db=db, bases=[_base_pose(text) for text in base or ()], replaced=replaced)
+    task = read_task(document, db=db, bases=_base_poses(base), replaced=replaced)
+    task = replace(task, space_options=_space_options(task.space_options, task.database, use, stock, rules))
+    return with_flags(task, None, motion, collisions)
+
+
+def with_flags(task: "Task", base: list[str] | None, motion: bool | None, collisions: bool | None) -> "Task":
+    """A task that has been read, with each of these flags that was given."""
+    from dataclasses import replace
+
     return replace(
         task,
-        space_options=_space_options(task.space_options, task.database, use, stock, rules),
+        bases=tuple(_base_poses(base)) or task.bases,
         motion=task.motion if motion is None else motion,
         collisions=task.collisions if collisions is None else collisions,
     )
@@ -146,9 +156,16 @@ def assembly_from_option(
     text: str, task: "Task", *, tool: str | None = None, root: str | None = None, srdf: str | None = None
 ) -> "Assembly":
     """The arm that `--assembly` names. The task's overrides are not applied: see `Task.adjust`."""
+    return mounted_assembly_from_option(text, task, tool, root, srdf)[0]
+
+
+def mounted_assembly_from_option(
+    text: str, task: "Task", tool: str | None, root: str | None, srdf: str | None
+) -> "tuple[Assembly, Array | None]":
+    """The same, with the world pose (4, 4) of its base if its file states one."""
     from modsearch.files.text import resolve_path
 
-    ids = _items([text], task.database)
+    ids, saved = _module_ids(text, task.database), None
     is_listed = task.database is not None and all(id_ in task.database for id_ in ids)
     path = resolve_path("", text.strip())
     if not is_listed and path.suffix.lower() in URDF_SUFFIXES:
@@ -156,22 +173,30 @@ def assembly_from_option(
 
         arm = load_fixed_arm(path, tool=tool, root=root, srdf=srdf)
         print(f"{arm.modules[-1].name}, after {arm.dof} joint{'s' * (arm.dof != 1)}", file=sys.stderr)
-        return arm
+        return arm, None
     if (tool, root, srdf) != (None, None, None):
         raise ModsearchError("--tool, --root and --srdf are for a URDF file given as --assembly")
     if not is_listed:
         if path.suffix.lower() == ".hrdf":
             from modsearch.formats.hrdf.reader import load_hrdf
 
-            return load_hrdf(path)
-        if path.suffix.lower() in _TABLE_SUFFIXES:
+            return load_hrdf(path), None
+        if path.suffix.lower() == ".json":
+            from modsearch.formats.cobra.assembly_reader import saved_assembly
+
+            saved = saved_assembly(path)
+        if path.suffix.lower() in _TABLE_SUFFIXES and saved is None:
             from modsearch.formats.load_arm import load_fixed_arm
 
-            return load_fixed_arm(path)
+            return load_fixed_arm(path), None
     if task.database is None:
         raise ModsearchError(f"the task '{task.name}' names no modules; give a database with --db")
+    if saved is not None:
+        from modsearch.formats.cobra.assembly_reader import read_assembly
+
+        return read_assembly(saved, task.database)
     try:
-        return task.database.assemble(ids)
+        return task.database.assemble(ids), None
     except ModsearchError as error:
         raise ModsearchError(f"--assembly: {error}") from None
 
@@ -218,6 +243,23 @@ def _items(texts: list[str], database: "Database | None" = None) -> list[str]:
         for item, parts in zip(items, words, strict=True)
         for id_ in (parts if item not in database and all(p in database or is_pattern(p) for p in parts) else [item])
     ]
+
+
+def _module_ids(text: str, database: "Database | None") -> list[str]:
+    """What commas or spaces separate. Words that make an id together stay together."""
+    ids = []
+    for item in _items([text]):
+        words = [item] if database is None or item in database else item.split()
+        while words:
+            counts = range(min(len(words), _MOST_WORDS), 1, -1)
+            count = next((k for k in counts if " ".join(words[:k]) in (database or ())), 1)
+            ids.append(" ".join(words[:count]))
+            del words[:count]
+    return ids
+
+
+def _base_poses(bases: "Sequence[str | Array] | None") -> "list[Array]":
+    return [_base_pose(base) if isinstance(base, str) else base for base in bases or ()]
 
 
 def _base_pose(text: str) -> "Array":

@@ -16,7 +16,7 @@ from modsearch.formats.native.database_records import OutlineRecord
 from modsearch.formats.slips import warn_of_modules
 from modsearch.robot.assembly import PairRule
 from modsearch.robot.database import Database
-from modsearch.robot.module import Module
+from modsearch.robot.module import Module, currency_of
 
 MAX_EXTENDED = 32
 
@@ -125,7 +125,21 @@ def _native(document: Document, name: str, seen: dict[str, Database | None]) -> 
     own = list(read_modules(document, record.modules))
     modules |= {module.id: module for module in own}
     rule = record.ignore_collisions or (_inherited_rule(parents[0], own) if parents else "via_joint")
-    return Database(tuple(modules.values()), record.name or name, rule, record.description)
+    priced = _in_one_currency(document, list(modules.values()), record.currency)
+    return Database(priced, record.name or name, rule, record.description)
+
+
+def _in_one_currency(document: Document, modules: list[Module], stated: str) -> tuple[Module, ...]:
+    """Nothing is converted. An estimate is as rough in one currency as in another, but a price is not."""
+    prices = [m for m in modules if m.cost and m.purchase.currency and "cost" not in m.estimated]
+    currency = stated or currency_of(prices) or currency_of(modules)
+    if other := next((module for module in prices if module.purchase.currency != currency), None):
+        cause = f"the cost of '{other.id}' is in {other.purchase.currency}, and is taken unconverted as {currency}"
+        document.warn(("currency",) if stated else ("extends",), cause)
+    return tuple(
+        m if m.purchase.currency == currency else replace(m, purchase=m.purchase._replace(currency=currency))
+        for m in modules
+    )
 
 
 def _inherited_rule(parent: Database, own: list[Module]) -> PairRule:

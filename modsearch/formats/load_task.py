@@ -68,9 +68,11 @@ def read_task(
 def _either_format(document: Document, db: DatabaseSource, bases: Sequence[Array], replaced: Collection[str]) -> Task:
     if is_database(document):
         raise document.error((), "this is a module database, not a task; `modsearch init` writes a task")
+    files = [Path(document.label)]
     if db is not None and not isinstance(db, Database):
-        from modsearch.formats.load_database import load_db
+        from modsearch.formats.load_database import find_db, load_db
 
+        files.append(find_db(db))
         db = load_db(db)
     if isinstance(document.data, dict) and "header" in document.data:
         from modsearch.formats.cobra.task_reader import read_cobra_task
@@ -82,8 +84,10 @@ def _either_format(document: Document, db: DatabaseSource, bases: Sequence[Array
             for at, why in task_slips(task)
         )
         warn_of_places(document, named)
-        return task
-    return _native(with_inherited(document, task_path), db, replaced, bases)
+    else:
+        task = _native(with_inherited(document, task_path), db, replaced, bases)
+    built_in = builtin_folder()
+    return replace(task, files=tuple(f.stem if f.is_relative_to(built_in) else os.path.abspath(f) for f in files))
 
 
 def _native(

@@ -14,11 +14,15 @@ _SHEET_THICKNESS = 1e-5  # m
 
 
 class MeshFolder:
-    """The meshes of the export `path`. `files` maps a path, relative to its folder, to the content."""
+    """The meshes of the export `path`. `files` maps a path, relative to its folder, to the content.
 
-    def __init__(self, path: Path) -> None:
+    In a ROS `package`, that folder is the package's, and `prefix` makes a URL of such a path.
+    """
+
+    def __init__(self, path: Path, package: str | None = None) -> None:
         self.files: dict[str, bytes] = {}
-        self._folder = f"{_plain_name(path.stem)}_meshes"
+        self._folder = "meshes" if package else f"{_plain_name(path.stem)}_meshes"
+        self.prefix = f"package://{package}/" if package else ""
         self._names: dict[Mesh, list[str]] = {}
 
     def names(self, mesh: Mesh) -> list[str]:

@@ -36,4 +36,9 @@ def parts_list(assembly: Assembly) -> list[PartsLine]:
 def parts_csv(assembly: Assembly) -> str:
     """The parts list as CSV. It has no line of totals, so that its columns can be summed."""
     header = ["id", "name", "kind", "quantity", "unit_mass_kg", "unit_cost", "mass_kg", "cost", "estimated"]
-    return csv_text(header, ([*line[:-1], " ".join(line.estimated)] for line in parts_list(assembly)))
+    modules = {module.id: module for module in assembly.modules}
+    rows = [
+        [*line[:-1], " ".join(line.estimated), module.part, module.purchase.part_number, module.purchase.currency]
+        for line, module in zip(parts_list(assembly), modules.values(), strict=True)
+    ]
+    return csv_text([*header, "part", "part_number", "currency"], rows)

@@ -30,14 +30,17 @@ def link_name(number: int) -> str:
     return f"link{number}" if number else "base_link"
 
 
+def obstacle_name(number: int) -> str:
+    """The name of an obstacle's link in an export, from 1."""
+    return f"obstacle{number}"
+
+
 def possible_inertial(chain: Chain, number: int) -> Inertial | None:
     """The inertia of a link, in its frame, as a real body could have it; None for a massless fixed link."""
     link = chain.links[number]
     if number == 0 and link.mass == 0:
         return None
-    moments, axes = np.linalg.eigh((link.inertia + link.inertia.T) / 2)
-    axes[:, 2] *= np.linalg.det(axes)
-    # A body is possible when its mass has a positive spread, ∫x² dm, along each principal axis.
+    moments = np.linalg.eigvalsh((link.inertia + link.inertia.T) / 2)
     spreads = moments.sum() / 2 - moments
     where = f"{link_name(number)} ({', '.join(part.module.id for part in link.parts)})"
     if link.mass < LEAST_MASS:
@@ -50,8 +53,15 @@ def possible_inertial(chain: Chain, number: int) -> Inertial | None:
         )
     elif moments.min() < LEAST_MOMENT:
         warn(f"{where} lacks rotational inertia; the export gives it at least {LEAST_MOMENT:g} kg·m²")
-    spreads = np.maximum(spreads, LEAST_MOMENT / 2)
-    return Inertial(max(link.mass, LEAST_MASS), link.com, spreads.sum() - spreads, axes)
+    return possible_body(link.mass, link.com, link.inertia)
+
+
+def possible_body(mass: float, com: Array, inertia: Array) -> Inertial:
+    """The nearest body whose mass has a positive spread, ∫x² dm, along each principal axis."""
+    moments, axes = np.linalg.eigh((inertia + inertia.T) / 2)
+    axes[:, 2] *= np.linalg.det(axes)
+    spreads = np.maximum(moments.sum() / 2 - moments, LEAST_MOMENT / 2)
+    return Inertial(max(mass, LEAST_MASS), com, spreads.sum() - spreads, axes)
 
 
 def finite_range(joint: Joint, name: str) -> tuple[float, float]:

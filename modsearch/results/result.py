@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from modsearch.arrays import Array
@@ -126,6 +127,15 @@ class Result:
 
         return result_text(self)
 
+    def __repr__(self) -> str:
+        verdict = "feasible" if self.feasible else "not feasible"
+        return f"Result({self.assembly!r}, {verdict}" + (f", rank {self.rank})" if self.rank else ")")
+
+    def _repr_html_(self) -> str:
+        from modsearch.results.display import result_html
+
+        return result_html(self)
+
 
 def _pose_data(pose: Array) -> dict[str, Any]:
     return {"position": pose[:3, 3], "rpy": rpy_from_rotation(pose[:3, :3])}
@@ -211,6 +221,11 @@ class SearchResult:
         return {
             "format": FORMAT,
             "task": self.task.name,
+            "source": {
+                **dict(zip_longest(("task", "db"), self.task.files)),
+                "collisions": self.task.collisions,
+                "motion": self.task.motion,
+            },
             "pareto" if self.ranking.pareto else "rank_by": list(self.ranking.names),
             "distinct": "layout" if self.ranking.distinct else None,
             **{name: getattr(self.summary, name) for name in counts},

@@ -69,6 +69,17 @@ class Assembly:
 
         return build_model(self.chain)
 
+    def to_pinocchio_geometry(self) -> "pin.GeometryModel":
+        """The shapes that collide, for the model of `to_pinocchio`, with the pairs that a search tests."""
+        from modsearch.collision.geometry_model import build_geometry
+
+        return build_geometry(self)
+
+    def _repr_html_(self) -> str:
+        from modsearch.robot.picture import assembly_html
+
+        return assembly_html(self)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Assembly) and self.module_ids == other.module_ids
 

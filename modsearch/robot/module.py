@@ -1,5 +1,6 @@
 """A module: an unbranched run of bodies and joints between two connectors."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -18,6 +19,23 @@ class Figure(NamedTuple):
     owner: Owner
     key: str
     values: tuple[Any, ...]
+
+
+class Purchase(NamedTuple):
+    """What an order and the assembly need to know of a module, and no search does.
+
+    Modules that are one piece, put together in different ways, share a `part`. `cut_length` is in m, and `twist`,
+    which is set on assembly, in rad. `currency` is that of the module's cost.
+    """
+
+    part: str = ""
+    part_number: str = ""
+    cut_length: float | None = None
+    twist: float | None = None
+    currency: str = ""
+
+
+NO_PURCHASE = Purchase()
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +86,12 @@ class Module:
     hrdf: tuple[tuple[str, str], ...] = ()
     origin: Origin | None = None
     may_touch: tuple[tuple[str, str], ...] = ()
+    purchase: Purchase = NO_PURCHASE
+
+    @property
+    def part(self) -> str:
+        """The name of what is bought."""
+        return self.purchase.part or self.id
 
     @cached_property
     def kind(self) -> Kind:
@@ -115,3 +139,8 @@ class Module:
 
     def __repr__(self) -> str:
         return f"Module({self.id!r}, {self.kind})"
+
+
+def currency_of(modules: Iterable[Module]) -> str:
+    """The currency that the modules of one database share; empty if it states none."""
+    return next((module.purchase.currency for module in modules if module.purchase.currency), "")

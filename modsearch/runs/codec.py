@@ -16,7 +16,7 @@ import numpy as np
 from modsearch.geometry.mesh import Mesh, Piece
 from modsearch.geometry.shapes import Shape
 from modsearch.results.result import GoalResult, Rejection, Summary
-from modsearch.robot.module import Figure, Module, Origin
+from modsearch.robot.module import NO_PURCHASE, Figure, Module, Origin, Purchase
 from modsearch.robot.parts import Beam, Body, Connector, Joint
 from modsearch.space.options import Rules, SpaceOptions
 from modsearch.tasks.overrides import Override, stored_modules
@@ -28,8 +28,8 @@ _CLASSES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         Approach, Beam, Body, Connector, Figure, Goal, GoalResult, Joint, Module, Obstacle, Origin, Override, Payload,
-        Piece, Region, Rejection, Requirement, Rules, Shape, SpaceOptions, Stop, Summary, Target, Task, Tolerance,
-        Uncertainty,
+        Piece, Purchase, Region, Rejection, Requirement, Rules, Shape, SpaceOptions, Stop, Summary, Target, Task,
+        Tolerance, Uncertainty,
     )
 }  # fmt: skip
 # The present names of classes, and of their fields, that earlier releases stored under others.
@@ -83,11 +83,12 @@ def decode(data: Any) -> Any:
 
 
 def _is_stored(value: Any, name: str) -> bool:
-    """A module without an origin is written as release 0.1.0 wrote it, so that its hash stays."""
-    field = type(value).__name__, name
+    """A module without an origin or a purchase is written as release 0.1.0 wrote it, so that its hash stays."""
+    if isinstance(value, Module) and name in ("origin", "purchase"):
+        return getattr(value, name) not in (None, NO_PURCHASE)
     if name == "may_touch" and not value.may_touch:
         return False
-    return field not in _UNSTORED_FIELDS and (field != ("Module", "origin") or value.origin is not None)
+    return (type(value).__name__, name) not in _UNSTORED_FIELDS
 
 
 def _first_override(module: str, cost: float | None, **of_joints: tuple[float, ...] | None) -> Override:

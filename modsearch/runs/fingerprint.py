@@ -12,6 +12,7 @@ from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.version import verdicts_version
 from modsearch.metrics.custom import Metric
 from modsearch.metrics.registry import ON_REQUEST
+from modsearch.robot.module import NO_PURCHASE, Module
 from modsearch.runs.codec import encode
 from modsearch.space.options import SpaceOptions
 
@@ -30,10 +31,10 @@ def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
         "the seed": problem.seed,
         "the rule for self-collision": problem.rule,
         "the order of the goals": [goal.name for goal in task.goals],
-        **{f"module '{m.id}'": dataclasses.replace(m, name="", source="", origin=None) for m in problem.modules},
+        **{f"module '{m.id}'": _without_labels(m) for m in problem.modules},
     }
     for field in dataclasses.fields(task):
-        if field.name not in _APART:
+        if field.name not in (*_APART, "files"):
             parts[f"the task's {_TASK_KEYS.get(field.name, field.name)}"] = getattr(task, field.name)
     for number, obstacle in enumerate(task.obstacles, 1):
         parts[f"obstacle {number} ('{obstacle.name}')"] = obstacle
@@ -42,6 +43,10 @@ def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
             words = {"targets": "pose or tolerance", "wrench": "force"}.get(field.name, field.name)
             parts[f"the {words} of goal '{goal.name}'"] = getattr(goal, field.name)
     return {name: _digest(_rounded(encode(value))) for name, value in parts.items()}
+
+
+def _without_labels(module: Module) -> Module:
+    return dataclasses.replace(module, name="", source="", origin=None, purchase=NO_PURCHASE)
 
 
 def changes(stored: dict[str, str], present: dict[str, str]) -> list[str]:

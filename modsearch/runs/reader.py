@@ -83,6 +83,13 @@ def load_run(
     return _with_caveats(result, searched, question["lists_all"])
 
 
+def run_seed(run: str | os.PathLike[str]) -> int:
+    """The seed of a run that `load_run` can read."""
+    folder = run_folder(run)
+    with reporting(folder, "read"), closing(sqlite3.connect(folder / FILE_NAME, timeout=60)) as database:
+        return int(read_fact(database, "problem")["seed"])
+
+
 def _searched(question: dict[str, Any]) -> Ranking:
     """The ranking of a stored search. Of the user's metrics it has only the values."""
     renamed = {name: own_name(name, set(question["names"]) - {name}) for name, _ in question["own"]}

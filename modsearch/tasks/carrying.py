@@ -15,15 +15,16 @@ def carried_shapes(task: Task, before: int, after: int) -> tuple[Shape, ...]:
     one goal has it, that is where it is taken up, and it is put down at the next.
     """
     shapes = task.goals[before].payload.shapes
-    if not shapes or _same(shapes, task.goals[after].payload.shapes):
+    if not shapes or same_shapes(shapes, task.goals[after].payload.shapes):
         return shapes
     # A closed cycle begins afresh, so its return brings nothing to the first goal.
     stops = task.itinerary[:-1] if task.closed else task.itinerary
     earlier = (one.goal for one, two in pairwise(stops) if two.goal == before != one.goal)
-    return () if any(_same(shapes, task.goals[goal].payload.shapes) for goal in earlier) else shapes
+    return () if any(same_shapes(shapes, task.goals[goal].payload.shapes) for goal in earlier) else shapes
 
 
-def _same(first: tuple[Shape, ...], second: tuple[Shape, ...]) -> bool:
+def same_shapes(first: tuple[Shape, ...], second: tuple[Shape, ...]) -> bool:
+    """Whether two payloads are one object."""
     return first is second or (len(first) == len(second) and all(map(_same_shape, first, second)))
 
 

@@ -142,6 +142,7 @@ class Task:
         time_limit: The seconds after which a search stops, unless it is given its own limit.
         may_touch: Pairs of modules or bodies of an arm that are not tested against each other.
         warnings: What was doubtful when it and its modules were read.
+        files: The task's file, and any database that replaced its own, as absolute paths or built-in names.
     """
 
     goals: tuple[Goal, ...]
@@ -170,6 +171,7 @@ class Task:
     time_limit: float | None = None
     may_touch: tuple[tuple[str, str], ...] = ()
     warnings: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
 
     @cached_property
     def space(self) -> "Space":

@@ -118,6 +118,11 @@ def _link(element: Element) -> Module:
         name=", ".join((f"{type_} tube, {sizes[0]} mm, twist {sizes[1]}°", *(f"inline {key}" for key in inline))),
         outlet=replace(nearest.outlet, pose=output),
         bodies=(body,),
+        purchase=nearest.purchase._replace(
+            part="-".join((type_, "tube", sizes[0], *(f"inline-{key[:-3]}" for key in inline))),
+            cut_length=None if inline else tube.size[1],
+            twist=twist % math.tau,
+        ),
         hrdf=(
             *{"element": "link", "type": type_, "extension": repr(length), "twist": repr(twist)}.items(),
             *inline.items(),

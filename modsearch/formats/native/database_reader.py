@@ -23,7 +23,7 @@ from modsearch.formats.native.shape_records import MeshFiles, read_shapes
 from modsearch.geometry.inertia import inertia_fault, mass_properties
 from modsearch.geometry.mesh_doubts import PART_SIZES
 from modsearch.geometry.poses import FLIP, make_pose
-from modsearch.robot.module import Module
+from modsearch.robot.module import Module, Purchase
 from modsearch.robot.parts import Beam, Body, Connector, Joint
 
 MAX_JOINTS = 100
@@ -116,6 +116,7 @@ def _module(document: Document, location: Location, record: ModuleRecord, meshes
     return Module(
         record.id, inlet, outlet, tuple(bodies), tuple(joints),
         record.cost, record.name, record.source, tuple(record.estimated), hrdf, may_touch=record.may_touch,
+        purchase=Purchase(record.part, record.part_number, record.cut_length, record.twist),
     )  # fmt: skip
 
 

@@ -188,7 +188,11 @@ class ModuleRecord(BodyKeys):
     joints: Many[JointRecord] = Field([], description="From the inlet to the outlet.")
     bodies: Many[BodyRecord] = Field([], description="Further bodies.")
     may_touch: NamePairs = Field((), description="Pairs of one of its bodies and a module or body that it may touch.")
-    cost: NonNegative = Field(0.0, description="In any one currency.")
+    cost: NonNegative = Field(0.0, description="In the database's currency.")
+    part: Text = Field("", description="What is bought; the id if absent. All twists of one piece share it.")
+    part_number: Text = Field("", description="The maker's number.")
+    cut_length: Positive | None = Field(None, description="For the order: the length to which it is cut, in m.")
+    twist: Number | None = Field(None, description="For the order of assembly: the angle to set, in rad.")
     source: Text = Field("", description="Where the figures come from.")
     estimated: Many[Annotated[str, _FIGURES]] = Field([], description="The keys whose figures are estimates.")
     hrdf: dict[str, Text] = Field({}, description="For HEBI's parts: the HRDF `element` and its attributes.")
@@ -201,6 +205,7 @@ class HeadKeys(Record):
     schema_: Text = Field("", alias="$schema", description="For editors.")
     name: Text = Field("", description="The file's name if absent.")
     description: Text = Field("", description="Free text.")
+    currency: Text = Field("", description="That of all costs, such as EUR. Inherited if absent.")
     extends: Many[Any] = Field([], description="Databases whose modules are included: built-in names or paths.")
     ignore_collisions: Annotated[Any, PAIR_RULES] = Field(
         None, description="Which neighbouring shapes may overlap; `via_joint` if absent and not inherited."

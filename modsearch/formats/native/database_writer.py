@@ -19,7 +19,7 @@ from modsearch.geometry.mesh_doubts import is_y_up
 from modsearch.geometry.poses import FLIP, rotation_from_rpy, rpy_from_rotation
 from modsearch.geometry.shapes import Shape
 from modsearch.robot.database import Database
-from modsearch.robot.module import Module
+from modsearch.robot.module import Module, currency_of
 from modsearch.robot.parts import Body, Connector, Joint
 
 
@@ -47,7 +47,7 @@ def save_db(db: Database, path: str | os.PathLike[str]) -> None:
     folder = Path(os.path.realpath(path.parent))
     data = {
         "format": FORMAT,
-        **_filled(name=db.name, description=db.description),
+        **_filled(name=db.name, description=db.description, currency=currency_of(db)),
         "ignore_collisions": db.ignore_collisions,
         "modules": [_module(module, folder) for module in db],
     }
@@ -68,10 +68,13 @@ def _module(module: Module, folder: Path) -> dict[str, Any]:
         bodies=[_body(body, folder) for body in module.bodies],
         may_touch=[list(pair) for pair in module.may_touch],
         cost=module.cost,
+        part=module.purchase.part,
+        part_number=module.purchase.part_number,
+        cut_length=module.purchase.cut_length,
         source=module.source,
         estimated=list(module.estimated),
         hrdf=dict(module.hrdf),
-    )
+    ) | ({} if module.purchase.twist is None else {"twist": module.purchase.twist})
 
 
 def _connector(connector: Connector, default: Array) -> dict[str, Any]:

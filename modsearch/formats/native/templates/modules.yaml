@@ -6,6 +6,7 @@
 # grows along z. The next module starts at its outlet, if the two connectors are of the same type.
 format: 1
 name: my-modules
+currency: EUR
 # extends: hebi                      # start from another database, and add to it
 ignore_collisions: rigid_via_joint   # the parts on the two sides of a joint may touch
 
@@ -69,6 +70,7 @@ modules:
     shapes: {cylinder: [0.02, length], position: [0, 0, length / 2]}
     beams: {diameter: 0.04, wall: 0.002, material: aluminium}   # without this it is rigid
     cost: 40 + 100 * length
+    cut_length: length               # for the list to order from, like `part_number`
 
   # An end effector has a tool frame, `tcp`, in place of an outlet.
   - id: gripper

@@ -1,0 +1,102 @@
+"""The list to order an arm from, and the order in which it is put together."""
+
+import math
+from typing import NamedTuple
+
+from modsearch.files.output import csv_text, table_text
+from modsearch.robot.assembly import Assembly
+from modsearch.robot.module import Module, currency_of
+
+
+class OrderLine(NamedTuple):
+    """The pieces of one part: `modules`, at these `places` of the arm, from 1 at the base."""
+
+    modules: tuple[Module, ...]
+    places: tuple[int, ...]
+
+    @property
+    def name(self) -> str:
+        """The module's name, without the twist, which is no part of what is bought."""
+        module = self.modules[0]
+        return module.name if module.purchase.twist is None else module.name.partition(", twist")[0]
+
+    @property
+    def cost(self) -> float:
+        """Of all the pieces."""
+        return round(sum(module.cost for module in self.modules), 9)
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the cost is no price."""
+        return any("cost" in module.estimated for module in self.modules)
+
+
+def order_lines(assembly: Assembly) -> list[OrderLine]:
+    """A line for each part, base first. Pieces that differ in number, length or price stay apart.
+
+    A module that is only a frame, such as a mounting surface, is left out, since there is nothing to buy.
+    """
+    places: dict[object, list[int]] = {}
+    for place, module in enumerate(assembly.modules, 1):
+        _, number, length, *_ = module.purchase
+        if number or module.cost or module.mass or module.joints or any(body.shapes for body in module.bodies):
+            places.setdefault((module.part, number, length, module.cost), []).append(place)
+    return [OrderLine(tuple(assembly.modules[p - 1] for p in found), tuple(found)) for found in places.values()]
+
+
+def order_csv(assembly: Assembly) -> str:
+    """A row for each part, and the total."""
+    header = ["part", "part_number", "name", "quantity", "cut_length_mm", "unit_cost", "cost", "currency"]
+    lines, currency, rows = order_lines(assembly), currency_of(assembly.modules), []
+    for line in lines:
+        first = line.modules[0]
+        places = "; ".join(
+            f"{place} (twist {_twist(module)})" if _twist(module) else str(place)
+            for module, place in zip(line.modules, line.places, strict=True)
+        )
+        figures = [len(line.places), _cut_length(first), round(first.cost, 9), line.cost, currency, line.is_estimated]
+        rows.append([first.part, first.purchase.part_number, line.name, *figures, places])
+    pieces, estimated = sum(len(line.places) for line in lines), any(line.is_estimated for line in lines)
+    total = ["total", "", "", pieces, "", "", assembly.cost, currency, estimated, ""]
+    return csv_text([*header, "cost_is_estimated", "places"], [*rows, total])
+
+
+def order_text(assembly: Assembly) -> str:
+    """A sheet to print: what to order, and how to put it together."""
+    lines, currency = order_lines(assembly), currency_of(assembly.modules)
+    rows = []
+    for line in lines:
+        first = line.modules[0]
+        costs = f"{first.cost:,.2f}", f"{line.cost:,.2f}"
+        rows.append([str(len(line.places)), first.part, first.purchase.part_number, _cut_length(first), *costs])
+        rows[-1].append(line.name)
+    rows.append([str(sum(len(line.places) for line in lines)), "total", "", "", "", f"{assembly.cost:,.2f}", ""])
+    header = ["pieces", "part", "part number", "cut to (mm)", "each", f"cost ({currency})" if currency else "cost"]
+    blocks = ["To order", _table([*header, "name"], rows, "><<>>><")]
+    if estimated := [line.modules[0].part for line in lines if line.is_estimated]:
+        which = "All costs" if len(estimated) == len(lines) else f"The costs of {', '.join(estimated)}"
+        blocks.append(f"{which} are estimates, not prices.")
+    steps, joint = [], 1
+    for place, module in enumerate(assembly.modules, 1):
+        joints = ", ".join(f"joint{joint + k}" for k in range(module.dof))
+        steps.append([str(place), module.part, _twist(module), joints, module.name])
+        joint += module.dof
+    table = _table(["place", "part", "twist", "is", "name"], steps, "><><<")
+    return "\n\n".join([*blocks, "To assemble, from the base", table]) + "\n"
+
+
+def _table(header: list[str], rows: list[list[str]], align: str) -> str:
+    """Without the columns that are empty, and with each row on one line."""
+    used = [k for k in range(len(header)) if any(row[k] for row in rows)]
+    head, *cells = ([" ".join(row[k].split()) for k in used] for row in (header, *rows))
+    return table_text(head, cells, "".join(align[k] for k in used))
+
+
+def _cut_length(module: Module) -> str:
+    length = module.purchase.cut_length
+    return "" if length is None else f"{round(1000 * length, 3):.10g}"
+
+
+def _twist(module: Module) -> str:
+    twist = module.purchase.twist
+    return "" if twist is None else f"{round(math.degrees(twist), 3) + 0:g}°"
