@@ -73,7 +73,10 @@ def command(
         from modsearch.exporting.files import trajectory_text
         from modsearch.exporting.scene import stage
 
-        chosen = chosen.with_motion() if trajectory else chosen
+        if trajectory and not chosen.task.motion:
+            chosen = chosen.with_motion()
+            if not scene:
+                warn("the motion is planned only now, and may take other postures; --scene here gives a scene to fit")
         result = chosen.posed()
         bases, staging = (result.base,), stage(result, chosen.task) if scene else None
         if trajectory:

@@ -41,7 +41,16 @@ def stage(result: Result, task: Task) -> Staging:
     for q in postures if len(postures) else np.zeros((1, chain.dof)):
         inertias = np.maximum(inertias, np.diag(np.reshape(pin.crba(model, data, q), (chain.dof, chain.dof))))
     always = all(same_shapes(goal.payload.shapes, payload.shapes) for goal in task.goals)
-    return Staging(task, result.base, payload, always, tuple(keyframes), inertias)
+    return Staging(task, result.base, payload, always, tuple(keyframes), inertias, _moving(result, task, payload))
+
+
+def _moving(result: Result, task: Task, payload: Payload) -> Array:
+    """The most torque (n,) that the motion needs with this payload throughout."""
+    if result.trajectory is None or not result.assembly.dof:
+        return np.zeros(result.assembly.dof)
+    dynamics = Dynamics(result.assembly.chain, task, result.base, [payload], None)
+    q, speed, acceleration = states(result.trajectory, result.trajectory.t)
+    return np.asarray(np.abs(dynamics.driving(q, speed, acceleration)[0] + dynamics.friction(speed)).max(axis=0))
 
 
 def _payload(result: Result, task: Task, postures: Array) -> Payload:
@@ -49,14 +58,10 @@ def _payload(result: Result, task: Task, postures: Array) -> Payload:
     goals = sorted(task.goals, key=lambda goal: (-goal.payload.mass, not goal.payload.shapes))
     if len({load_key(goal.payload) for goal in goals}) < 2 or not result.assembly.dof:
         return goals[0].payload if goals else Payload()
-    chain, motion = result.assembly.chain, result.trajectory
+    chain = result.assembly.chain
     for goal in goals:
-        dynamics = Dynamics(chain, task, result.base, [goal.payload], None)
-        torques = dynamics.static(postures)[0]
-        if motion is not None:
-            q, speed, acceleration = states(motion, motion.t)
-            moving = dynamics.driving(q, speed, acceleration)[0] + dynamics.friction(speed)
-            torques = np.concatenate([torques, moving / (1 + _SLACK)])
+        held = Dynamics(chain, task, result.base, [goal.payload], None).static(postures)[0]
+        torques = np.vstack([held, _moving(result, task, goal.payload) / (1 + _SLACK)])
         if (np.abs(torques) <= chain.figures("peak_torque")).all():
             break
     warn(f"the goals' payloads differ, and a scene has one: the {goal.payload.mass:g} kg of '{goal.name}'")

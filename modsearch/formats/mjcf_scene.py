@@ -9,10 +9,11 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.collision.convex import convex_pieces
 from modsearch.collision.geometry_model import untested_links
+from modsearch.errors import warn
 from modsearch.files.xml_text import Value, add, document_text
 from modsearch.formats.mesh_folder import MeshFolder
 from modsearch.formats.mjcf import DRAWN, DRAWN_ONLY, HIDDEN, add_geoms, add_inertial, add_links, add_meshes, placed
-from modsearch.formats.repairs import possible_body
+from modsearch.formats.repairs import obstacle_name, possible_body
 from modsearch.formats.staging import Staging
 from modsearch.geometry.mesh import Mesh
 from modsearch.geometry.poses import moved_points
@@ -28,6 +29,8 @@ _BANDWIDTH = 1500.0
 # rad/s or m/s. A joint has so much armature that its peak torque adds no more speed than this in one step.
 _KICK = 0.5
 _LEAST_ARMATURE = 1e-4
+# A servo may use this many times the torque that the motion needs.
+_RESERVE = 1.5
 # Bits of `contype`. Geoms that the user adds have the first, and then meet everything.
 _ADDED, _AVOIDED, _TOUCHED, _FIRST_LINK = 1, 2, 4, 8
 _COLOURS = {"obstacle": (0.76, 0.7, 0.6, 1), "payload": (0.9, 0.62, 0, 1), "goal": (0, 0.62, 0.45, 0.6)}
@@ -47,7 +50,8 @@ def scene_text(assembly: Assembly, name: str, meshes: MeshFolder, staging: Stagi
     bodies[0].attrib |= add(None, "body", **placed(staging.base)).attrib
     _add_payload(bodies[-1], chain, staging, shapes, link_bits[-1])
     for number, obstacle in enumerate(task.obstacles, 1):
-        body = add(world, "body", name=f"obstacle{number}:{obstacle.name}")
+        # A flex names its bodies in a list that spaces separate.
+        body = add(world, "body", name="_".join(f"{obstacle_name(number)}:{obstacle.name}".split()))
         bits = _TOUCHED if obstacle.name in staging.touched else _AVOIDED, _ADDED
         for shape in obstacle.shapes:
             shapes.add(body, shape, (HIDDEN if obstacle.visuals else DRAWN) | {"rgba": _COLOURS["obstacle"]}, bits)
@@ -114,6 +118,18 @@ def _add_payload(last: Element, chain: Chain, staging: Staging, shapes: _Shapes,
         add(body, "site", name="payload", pos=payload.com, size=0.015, **colour)
 
 
+def _force_limits(peaks: Array, moving: Array) -> Array:
+    """A servo that is at its limit cannot make up an error, and the fastest motion is at the limit for long."""
+    limits = np.maximum(peaks, _RESERVE * moving)
+    if raised := [f"joint{k + 1}" for k in np.flatnonzero(limits > peaks)]:
+        most = 100 * (moving * _RESERVE / np.maximum(peaks, 1e-9)).max()
+        warn(
+            f"the motion leaves {', '.join(raised)} too little torque to correct errors, so the scene's servos may "
+            f"use up to {most:.0f} % of the peak; `safety_factor: {_RESERVE:g}` in the task avoids this"
+        )
+    return limits
+
+
 def _add_servos(root: Element, bodies: list[Element], chain: Chain, staging: Staging) -> None:
     """A keyframe's control is its posture plus the feedforward, which is the holding torque over the gain."""
     peaks = chain.figures("peak_torque")
@@ -121,7 +137,7 @@ def _add_servos(root: Element, bodies: list[Element], chain: Chain, staging: Sta
     armatures = chain.figures("gear_ratio") ** 2 * chain.figures("motor_inertia")
     armatures += np.maximum(least - armatures - staging.inertias, 0.0)
     gains = _BANDWIDTH**2 * (staging.inertias + armatures)
-    actuators = add(root, "actuator")
+    actuators, peaks = add(root, "actuator"), _force_limits(peaks, staging.moving)
     for number, (gain, armature, peak) in enumerate(zip(gains, armatures, peaks, strict=True), 1):
         name, most = f"joint{number}", max(peak, 1e-9)
         next(bodies[number].iter("joint")).attrib |= add(None, "joint", armature=armature).attrib

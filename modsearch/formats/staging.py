@@ -18,7 +18,7 @@ class Staging(NamedTuple):
     """An arm at `base` (4, 4) in the cell of `task`, with one `payload`.
 
     `inertias` (n,) is the most that each joint moves in a keyframe, without its motor. The payload's shapes collide
-    only if it is `always_carried`.
+    only if it is `always_carried`. `moving` (n,) is the most torque that the motion needs, and 0 without one.
     """
 
     task: Task
@@ -27,6 +27,7 @@ class Staging(NamedTuple):
     always_carried: bool
     keyframes: tuple[Keyframe, ...]
     inertias: Array
+    moving: Array
 
     @property
     def touched(self) -> set[str]:

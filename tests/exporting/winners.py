@@ -25,7 +25,7 @@ JOBS = {
         ],
         0.55, 3.0,
     ),
-    "IMPROV": ([1, 21, [4, 5, 14, 15], 21, [6, None], [4, 5, 14, 15], [21, 23], 12], 0.55, 3.0),
+    "IMPROV": ([1, 21, [6, 7], [4, 14, 15], 21, [6, 7], [4, 5, 14], [21, 23], 12], 0.5, 3.0),
 }  # fmt: skip
 
 
@@ -55,7 +55,7 @@ def winners(name, seed, top=2):
         ],
         motion=True,
     )
-    ranking = ["mass", "cycle_time", "force"][seed % 3]
+    ranking = ["mass", "speed", "force"][seed % 3]
     return task, ms.search(task, rank_by=ranking, top=top, n_jobs=1, seed=seed).results
 
 

@@ -44,7 +44,7 @@ def urdf_tree(
             for body in part.bodies:
                 _add_shapes(link, part.module.id, body.visuals or body.shapes, body.shapes, meshes)
     _connect(robot, "tcp_joint", "fixed", link_name(chain.dof), "tcp", chain.links[-1].end)
-    add(robot, "link", name="tcp")
+    _add_link(robot, "tcp", None)
     if staging:
         _add_cell(robot, staging, meshes)
     return robot
@@ -64,13 +64,14 @@ def _add_cell(robot: Element, staging: Staging, meshes: MeshFolder) -> None:
 
 def _add_link(robot: Element, name: str, inertial: Inertial | None) -> Element:
     link = add(robot, "link", name=name)
-    if inertial:
-        element = add(link, "inertial")
-        _add_origin(element, make_pose(inertial.com))
-        add(element, "mass", value=inertial.mass)
-        tensor = inertial.axes * inertial.moments @ inertial.axes.T
-        terms = {f"i{'xyz'[i]}{'xyz'[j]}": tensor[i, j] for i, j in zip(*np.triu_indices(3), strict=True)}
-        add(element, "inertia", **terms)
+    # PyBullet gives 1 kg to a link that states no mass.
+    inertial = inertial or Inertial(0.0, np.zeros(3), np.zeros(3), np.eye(3))
+    element = add(link, "inertial")
+    _add_origin(element, make_pose(inertial.com))
+    add(element, "mass", value=inertial.mass)
+    tensor = inertial.axes * inertial.moments @ inertial.axes.T
+    terms = {f"i{'xyz'[i]}{'xyz'[j]}": tensor[i, j] for i, j in zip(*np.triu_indices(3), strict=True)}
+    add(element, "inertia", **terms)
     return link
 
 
