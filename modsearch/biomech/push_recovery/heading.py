@@ -6,6 +6,8 @@ from modsearch.arrays import Array
 
 # rad. A walk whose pelvis stays this close to one heading is straight, and the rest is the pelvis's own swing.
 _STRAIGHT = 0.5
+# rad. A walkway runs along an axis, and a swing that is cut off midway shifts the mean heading by so much.
+_ALONG_AN_AXIS = 0.05
 
 
 def tilt_and_heading(tilt: Array, sideways: Array, rotation: Array) -> tuple[Array, Array]:
@@ -20,7 +22,8 @@ def tilt_and_heading(tilt: Array, sideways: Array, rotation: Array) -> tuple[Arr
     right = pelvis.as_matrix()[:, :, 2]
     heading = np.unwrap(np.arctan2(right[:, 0], right[:, 2]))
     if np.abs(heading - heading.mean()).max() < _STRAIGHT:
-        heading = np.full_like(heading, heading.mean())
+        axis = np.round((mean := heading.mean()) / (np.pi / 2)) * np.pi / 2
+        heading = np.full_like(heading, axis if abs(mean - axis) < _ALONG_AN_AXIS else mean)
     up = (Rotation.from_rotvec(np.outer(-heading, (0, 1, 0))) * pelvis).as_matrix()[:, :, 1]
     return np.arctan2(-up[:, 0], up[:, 1]), heading
 
