@@ -80,7 +80,8 @@ def _mass_slips(body: Body, points: list[Point], volume: float) -> Iterator[str]
     com = body.com.tolist()
     if (away := min(math.dist(point, com) for point in points)) > size:
         yield f"its centre of mass lies {away:.4g} m outside it; is the figure in mm?"
-    if (largest := max(body.inertia.diagonal().tolist())) > body.mass * size * size:
+    # A slip of unit is a factor of 1,000 or more; less is a careless default.
+    if (largest := max(body.inertia.diagonal().tolist())) > 10 * body.mass * size * size:
         yield f"an inertia of {largest:.4g} kg·m² is too large for its mass and size; is it in kg·mm²?"
 
 
