@@ -106,6 +106,7 @@ class Listing:
                 "values": [float(f"{value:.9g}") for value in self._figures[place]],
                 "texts": list(map(format_number, self._figures[place].tolist())),
                 "base": base_number(search, search.results[place]),
+                **({"layout": search.results[place].layout} if search.ranking.distinct else {}),
                 "modules": [ids.setdefault(id_, len(ids)) for id_ in search.results[place].assembly.module_ids],
             }
             for place in places

@@ -45,7 +45,8 @@ def cautions(search: SearchResult) -> str:
 def ranking_title(search: SearchResult) -> str:
     """What the list is."""
     names = ", ".join(search.ranking.names)
-    return text(f"The Pareto front of {names}" if search.ranking.pareto else f"Ranked by {names}")
+    ranked = f"Ranked by {names}" + ", the best arm of each layout" * search.ranking.distinct
+    return text(f"The Pareto front of {names}" if search.ranking.pareto else ranked)
 
 
 def plot_scope(search: SearchResult) -> str:

@@ -38,3 +38,4 @@ obstacles:
   - {name: tray, box: [0.23, 0.28, 0.02], position: [0.35, -0.15, 0.01]}
   - {name: belt, box: [0.8, 0.15, 0.1], position: [0.2, 0.4, 0.05]}
 rank_by: mass
+distinct: layout

@@ -24,7 +24,7 @@ def read(path):
 def test_init_writes_files_that_load_and_meet_their_schemas(cli, tmp_path):
     folder = tmp_path / "mon bras"
     assert cli("init", folder).status == 0
-    assert ms.load_task(folder / "task.yaml").space.size == 4**3 * 4**2 + 4**4 * 4**3
+    assert ms.load_task(folder / "task.yaml").space.size == 4**3 * 4**2 + 4**4 * 4**3 + 4**5 * 4**4
     for name in ("task.yaml", "modules.yaml"):
         schema = (folder / name).read_text(encoding="utf-8").splitlines()[0].partition("$schema=")[2]
         jsonschema.validate(read(folder / name), json.loads((folder / schema).read_text()))
@@ -34,6 +34,7 @@ def test_the_starter_task_has_feasible_arms(cli, tmp_path):
     cli("init", tmp_path)
     found = json.loads(cli("search", tmp_path / "task.yaml", "--json", "--jobs", 1, "--top", 3).out)
     assert found["complete"] and [result["feasible"] for result in found["results"]] == [True] * 3
+    assert len({result["layout"] for result in found["results"]}) == 3
 
 
 def test_the_commented_options_load_too(cli, tmp_path):

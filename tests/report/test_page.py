@@ -145,13 +145,14 @@ def test_the_command_reports_a_stored_run_and_spares_other_files(cli, tmp_path, 
     monkeypatch.chdir(tmp_path)
     assert "no stored run" in cli("report", "run").err
     cli("init", ".")
-    assert cli("search", "task.yaml", "--jobs", 1, "--out", "run", "--report", "direct.html").status == 0
+    assert cli("search", "task.yaml", "--jobs", 1, "--top", 4, "--out", "run", "--report", "direct.html").status == 0
     assert cli("report", "run", "-o", "stored.html").status == 0
     assert cli("report", "run", "--rank-by", "force", "--top", 2).status == 0
     direct, stored, reranked = (
         data_of(Path(f"{name}.html").read_text(encoding="utf-8")) for name in ("direct", "stored", "report")
     )
-    assert direct["table"] == stored["table"] and len(stored["arms"]) == 10
+    assert direct["table"] == stored["table"] and len(stored["arms"]) == 4
+    assert len({row["layout"] for row in stored["table"]["rows"]}) == 4
     assert len(reranked["arms"]) == 2
 
     before = Path("task.yaml").read_bytes()

@@ -19,13 +19,15 @@ function rankingColumns() {
   ));
   const counted = (name) => ({ heading: name, key: (row) => row[name], text: (row) => String(row[name]) });
   const modules = { heading: "modules", key: rowModules, isText: true };
-  return [counted("rank"), ...figures, ...(rows[0].base ? [counted("base")] : []), modules];
+  const layout = { ...counted("layout"), isName: true };
+  const others = [...(rows[0].base ? [counted("base")] : []), ...(rows[0].layout ? [layout] : [])];
+  return [counted("rank"), ...figures, ...others, modules];
 }
 
 // What is unknown or unlimited goes last either way, and the rank breaks ties.
 function sortedRows(column, descending) {
   const collator = new Intl.Collator("en", { numeric: true });
-  const compare = column.isText ? collator.compare : (a, b) => a - b;
+  const compare = column.isText || column.isName ? collator.compare : (a, b) => a - b;
   return data.table.rows
     .map((row) => ({ row, key: column.key(row) }))
     .sort((a, b) => (a.key === null) - (b.key === null) || (descending ? -1 : 1) * compare(a.key, b.key))

@@ -8,7 +8,7 @@ modules: modules.yaml         # or a built-in database: hebi, cobot
 # Which arms to consider. `modsearch count task.yaml` says how many there are.
 space:
   min_dof: 3
-  max_dof: 4
+  max_dof: 5
   max_links_between_joints: 1
   # stock: {bend-large: 1}    # pieces owned; other modules may repeat freely
 
