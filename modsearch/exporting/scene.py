@@ -8,6 +8,7 @@ from modsearch.errors import ModsearchError, warn
 from modsearch.exporting.trajectory import states
 from modsearch.formats.staging import Keyframe, Staging
 from modsearch.motion.dynamics import Dynamics, load_key
+from modsearch.reference.samples import Samples
 from modsearch.results.result import Result
 from modsearch.robot.masses import add_payload
 from modsearch.robot.model import TCP, build_model
@@ -41,7 +42,16 @@ def stage(result: Result, task: Task) -> Staging:
     for q in postures if len(postures) else np.zeros((1, chain.dof)):
         inertias = np.maximum(inertias, np.diag(np.reshape(pin.crba(model, data, q), (chain.dof, chain.dof))))
     always = all(same_shapes(goal.payload.shapes, payload.shapes) for goal in task.goals)
-    return Staging(task, result.base, payload, always, tuple(keyframes), inertias, _moving(result, task, payload))
+    moving, speed = _moving(result, task, payload), _tool_speed(result, task)
+    return Staging(task, result.base, payload, always, tuple(keyframes), inertias, moving, speed)
+
+
+def _tool_speed(result: Result, task: Task) -> float:
+    if result.trajectory is None:
+        return 0.0
+    t, q = result.trajectory
+    positions = Samples(result.assembly.chain, task, result.base, t, q).tool[:, :3, 3]
+    return float((np.linalg.norm(np.diff(positions, axis=0), axis=1) / np.diff(t)).max(initial=0.0))
 
 
 def _moving(result: Result, task: Task, payload: Payload) -> Array:

@@ -21,11 +21,12 @@ from modsearch.geometry.shapes import Shape
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.chain import Chain
 
-# s. A servo that is given only positions trails them by `_LAG`, and is stable if that is no less than a step.
+# s. A servo that is given only positions trails them by kv / kp. That is set to one step, at which any gain is stable.
 _STEP = 0.00025
-_LAG = 0.00025
-# rad/s. Each servo's natural frequency.
-_BANDWIDTH = 1500.0
+# m. The step is halved until the tool goes no farther in one.
+_TRAIL = 0.0015
+# rad. Each servo's natural frequency times the step.
+_BANDWIDTH = 0.375
 # rad/s or m/s. A joint has so much armature that its peak torque adds no more speed than this in one step.
 _KICK = 0.5
 _LEAST_ARMATURE = 1e-4
@@ -40,7 +41,8 @@ def scene_text(assembly: Assembly, name: str, meshes: MeshFolder, staging: Stagi
     """The arm in the world's frame. Its meshes, and those of the cell, go into `meshes`."""
     root, chain, task = add(None, "mujoco", model=name), assembly.chain, staging.task
     add(root, "compiler", angle="radian", autolimits="true", inertiafromgeom="false")
-    option = add(root, "option", timestep=_STEP, integrator="implicitfast", gravity=task.gravity)
+    step = _STEP / 2 ** math.ceil(math.log2(max(staging.tool_speed * _STEP / _TRAIL, 1.0)))
+    option = add(root, "option", timestep=step, integrator="implicitfast", gravity=task.gravity)
     if not task.collisions:
         add(option, "flag", contact="disable")
     add(add(root, "visual"), "headlight", ambient=(0.4, 0.4, 0.4))
@@ -61,7 +63,7 @@ def scene_text(assembly: Assembly, name: str, meshes: MeshFolder, staging: Stagi
         pose = chain.frames(frame.q, staging.base)[-1]
         add(world, "site", name=f"goal:{frame.name}", **placed(pose), size=0.008, rgba=_COLOURS["goal"])
     add_meshes(assets, meshes)
-    _add_servos(root, bodies, chain, staging)
+    _add_servos(root, bodies, chain, staging, step)
     return document_text(root)
 
 
@@ -120,7 +122,7 @@ def _add_payload(last: Element, chain: Chain, staging: Staging, shapes: _Shapes,
 
 def _force_limits(peaks: Array, moving: Array) -> Array:
     """A servo that is at its limit cannot make up an error, and the fastest motion is at the limit for long."""
-    limits = np.maximum(peaks, _RESERVE * moving)
+    limits = np.where(_RESERVE * moving > 1.01 * peaks, _RESERVE * moving, peaks)
     if raised := [f"joint{k + 1}" for k in np.flatnonzero(limits > peaks)]:
         most = 100 * (moving * _RESERVE / np.maximum(peaks, 1e-9)).max()
         warn(
@@ -130,19 +132,19 @@ def _force_limits(peaks: Array, moving: Array) -> Array:
     return limits
 
 
-def _add_servos(root: Element, bodies: list[Element], chain: Chain, staging: Staging) -> None:
+def _add_servos(root: Element, bodies: list[Element], chain: Chain, staging: Staging, step: float) -> None:
     """A keyframe's control is its posture plus the feedforward, which is the holding torque over the gain."""
     peaks = chain.figures("peak_torque")
-    least = np.maximum(np.nan_to_num(peaks, posinf=0.0) * _STEP / _KICK, _LEAST_ARMATURE)
+    least = np.maximum(np.nan_to_num(peaks, posinf=0.0) * step / _KICK, _LEAST_ARMATURE)
     armatures = chain.figures("gear_ratio") ** 2 * chain.figures("motor_inertia")
     armatures += np.maximum(least - armatures - staging.inertias, 0.0)
-    gains = _BANDWIDTH**2 * (staging.inertias + armatures)
+    gains = (_BANDWIDTH / step) ** 2 * (staging.inertias + armatures)
     actuators, peaks = add(root, "actuator"), _force_limits(peaks, staging.moving)
     for number, (gain, armature, peak) in enumerate(zip(gains, armatures, peaks, strict=True), 1):
         name, most = f"joint{number}", max(peak, 1e-9)
         next(bodies[number].iter("joint")).attrib |= add(None, "joint", armature=armature).attrib
         limits = (-most, most) if math.isfinite(most) else None
-        add(actuators, "position", name=name, joint=name, kp=gain, kv=gain * _LAG, forcerange=limits)
+        add(actuators, "position", name=name, joint=name, kp=gain, kv=gain * step, forcerange=limits)
     keys = add(root, "keyframe")
     for frame in staging.keyframes:
         state: dict[str, Value] = {"qpos": frame.q, "ctrl": frame.q + frame.torque / gains} if chain.dof else {}

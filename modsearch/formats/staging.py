@@ -18,7 +18,8 @@ class Staging(NamedTuple):
     """An arm at `base` (4, 4) in the cell of `task`, with one `payload`.
 
     `inertias` (n,) is the most that each joint moves in a keyframe, without its motor. The payload's shapes collide
-    only if it is `always_carried`. `moving` (n,) is the most torque that the motion needs, and 0 without one.
+    only if it is `always_carried`. `moving` (n,) is the most torque that the motion needs, and `tool_speed`
+    (m/s) its highest speed; both are 0 without one.
     """
 
     task: Task
@@ -28,6 +29,7 @@ class Staging(NamedTuple):
     keyframes: tuple[Keyframe, ...]
     inertias: Array
     moving: Array
+    tool_speed: float
 
     @property
     def touched(self) -> set[str]:

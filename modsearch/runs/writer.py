@@ -95,9 +95,19 @@ class RunWriter:
                 f"{self._folder}: this run is of another problem; what changed: {', '.join(changed[:6])}{more}. "
                 "Undo the change, or give --out a new folder"
             )
+        self._renew_purchases(problem)
         self._names = {name for (name,) in database.execute("SELECT name FROM ranges")}
         self._before, self._unused = Summary(problem.size), set[str]()
         self._find_earlier_search(read_accounts(database))
+
+    def _renew_purchases(self, problem: Problem) -> None:
+        """Part numbers and the like decide no verdict, but an order from the run must have the present ones."""
+        stored = read_fact(self._database, "problem")
+        pairs = list(zip(stored["modules"], problem.modules, strict=True))
+        if any(old.purchase != new.purchase for old, new in pairs):
+            modules = [replace(old, purchase=new.purchase) for old, new in pairs]
+            with self._transaction():
+                self._put(problem=stored | {"modules": modules})
 
     def _find_earlier_search(self, accounts: dict[str, Account]) -> None:
         """Go on with the account of the same search. If another release made it, leave it as it is, and say so."""

@@ -113,3 +113,9 @@ def test_our_cobra_export_reads_back(cli, listed):
     saved["moduleConnection"][2][0] = 0
     Path("arm.json").write_text(json.dumps(saved))
     assert "moduleConnection" in cli("evaluate", "job/task.yaml", "--assembly", "arm.json").err
+
+
+def test_searching_again_brings_a_run_the_present_currency(cli, listed):
+    Path("db.yaml").write_text("{extends: hebi, currency: CHF}")
+    ran = cli("search", "job/task.yaml", "--db", "db.yaml", "--out", "job/run", "--json", "--top", 3, "--motion")
+    assert json.loads(ran.out)["resumed"] and "cost (CHF)" in cli("export", "job/run").out

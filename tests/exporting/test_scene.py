@@ -140,3 +140,11 @@ def test_what_cannot_be_exported_says_why(cli, tmp_path, monkeypatch):
         ran = cli("export", *arguments, "--assembly", ",".join(KIT))
         assert ran.status == 2 and cause in ran.err, arguments
     assert sorted(path.name for path in tmp_path.iterdir()) == ["far.json", "near.json"]
+
+
+def test_an_arm_without_limits_or_mass_follows_at_its_great_speed(tmp_path):
+    (tmp_path / "dh.yaml").write_text("{convention: standard, joints: [{d: 0.2, alpha: 90 deg}, {a: 0.3}, {a: 0.3}]}")
+    task = ms.make_task(goals=[{"position": goal["position"]} for goal in GOALS], payload=0.2, motion=True)
+    result = ms.evaluate(ms.load_fixed_arm(tmp_path / "dh.yaml"), task)
+    ms.export_trajectory(result, task, tmp_path / "a.csv")
+    assert followed(ms.export_scene(result, task, tmp_path / "a.xml")[0], tmp_path / "a.csv")[0] < 0.005
