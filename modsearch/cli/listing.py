@@ -93,7 +93,9 @@ def check_outputs(csv: str | None, report: str | None = None) -> None:
             check_writable(path, suffixes)
 
 
-def print_search(result: "SearchResult", as_json: bool, csv: str | None, report: str | None = None) -> None:
+def print_search(
+    result: "SearchResult", as_json: bool, csv: str | None, report: str | None = None, run: str | None = None
+) -> None:
     """Write a search's files, and then print it. Each is tried whatever became of those before it."""
     from contextlib import ExitStack
 
@@ -106,6 +108,6 @@ def print_search(result: "SearchResult", as_json: bool, csv: str | None, report:
         if report:
             from modsearch.report.page import write_report
 
-            last_first.callback(write_report, result, report)
+            last_first.callback(write_report, result, report, run=run)
         if csv:
             write_file(csv, "\ufeff" + result.to_csv())

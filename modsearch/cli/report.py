@@ -22,5 +22,6 @@ def command(
     result = listing.stored_result(run, rank_by, pareto, top, distinct)
     from modsearch.report.page import write_report
 
-    write_report(result, output)
+    # `export` counts ranks by layout only as the run does.
+    write_report(result, output, run=run if distinct is None else None)
     print(f"wrote {output}")

@@ -75,4 +75,4 @@ def command(
             plain=plain,
             progress=True,
         )
-    listing.print_search(result, json, csv, report)
+    listing.print_search(result, json, csv, report, out)

@@ -5,18 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from modsearch.analysis.posture import analyze_posture, direction_text
+from modsearch.analysis.posture import analyze_posture
 from modsearch.errors import ModsearchError
-from modsearch.formats.parts_list import parts_list
 from modsearch.geometry.mesh import Piece
 from modsearch.geometry.shapes import Shape
-from modsearch.metrics.text import format_number, heading
-from modsearch.report.listing import base_number
+from modsearch.report import torques
+from modsearch.report.goals import goal_facts
 from modsearch.report.meshes import mesh_data, rod, simplified, surface
 from modsearch.report.packing import SENTENCE_LENGTH, clipped, packed, script_json, spread
 from modsearch.report.payloads import Payloads
 from modsearch.report.postures import posture_data
-from modsearch.results.cautions import messages
 from modsearch.results.result import Result, SearchResult
 from modsearch.robot.module import Module
 
@@ -35,8 +33,8 @@ class Gallery:
         self._numbers: dict[str, int] = {}
         self._omissions: dict[str, None] = {}
 
-    def add(self, result: Result, place: int | None) -> bool:
-        """Add the arm at `place` in the results, or one of the closest, if there is room."""
+    def add(self, result: Result, place: int) -> bool:
+        """Add the arm at `place` among all that the page lists, if there is room."""
         new = {module.id: module for module in result.assembly.modules if module.id not in self._numbers}
         numbers = self._numbers | {id_: number for number, id_ in enumerate(new, len(self.modules))}
         length = sum(np.linalg.norm(link.end[:3, 3]) for link in result.assembly.chain.links)
@@ -62,15 +60,8 @@ class Gallery:
 
     def _arm(self, result: Result, numbers: dict[str, int]) -> dict[str, Any]:
         assembly, chain = result.assembly, result.assembly.chain
-        figures = [[clipped(heading(name)), format_number(value)] for name, value in result.metrics.items()]
-        if base := base_number(self._search, result):
-            figures.append([f"base {base}, at (m)", direction_text(result.base[:3, 3])])
         return {
-            "rank": result.rank,
-            "reason": result.reason and clipped(result.reason, SENTENCE_LENGTH),
-            "cautions": [clipped(line, SENTENCE_LENGTH) for line in messages(result.cautions)],
             "modules": [numbers[id_] for id_ in assembly.module_ids],
-            "figures": figures,
             "base": result.base[:3].ravel(),
             "ends": [link.end[:3].ravel().round(7) for link in chain.links],
             "slides": [joint.type != "revolute" for joint in chain.joints],
@@ -81,11 +72,6 @@ class Gallery:
             ],
             "goals": [self._goal(result, number) for number in self._goal_numbers(result)],
             "motion": self._motion(result),
-            "parts": [
-                [numbers[line.id], line.quantity, format_number(line.mass), format_number(line.cost)]
-                for line in parts_list(assembly)
-            ],
-            "totals": [len(assembly.modules), format_number(assembly.mass), format_number(assembly.cost)],
         }
 
     def _goal_numbers(self, result: Result) -> list[int]:
@@ -100,6 +86,7 @@ class Gallery:
         data: dict[str, Any] = {
             "name": clipped(found.name),
             "problem": found.problem and clipped(found.problem, SENTENCE_LENGTH),
+            "facts": goal_facts(task.goals[number]),
             "q": found.q,
             "worst": None if found.pose is None else found.pose[:3, 3].round(4),
             "payload": self._payloads.number(task.goals[number].payload.shapes),
@@ -108,6 +95,7 @@ class Gallery:
         if found.q is None:
             return data
         data |= posture_data(analyze_posture(result.assembly, task, task.goals[number], result.base, found.q))
+        data["torques"] = torques.at_goal(task, task.goals[number], result, found)
         if found.path is not None:
             weakest = int(np.abs(found.path - found.q).sum(axis=1).argmin())
             kept = sorted({weakest, *spread(len(found.path), MOST_PATH_POSTURES)})
@@ -123,7 +111,14 @@ class Gallery:
         kept = spread(len(t), MOST_MOTION_SAMPLES)
         if len(kept) < len(t):
             self._omit(f"A long motion is played from {MOST_MOTION_SAMPLES} of its samples, and may cut corners.")
-        return {"t": packed(t[kept]), "q": packed(q[kept]), "carried": self._payloads.carried(result)}
+        if len(t) > torques.MOST_SAMPLES:
+            self._omit(f"A motion of more than {torques.MOST_SAMPLES:,} samples has no torque margins.")
+        return {
+            "t": packed(t[kept]),
+            "q": packed(q[kept]),
+            "carried": self._payloads.carried(result),
+            "torques": torques.in_motion(self._search.task, result),
+        }
 
     def _omit(self, sentence: str) -> None:
         self._omissions[sentence] = None
@@ -149,9 +144,7 @@ def _module(module: Module, radius: float) -> dict[str, Any]:
         drawn = drawn if any(len(mesh.faces) for mesh in meshes) else "whole"
     return {
         "id": clipped(module.id),
-        "name": clipped(module.name),
         "kind": module.kind,
-        "estimated": list(map(clipped, module.estimated)),
         "drawn": drawn,
         "segments": [mesh_data(simplified(mesh, MOST_TRIANGLES)) for mesh in meshes],
     }

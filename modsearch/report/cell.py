@@ -1,4 +1,4 @@
-"""What every arm's view shares: the obstacles and the goals."""
+"""What every arm's view shares: the obstacles, the goals and the bases."""
 
 from typing import Any
 
@@ -9,15 +9,17 @@ from modsearch.geometry.mesh import Piece
 from modsearch.geometry.poses import make_pose
 from modsearch.geometry.shapes import Shape
 from modsearch.geometry.triangles import triangles
+from modsearch.report.goals import goal_facts, is_oriented
 from modsearch.report.meshes import FEWEST_TRIANGLES, joined, mesh_data, shares, simplified, surface
 from modsearch.report.packing import clipped, packed, spread
+from modsearch.report.payloads import Payloads
 from modsearch.tasks.task import Goal, Task
 
 MOST_TRIANGLES, MOST_OBSTACLES = 24_000, 500
-MOST_GOALS, MOST_PATH_POINTS = 200, 5_000
+MOST_GOALS, MOST_PATH_POINTS, MOST_BASES = 200, 5_000, 200
 
 
-def cell_data(task: Task, omissions: list[str]) -> dict[str, Any]:
+def cell_data(task: Task, payloads: Payloads, omissions: list[str]) -> dict[str, Any]:
     """The obstacles as one mesh, and the goals' positions and regions. What is left out is added to `omissions`."""
     goals = [task.goals[number] for number in spread(len(task.goals), MOST_GOALS)]
     if len(goals) < len(task.goals):
@@ -30,6 +32,10 @@ def cell_data(task: Task, omissions: list[str]) -> dict[str, Any]:
         {
             "name": clipped(goal.name),
             "at": goal.targets[goal.core.start].pose[:3, 3].round(6),
+            "pose": goal.targets[goal.core.start].pose[:3].ravel().round(6),
+            "oriented": is_oriented(goal),
+            "payload": payloads.number(goal.payload.shapes),
+            "facts": goal_facts(goal),
             "points": packed(np.array([goal.targets[k].pose[:3, 3] for k in spread(len(goal.targets), count)])),
         }
         for goal, count in zip(goals, counts, strict=True)
@@ -37,6 +43,7 @@ def cell_data(task: Task, omissions: list[str]) -> dict[str, Any]:
     obstacles = _obstacles(task, omissions)
     return {
         "goals": marks,
+        "bases": [task.bases[k][:3].ravel().round(6) for k in spread(len(task.bases), MOST_BASES)],
         "regions": mesh_data(joined([_region(goal) for goal in goals if goal.region and goal.region.size])),
         "obstacles": [{"name": name, "vertices": len(mesh.vertices)} for name, mesh in obstacles],
         "mesh": mesh_data(joined([mesh for _, mesh in obstacles])),
@@ -53,11 +60,13 @@ def _obstacles(task: Task, omissions: list[str]) -> list[tuple[str, Piece]]:
     found, unread = [], 0
     for obstacle in task.obstacles:
         try:
-            found.append((clipped(obstacle.name), surface(obstacle.shapes)))
+            found.append((clipped(obstacle.name), surface(obstacle.shapes or obstacle.visuals)))
         except ModsearchError:  # a search without collisions never opened the file
             unread += 1
     if unread:
         omissions.append(f"Obstacles whose mesh could not be read are not drawn: {unread:,}.")
+    if bare := sum(not len(mesh.faces) for _, mesh in found):
+        omissions.append(f"Obstacles without shapes are not drawn: {bare:,}.")
     found = [(name, mesh) for name, mesh in found if len(mesh.faces)]
     if len(found) > MOST_OBSTACLES:
         omissions.append(f"Of {len(found):,} obstacles, the {MOST_OBSTACLES} nearest to the base are drawn.")

@@ -1,6 +1,7 @@
 """The rows of the ranking, and the Pareto fronts among them."""
 
 import math
+import os
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -8,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.metrics.text import format_number, heading
+from modsearch.metrics.text import heading
 from modsearch.report.packing import clipped, script_json, spread
+from modsearch.report.rows import Rows
 from modsearch.results.result import Result, SearchResult
 from modsearch.results.tables import shown_metrics
 
-MOST_ROWS, MOST_BYTES, MOST_METRICS = 3_000, 2_000_000, 24
+MOST_ROWS, MOST_BYTES, MOST_METRICS = 3_000, 3_000_000, 24
+MOST_UNRANKED = 50
 
 
 def front(first: Array, second: Array) -> Array:
@@ -28,12 +31,20 @@ def front(first: Array, second: Array) -> Array:
 
 
 class Listing:
-    """A search's results as a table of `metrics`, of which the first `columns` are shown."""
+    """A search's results as a table of `metrics`, of which the first `columns` are shown.
 
-    def __init__(self, search: SearchResult) -> None:
-        self._search = search
+    `unranked` are the closest and the compared arms, each with its name. Their places follow those of the results.
+    """
+
+    def __init__(self, search: SearchResult, run: str | None = None) -> None:
+        self._search, self._run = search, run
+        self.unranked: list[tuple[str, Result]] = [
+            *((f"Closest {number}", arm) for number, arm in enumerate(search.closest, 1)),
+            *((os.path.basename(arm.name or "") or "The arm", arm) for arm in search.compared[:MOST_UNRANKED]),
+        ]
         shown = shown_metrics(search)
-        known = dict.fromkeys(name for result in search.results[:1] for name in result.metrics)
+        firsts = search.results[:1] or (*search.compared, *search.closest)
+        known = dict.fromkeys(name for result in firsts for name in result.metrics)
         self.metrics = list(dict.fromkeys([*shown, *known]))[:MOST_METRICS]
         self.columns = min(len(shown), MOST_METRICS)
         rows = [[result.metrics.get(name, math.nan) for name in self.metrics] for result in search.results]
@@ -98,19 +109,9 @@ class Listing:
         return sorted(places.union(spread(count, most - len(places))))
 
     def _table(self, places: list[int]) -> dict[str, Any]:
-        search, ids = self._search, dict[str, int]()
-        rows = [
-            {
-                "place": place,
-                "rank": search.results[place].rank,
-                "values": [float(f"{value:.9g}") for value in self._figures[place]],
-                "texts": list(map(format_number, self._figures[place].tolist())),
-                "base": base_number(search, search.results[place]),
-                **({"layout": search.results[place].layout} if search.ranking.distinct else {}),
-                "modules": [ids.setdefault(id_, len(ids)) for id_ in search.results[place].assembly.module_ids],
-            }
-            for place in places
-        ]
+        search, maker = self._search, Rows(self._search, self.metrics, self._run)
+        rows = [maker.row(search.results[place], place, f"Rank {search.results[place].rank}") for place in places]
+        others = [maker.row(arm, place, name) for place, (name, arm) in enumerate(self.unranked, len(search.results))]
         row_of = {place: row for row, place in enumerate(places)}
         return {
             "metrics": [
@@ -119,18 +120,12 @@ class Listing:
             ],
             "columns": self.columns,
             "axes": self.axes,
-            "ids": list(map(clipped, ids)),
+            "shared": list(maker.shared),
+            "distinct": search.ranking.distinct,
             "rows": rows,
+            "others": others,
             "fronts": {
                 f"{a},{b}": [row_of[place] for place in found.tolist() if place in row_of]
                 for (a, b), found in self.fronts.items()
             },
         }
-
-
-def base_number(search: SearchResult, result: Result) -> int | None:
-    """Which of the task's bases an arm stands on, from 1; None if the task has only one."""
-    bases = search.task.bases
-    if len(bases) < 2:
-        return None
-    return int(np.abs(np.array(bases) - result.base).sum(axis=(1, 2)).argmin()) + 1

@@ -1,4 +1,4 @@
-"""An arm at one goal: its force polytope, stiffness ellipsoid and torque margins, drawn and in words."""
+"""An arm at one goal: its force polytope and stiffness ellipsoid, drawn and in words."""
 
 from typing import Any
 
@@ -20,19 +20,11 @@ def posture_data(found: PostureAnalysis) -> dict[str, Any]:
 
     `span` then says what that radius stands for.
     """
-    joints = zip(found.assembly.chain.joints, found.peak_torque, found.torque_limits, strict=True)
     return {
         "force": _force(found.strength),
         "stiffness": _stiffness(found.elasticity.ellipsoid),
-        "use": np.minimum(found.torque_use, 1e3).round(4),
-        "torques": [_torque_text(joint.type, used, limit) for joint, used, limit in joints],
         "warnings": [clipped(text, SENTENCE_LENGTH) for text in found.warnings[:_MOST_WARNINGS]],
     }
-
-
-def _torque_text(kind: str, used: float, limit: float) -> str:
-    unit, amount = "N·m" if kind == "revolute" else "N", format_number(round(float(used), 2))
-    return f"{amount} of {format_number(limit)} {unit}" if limit < np.inf else f"{amount} {unit}, no limit"
 
 
 def _force(strength: Strength) -> dict[str, Any]:

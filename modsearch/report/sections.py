@@ -1,4 +1,4 @@
-"""The parts of the page that are static HTML: the verdict, where arms dropped out, and the caveats."""
+"""The parts of the page that are static HTML: what the list is, where arms dropped out, and the caveats."""
 
 import html
 import re
@@ -7,9 +7,11 @@ from collections.abc import Iterable
 
 from modsearch.metrics.text import format_figure
 from modsearch.report.arms import some_of
+from modsearch.report.listing import MOST_ROWS
 from modsearch.report.packing import SENTENCE_LENGTH, clipped
 from modsearch.results.result import SearchResult
-from modsearch.results.tables import rejection_text, summary_lines
+from modsearch.results.tables import rejection_text
+from modsearch.robot.layout import legend
 
 _MOST_REASONS, _MOST_SENTENCES = 12, 20
 
@@ -19,34 +21,16 @@ def text(words: str) -> str:
     return html.escape(re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff]", "\ufffd", clipped(words, SENTENCE_LENGTH)))
 
 
-def title(search: SearchResult) -> str:
-    """The task's name."""
-    return text(clipped(search.task.name) or "Search")
-
-
-def verdict(search: SearchResult) -> str:
-    """Badges for what a reader must not miss, and the search's summary."""
-    badges = [("good", "Search complete") if search.complete else ("warn", "Search not complete")]
-    if not search.results:
-        badges.append(("bad", "No feasible arm" if search.complete else "No feasible arm so far"))
-    if _estimates(search):
-        badges.append(("warn", "Uses estimates"))
-    shown = "".join(f'<a class="badge {kind}" href="#basis">{words}</a>' for kind, words in badges)
-    return f'<div class="badges">{shown}</div><p id="summary">{text(" ".join(summary_lines(search)))}</p>'
-
-
-def cautions(search: SearchResult) -> str:
-    """The table's lines of caution as a card, or nothing."""
-    lines = [re.sub("`([^`]+)`", r"<code>\1</code>", text(line)) for line in search.caution_lines]
-    items = "".join(f"<li>{line}</li>" for line in lines)
-    return items and f'<section id="cautions"><h2>Cautions</h2><ul>{items}</ul></section>'
-
-
 def ranking_title(search: SearchResult) -> str:
     """What the list is."""
     names = ", ".join(search.ranking.names)
     ranked = f"Ranked by {names}" + ", the best arm of each layout" * search.ranking.distinct
     return text(f"The Pareto front of {names}" if search.ranking.pareto else ranked)
+
+
+def layouts_legend(search: SearchResult) -> str:
+    """What the signs in the arms' layouts mean."""
+    return text(legend(arm.layout for arm in (*search.results[:MOST_ROWS], *search.closest, *search.compared)))
 
 
 def plot_scope(search: SearchResult) -> str:
@@ -59,8 +43,12 @@ def plot_scope(search: SearchResult) -> str:
     return f"The front is that of the {count:,} listed here. A Pareto search finds the whole front."
 
 
-def dropouts(search: SearchResult) -> str:
+def dropouts_card(search: SearchResult) -> str:
     """A bar for each fate of an assembly."""
+    return f'<section id="dropouts" class="half"><h2>Where candidates dropped out</h2>{_dropouts(search)}</section>'
+
+
+def _dropouts(search: SearchResult) -> str:
     summary = search.summary
     if not summary.space_size:
         return "<p>Nothing was tried. <code>modsearch check DB</code> finds modules that do not mate.</p>"
@@ -87,10 +75,10 @@ def dropouts(search: SearchResult) -> str:
     )
 
 
-def basis(search: SearchResult, omissions: Iterable[str]) -> str:
+def basis(search: SearchResult, omissions: Iterable[str], searched: bool) -> str:
     """What was asked, what was estimated, and what the page leaves out."""
-    estimates = [f"{key}: {some_of(ids)}" for key, ids in sorted(_estimates(search).items())]
-    if not estimates and (search.results or search.closest):
+    estimates = [f"{key}: {some_of(ids)}" for key, ids in sorted(estimated_modules(search).items())]
+    if not estimates and (search.results or search.closest or search.compared):
         estimates = ["No figure of these arms' modules is marked as an estimate."]
     state = (
         "Every assembly was checked, or ruled out by a bound."
@@ -99,7 +87,7 @@ def basis(search: SearchResult, omissions: Iterable[str]) -> str:
     )
     lists = {
         "The task": _task_lines(search),
-        "The search": [state, *search.notes],
+        "The search": [state, *search.notes] * searched,
         "Estimated figures, by module": estimates,
         "Simplified on this page": list(omissions),
     }
@@ -110,8 +98,9 @@ def basis(search: SearchResult, omissions: Iterable[str]) -> str:
     )
 
 
-def _estimates(search: SearchResult) -> dict[str, dict[str, None]]:
-    modules = {m.id: m for result in (*search.results, *search.closest) for m in result.assembly.modules}
+def estimated_modules(search: SearchResult) -> dict[str, dict[str, None]]:
+    """For each kind of figure, the ids of the listed arms' modules in which it is an estimate."""
+    modules = {m.id: m for arm in (*search.results, *search.closest, *search.compared) for m in arm.assembly.modules}
     found: dict[str, dict[str, None]] = defaultdict(dict)
     for module in modules.values():
         for key in module.estimated:

@@ -1,7 +1,5 @@
 """The report in a real Chromium."""
 
-import os
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -10,65 +8,22 @@ import pytest
 import modsearch as ms
 from modsearch.results.cautions import Topic
 from modsearch.results.result import GoalResult, Summary
+from tests.report.pages import EYE, TOOL, TRACES, box_of, tool_point, watched_page
 from tests.report.searches import MARKUP, POSTURES, search_of
-
-FLAGS = [
-    "--disable-gpu", "--enable-unsafe-swiftshader", "--disable-quic", "--no-first-run",
-    "--disable-background-networking", "--disable-component-update", "--disable-sync",
-]  # fmt: skip
-# The camera of the WebGL scene itself, which the layout only mirrors.
-EYE = "Object.values(byId('view')._fullLayout.scene._scene.getCamera().eye)"
-TRACES = "byId('view').data.map((trace) => trace.name)"
-TOOL = "[...'xyz'].map((axis) => byId('view').data.find((trace) => trace.name === 'tool')[axis][0])"
-
-
-def missing(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None) or missing("Chromium on PATH")
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        missing("playwright")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with sync_playwright() as playwright:
-        running = playwright.chromium.launch(executable_path=program, args=FLAGS, chromium_sandbox=not is_root)
-        yield running
-        running.close()
 
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Opens a search's report. Any error, dialog or request beyond the file fails the test."""
-    page, faults, path = browser.new_page(offline=True), [], tmp_path / "report.html"
-    page.set_default_timeout(120_000)
-
-    def refuse(route):
-        faults.append(route.request.url)
-        route.abort()
-
-    page.route(lambda url: not url.startswith("file:"), refuse)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    """Opens a search's report."""
 
     def open_report(search, width=1200):
-        ms.write_report(search, path)
+        ms.write_report(search, tmp_path / "report.html")
         page.set_viewport_size({"width": width, "height": 1100})
-        page.goto(path.as_uri())
+        page.goto((tmp_path / "report.html").as_uri())
         return page
 
-    yield open_report
-    page.close()
-    assert not faults
-
-
-def tool_point(result, q):
-    return pytest.approx(result.assembly.chain.frames(q, result.base)[-1, :3, 3], abs=1e-5)
+    with watched_page(browser) as page:
+        yield open_report
 
 
 def ranks(page):
@@ -125,9 +80,9 @@ def test_names_stay_text_and_fit_a_phone(opened):
     ranking = replace(search.ranking, names=(own.name,), own=(own,))
     page = opened(replace(search, results=results, ranking=ranking), width=390)
     assert page.title() == f"{MARKUP[1]} · modsearch"
-    assert page.locator("#parts tbody td:first-child").all_inner_texts()[:3] == list(MARKUP[:3])
+    assert page.locator("#parts .ids").all_inner_texts()[:3] == list(MARKUP[:3])
     assert MARKUP[3] in page.inner_text("#dropouts")
-    assert page.locator("#view .annotation-text").all_text_contents() == [MARKUP[3], MARKUP[0]]
+    assert page.locator("#labels .label").all_text_contents() == [MARKUP[3], MARKUP[0]]
     assert page.text_content("#front .xtitle") == f"{MARKUP[3]}, lower is better"
     page.evaluate("Plotly.Fx.hover('front', [{curveNumber: 1, pointNumber: 0}])")
     assert f"{MARKUP[3]}: 1" in page.text_content("#front .hovertext")
@@ -164,7 +119,7 @@ def test_no_goals_no_joints_and_no_space(opened):
 
     page = opened(replace(search, summary=Summary(0), results=()))
     assert "The space is empty" in page.inner_text("header")
-    assert not page.is_visible("#arm-card")
+    assert page.inner_text("#arm-title") == "The cell" and not page.is_visible("#details")
 
 
 def test_cautions_regions_and_payloads_are_drawn(opened):
@@ -178,17 +133,12 @@ def test_cautions_regions_and_payloads_are_drawn(opened):
     first = replace(first, goals=(first.goals[0]._replace(pose=worst), first.goals[1]), examine=lambda: (caution,))
     page = opened(replace(search, task=task, results=(first, *search.results[1:])))
 
-    def box_of(name):
-        trace = f"byId('view').data.find((trace) => trace.name === '{name}')"
-        points = np.array(page.evaluate(f"[...'xyz'].map((axis) => {trace}[axis])"))
-        return np.array([points.min(axis=1), points.max(axis=1)])
-
     assert page.locator("#cautions li").all_inner_texts() == [f"Rank 1 fails at '{MARKUP[1]}'; mend it."]
     assert page.locator("#arm-cautions li").all_inner_texts() == [caution.message]
-    assert box_of("regions") == pytest.approx(np.array([[0.4, 0.1, 0.5], [0.6, 0.5, 0.5]]))
-    assert box_of("worst pose")[0] == pytest.approx(worst[:3, 3])
+    assert box_of(page, "regions") == pytest.approx(np.array([[0.4, 0.1, 0.5], [0.6, 0.5, 0.5]]))
+    assert box_of(page, "worst pose")[0] == pytest.approx(worst[:3, 3])
     held = first.assembly.chain.frames(POSTURES[0], first.base)[-1] @ (0, 0, 0.2, 1)
-    assert box_of("payload").mean(axis=0) == pytest.approx(held[:3], abs=1e-5)
+    assert box_of(page, "payload").mean(axis=0) == pytest.approx(held[:3], abs=1e-5)
     page.locator("#stops button").nth(1).click()
     assert not {"payload", "worst pose"} & set(page.evaluate(TRACES))
     page.select_option("#arm-choice", index=1)

@@ -65,7 +65,7 @@ def test_drawn_forces_load_a_joint_to_its_limit_in_pinocchio():
     holding = pin.computeGeneralizedGravity(model, state, POSTURES[1]) - 0.5 * gravity @ jacobian
     forces = numbers(goal["force"]["vertices"]).reshape(-1, 3) * float(goal["force"]["span"].split()[0])
     assert np.abs(holding + forces @ turn @ jacobian).max(axis=1) == pytest.approx(20, rel=1e-4)
-    assert goal["use"] == pytest.approx(np.abs(holding) / 20, abs=1e-4)
+    assert [joint["use"] for joint in goal["torques"]["joints"]] == pytest.approx(np.abs(holding) / 20, abs=1e-4)
 
     compliance = turn @ jacobian / result.assembly.chain.figures("stiffness") @ jacobian.T @ turn.T
     span = float(goal["stiffness"]["span"].split()[0].replace(",", ""))
@@ -129,7 +129,7 @@ def test_views_stop_where_the_room_ends(monkeypatch):
     size = len(script_json(data_of(report_html(search_of()))))
     monkeypatch.setattr(page, "MOST_BYTES", page._RESERVED_BYTES + len(get_plotlyjs().encode()) + size - 2000)
     html = report_html(search_of())
-    assert [arm["rank"] for arm in data_of(html)["arms"]] == [1, 2]
+    assert [arm["place"] for arm in data_of(html)["arms"]] == [0, 1]
     assert "2 of the 3 arms have a 3D view" in html
 
 

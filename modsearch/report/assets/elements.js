@@ -1,6 +1,8 @@
 // The page's data, and the only two ways by which text reaches the screen.
 
 const data = JSON.parse(document.getElementById("data").textContent);
+const { shared } = data.table;
+const viewOf = (row) => data.arms.find((arm) => arm.place === row?.place);
 const byId = (id) => document.getElementById(id);
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const FONT = { family: getComputedStyle(document.body).fontFamily, size: 11, color: colour("muted") };
@@ -23,6 +25,19 @@ const numberCell = (text) => element("td", { class: "number" }, text);
 function choosableRow(choose, ...cells) {
   const row = element("tr", { tabindex: 0 }, ...cells);
   row.addEventListener("click", choose);
-  row.addEventListener("keydown", (event) => event.key === "Enter" && choose());
+  row.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" || event.key === " ") choose();
+    else if (event.key === "ArrowDown") row.nextElementSibling?.focus();
+    else if (event.key === "ArrowUp") row.previousElementSibling?.focus();
+    else return;
+    event.preventDefault();
+  });
   return row;
+}
+
+// Plotly claims every touch, so that a swipe could not scroll the page. A tap still reaches it, as a click.
+function leaveTouchToBrowser(plot) {
+  for (const name of ["touchstart", "touchmove", "touchend"]) {
+    plot.addEventListener(name, (event) => event.stopPropagation(), { capture: true, passive: true });
+  }
 }

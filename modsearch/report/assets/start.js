@@ -1,40 +1,56 @@
 // Ties the ranking, the plot and the viewer together.
 
 function start() {
-  const { rows } = data.table, isRanked = rows.length > 0;
-  if (!isRanked && !data.arms.length) return;
-  for (const id of ["arm-card", ...(isRanked ? ["ranking-card", "front-card"] : ["closest-card"])]) byId(id).hidden = false;
-  const viewer = new Viewer(), choice = byId("arm-choice");
-  const nameOf = (arm, k) => (isRanked ? `Rank ${arm.rank}` : `Closest ${k + 1}`);
+  const { rows, others } = data.table, listed = [...rows, ...others];
+  if (!listed.length && data.searched && !goalMarks.length) return;
+  const lists = rows.length ? ["ranking-card", "front-card"] : listed.length && data.searched ? ["closest-card"] : [];
+  for (const id of ["arm-card", ...lists]) byId(id).hidden = false;
+  const viewer = new Viewer(), choice = byId("arm-choice"), against = byId("other-choice");
+  if (!listed.length) {
+    byId("arm-title").textContent = "The cell";
+    for (const id of ["arm-choice", "details"]) byId(id).hidden = true;
+    return viewer.showCell();
+  }
+  let chosen = null, wanted = null;
 
-  function present(arm, title, modules) {
-    byId("arm-title").textContent = title;
-    byId("arm-modules").textContent = modules;
-    choice.selectedIndex = data.arms.indexOf(arm);
-    byId("viewer").hidden = !arm;
-    byId("no-view").hidden = Boolean(arm);
-    byId("no-view").textContent = "To keep the page small, this arm has no 3D view. " +
-      "Give its modules to “modsearch analyze TASK --assembly …” to see it in depth.";
-    if (arm) viewer.show(arm);
-    else viewer.pause();
+  // Until the reader names one, the other arm is the first, or for the first a compared arm or the second.
+  function other() {
+    const usual = chosen === listed[0] ? (rows.length && others[0]) || listed[1] : listed[0];
+    return wanted && wanted !== chosen ? wanted : usual;
   }
 
-  function chooseRow(row) {
-    present(data.arms.find((arm) => arm.place === row.place), nameOf(row), rowModules(row));
+  function compare() {
+    against.selectedIndex = listed.indexOf(other());
+    Array.from(against.options).forEach((option, k) => (option.disabled = listed[k] === chosen));
+    showDetails(chosen, other());
+    viewer.setGhost(viewOf(other()), other()?.name);
+  }
+
+  function choose(row) {
+    const arm = viewOf((chosen = row));
+    byId("arm-title").textContent = row.name;
+    byId("arm-modules").textContent = rowModules(row);
+    byId("arm-reason").textContent = row.reason ? `Not feasible: ${row.reason}` : "";
+    choice.selectedIndex = listed.indexOf(row);
+    byId("viewer").hidden = !arm;
+    byId("no-view").hidden = Boolean(arm);
+    compare();
+    if (arm) viewer.show(arm);
+    else viewer.pause();
     marks.forEach((mark) => mark(row));
   }
 
-  function chooseArm(arm) {
-    const row = rows.find(({ place }) => place === arm.place);
-    present(arm, nameOf(arm, data.arms.indexOf(arm)), armModules(arm));
-    marks.forEach((mark) => mark(row ?? arm));
-  }
-
-  const marks = isRanked ? [startRanking(chooseRow), startFront(chooseRow)] : [startClosest(chooseArm)];
-  choice.append(...data.arms.map((arm, k) => element("option", {}, nameOf(arm, k))));
-  choice.addEventListener("change", () => chooseArm(data.arms[choice.selectedIndex]));
-  if (isRanked) chooseRow(rows[0]);
-  else chooseArm(data.arms[0]);
+  const marks = rows.length ? [startRanking(choose), startFront(choose)] : [startClosest(choose)];
+  for (const select of [choice, against]) select.append(...listed.map((row) => element("option", {}, row.name)));
+  for (const id of ["arm-choice", "against"]) byId(id).hidden = listed.length < 2;
+  choice.addEventListener("change", () => choose(listed[choice.selectedIndex]));
+  against.addEventListener("change", () => {
+    wanted = listed[against.selectedIndex];
+    compare();
+    if (viewOf(chosen)) viewer.show(viewOf(chosen));
+    marks[0](chosen, wanted);
+  });
+  choose(listed[0]);
 }
 
 start();

@@ -5,7 +5,7 @@ const USE_COLOURS = { ample: colour("blue"), tight: colour("amber"), over: colou
 const useClass = (use) => (use > 1 ? "over" : use > 0.8 ? "tight" : "ample");
 
 const cell = unpackMesh(data.cell.mesh);
-const goalMarks = data.cell.goals.map(({ name, at, points }) => ({ name, at, points: unpackPoints(points) }));
+const goalMarks = data.cell.goals.map((goal) => ({ ...goal, points: unpackPoints(goal.points) }));
 const regions = unpackMesh(data.cell.regions);
 const payloadMeshes = data.payloads.map(unpackMesh);
 const moduleMeshes = data.modules.map((module) => module.segments.map(unpackMesh));
@@ -52,6 +52,25 @@ function armTraces(arm, poses, use) {
   return [...traces.filter((trace) => trace.i.length), tool];
 }
 
+function ghostTraces(arm, q) {
+  const modules = armTraces(arm, frames(arm, q)).filter((trace) => trace.name === "module");
+  return modules.map((trace) => ({ ...trace, name: "other arm", color: colour("amber"), opacity: 0.35 }));
+}
+
+// Each base's x, y and z in red, green and blue, `length` m long.
+function baseTraces(bases, length) {
+  return ["#d62728", "#2ca02c", "#1f77b4"].map((color, axis) => {
+    const tip = [0, 1, 2].map((k) => (k === axis ? length : 0));
+    return lineTrace(`base ${"xyz"[axis]}`, bases.map((base) => [origin(base), movePoint(base, tip)]), color, 5);
+  });
+}
+
+// The tool comes to each goal along this line, where the goal says how it points.
+function toolAxisTrace(length) {
+  const lines = goalMarks.filter(({ oriented }) => oriented).map(({ pose, at }) => [movePoint(pose, [0, 0, -length]), at]);
+  return lineTrace("tool axes", lines, colour("ink"), 3);
+}
+
 const obstacleTrace = meshTrace(cell, {
   name: "obstacles", color: "#b9a98f", opacity: 0.26, hoverinfo: "text",
   text: data.cell.obstacles.flatMap(({ name, vertices }) => Array(vertices).fill(plotText(name))),
@@ -59,14 +78,14 @@ const obstacleTrace = meshTrace(cell, {
 
 function payloadTrace(number, tool) {
   const { points, faces } = payloadMeshes[number];
-  const style = { name: "payload", color: "#7a5cb8", hoverinfo: "text", text: "payload" };
+  const style = { name: "payload", color: colour("violet"), hoverinfo: "text", text: "payload" };
   return meshTrace({ points: points.map((point) => movePoint(tool, point)), faces }, style);
 }
 
 const worstTrace = (point) => markerTrace("worst pose", [point], { color: colour("red"), size: 9, symbol: "circle-open" });
 
 const goalTraces = [
-  ...(regions.faces.length ? [meshTrace(regions, { name: "regions", color: colour("red"), opacity: 0.16 })] : []),
+  ...(regions.faces.length ? [meshTrace(regions, { name: "regions", color: colour("red"), opacity: 0.24 })] : []),
   lineTrace("paths", goalMarks.map(({ points }) => points), colour("red"), 4),
   markerTrace("goals", goalMarks.map(({ at }) => at), { color: colour("red"), size: 4, symbol: "diamond" }, {
     hoverinfo: "text", text: goalMarks.map(({ name }) => plotText(name)),

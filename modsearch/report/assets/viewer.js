@@ -18,7 +18,7 @@ function stopsOf(arm) {
   });
   if (arm.motion) {
     const times = unpack(arm.motion.t), label = (t) => `${t.toFixed(2)} of ${times.at(-1).toFixed(2)} s`;
-    stops.push({ name: "▶ Motion", clip: clipOf(arm, arm.motion.q, times, { first: 0, step: "any", speed: 1, label }) });
+    stops.push({ name: "▶ Motion", plays: true, clip: clipOf(arm, arm.motion.q, times, { first: 0, step: "any", speed: 1, label }) });
   }
   return stops.length ? stops : [{ name: "At rest" }];
 }
@@ -40,6 +40,20 @@ class Viewer {
     byId("play").addEventListener("click", () => (this.playing ? this.pause() : this.play()));
   }
 
+  showCell() {
+    for (const id of ["show-force", "show-stiffness", "show-ghost"]) byId(id).parentElement.hidden = true;
+    this.space = cellSpace();
+    byId("posture").replaceChildren(...cellPanel(goalMarks));
+    this.draw();
+  }
+
+  // The other arm of the comparison, if it has a view. It is drawn from the next `show` on.
+  setGhost(arm, name) {
+    this.ghost = arm;
+    byId("show-ghost").parentElement.hidden = !arm;
+    byId("ghost-name").textContent = `overlay ${name}`;
+  }
+
   // Stays at the same goal as the arm before, so that two arms can be compared.
   show(arm) {
     const before = this.stop?.name;
@@ -49,12 +63,12 @@ class Viewer {
     this.space = workspace(arm, postures);
     byId("stops").replaceChildren(...this.stops.map((stop) => {
       const button = element("button", { class: stop.goal?.problem ? "failed" : "", title: stop.name }, stop.name);
-      button.addEventListener("click", () => this.goTo(stop));
+      button.addEventListener("click", () => {
+        this.goTo(stop);
+        if (stop.plays) this.play();
+      });
       return button;
     }));
-    byId("arm-cautions").replaceChildren(...cautionList(arm));
-    byId("parts").replaceChildren(...partsList(arm));
-    byId("figures").replaceChildren(...figureList(arm));
     const failed = this.stops.find(({ goal }) => goal?.problem);
     this.goTo(failed ?? this.stops.find(({ name }) => name === before) ?? this.stops[0]);
   }
@@ -78,11 +92,15 @@ class Viewer {
   }
 
   draw() {
-    const { arm, space, time, stop: { goal, clip } } = this;
+    if (!this.arm) return this.scene.drawCell(this.space);
+    const { arm, ghost, time, stop: { goal, clip } } = this;
+    const beside = byId("show-ghost").checked && goal && ghost?.goals.find(({ name }) => name === goal.name)?.q;
+    const boxes = [this.space, ...(beside ? [workspace(ghost, [beside])] : [])].map(({ box }) => box);
+    const space = { ...this.space, box: boxAbout(boxes.flatMap((box) => [0, 1].map((end) => box.map((range) => range[end])))) };
     const q = clip ? postureAt(clip, time) : goal?.q ?? arm.rest;
     const payload = goal ? goal.q && goal.payload : clip && arm.motion.carried.findLast(([from]) => from <= time)?.[1];
     this.scene.draw({
-      arm, q, space, payload: payload ?? null, worst: goal?.worst,
+      arm, q, space, payload: payload ?? null, worst: goal?.worst, ghost: beside && [ghost, beside],
       goal: !clip || time === clip.first ? goal : null, trail: goal ? null : clip?.trail,
     });
   }
