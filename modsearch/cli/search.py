@@ -24,6 +24,13 @@ def command(
     budget: Annotated[
         int | None, typer.Option(metavar="N", help="Return the best so far after this many assemblies.")
     ] = None,
+    gap: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Stop once the first arm is proven this near the best: 0.02 is 2 %."),
+    ] = None,
+    start_from: Annotated[
+        list[str] | None, typer.Option(metavar="IDS", help="Try this arm, and its neighbours, first. May be repeated.")
+    ] = None,
     out: Annotated[
         str | None, typer.Option(metavar="RUN", help="Store the run in this folder; the same command resumes it.")
     ] = None,
@@ -70,6 +77,8 @@ def command(
             seed=seed,
             time_limit=time_limit,
             budget=budget,
+            gap=gap,
+            start_from=[ids.split(",") for ids in start_from] if start_from else None,
             out=out,
             compare=compared,
             plain=plain,

@@ -78,5 +78,5 @@ class Driver:
     def _add(self, name: str, outcome: Outcome) -> None:
         job = self._out.pop(name)
         self._schedule.add(job, outcome)
-        if len(outcome.rest) and not job.screen_only:
+        if len(outcome.rest) and not (job.screen_only or job.band):
             self._unfinished.append(self._workers.evaluator.sequel(job, outcome))

@@ -9,12 +9,17 @@ from modsearch import clock
 from modsearch.engine.interrupts import Deadline
 from modsearch.errors import warn
 from modsearch.evaluation.problem import Problem
+from modsearch.metrics.text import format_number
 from modsearch.strategy.schedule import Schedule
 
-_ADVICE = "Set --time-limit, or press Ctrl-C, for the best so far; add --out to resume later; or narrow the space."
+_ADVICE = (
+    "Set --time-limit or --gap, or press Ctrl-C, for the best so far; add --out to resume later; "
+    "or narrow the space, as with --use or --max-modules."
+)
 # s an assembly on one core, at the least, and the time from which a search counts as long.
 _LEAST_COST, _LONG = 1e-6, 3600.0
-_PATIENCE = 20.0
+# s after which a best-first search that has more than this gap counts as long.
+_PATIENCE, _WIDE_GAP = 30.0, 0.1
 # tqdm's own estimate of the time left knows of no limit, and would differ from the warning's.
 _LAYOUTS = {
     True: "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}, {rate_fmt}{postfix}]",
@@ -34,8 +39,8 @@ class Progress:
         self._start = self._updated = clock.now()
         self._bar: Any = None
         self._shown = shown
-        if not (schedule.walk.banded or schedule.finished):
-            self._warn_if_long(problem.size * _LEAST_COST / (os.cpu_count() or 1), measured=False)
+        if not (schedule.walk.banded or schedule.finished or schedule.walk.all_barred):
+            self._warn_if_long(schedule.walk.paths * _LEAST_COST / (os.cpu_count() or 1), measured=False)
 
     def update(self) -> None:
         """Note that work was done."""
@@ -46,15 +51,20 @@ class Progress:
         if walk.counts_cuts and not (walk.banded or self._budget):
             done += walk.cuts().by_bound.total()
         left = (now - self._start) * (total / max(done, 1) - 1)
-        if now - self._start > (_PATIENCE if walk.banded else 5.0):
+        best, bound, gap = self._schedule.standing()
+        if walk.banded and now - self._start > _PATIENCE and (gap is None or gap > _WIDE_GAP):
+            state = "no arm has been found yet" if gap is None else f"the gap is {gap:.0%}, and may not close soon"
+            self._warn(f"the best arms are not proven yet: {state}")
+        elif not walk.banded and self._schedule.is_sweeping and now - self._start > 5.0:
             self._warn_if_long(left)
         if not self._shown:
             return
         # A best-first search ends when it has its proof, which no count foretells.
         has_end = bool(self._budget) or not walk.banded
-        words = [f"{tally.feasible:,} feasible"]
-        if walk.banded and math.isfinite(walk.reached):
-            words.append(f"up to {self._problem.ranking.names[0]} {walk.reached:.4g}")
+        name = self._problem.ranking.names[0]
+        words = ["none feasible yet" if best is None else f"best {name} {format_number(best)}"]
+        words += [] if bound is None else [f"bound {format_number(bound)}"]
+        words += [] if gap is None else [f"gap {gap:.1%}"]
         if has_end or self._deadline.is_set:
             soonest = min(left if has_end else math.inf, self._deadline.left)
             words.append(f"{'at most ' * walk.banded}{_duration(max(soonest, 0.0))} left")
@@ -72,17 +82,16 @@ class Progress:
             self._bar.close()
 
     def _warn_if_long(self, seconds: float, *, measured: bool = True) -> None:
-        if self._warned or seconds < _LONG:
-            return
-        self._warned, size = True, f"{self._problem.size:,} assemblies"
-        long = _duration(seconds) if measured else "hours at the least"
-        if self._schedule.walk.banded:
-            warn(f"the best arms are not proven yet; at worst, checking {size} would take {long}. {_ADVICE}")
-        else:
-            warn(
-                f"no bound shortens this search, and checking {size} may take {long}. {_ADVICE} "
-                "A search for the top arms by mass, cost or dof ends early."
+        if seconds >= _LONG:
+            long = _duration(seconds) if measured else "hours at the least"
+            self._warn(
+                f"no bound shortens this search enough: checking {self._problem.size:,} assemblies may take {long}"
             )
+
+    def _warn(self, finding: str) -> None:
+        if not self._warned:
+            self._warned = True
+            warn(f"{finding}. {_ADVICE}")
 
 
 def _duration(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """The ranked search."""
 
+import math
 import os
 import sys
 from contextlib import ExitStack, closing
@@ -26,7 +27,8 @@ from modsearch.space.layouts import few_layouts
 from modsearch.space.space import Space
 from modsearch.strategy.closest import nearest_misses
 from modsearch.strategy.evolution import POPULATION
-from modsearch.strategy.schedule import NumberedSpace, Schedule
+from modsearch.strategy.numbered_space import NumberedSpace
+from modsearch.strategy.schedule import Plan, Schedule
 from modsearch.tasks.task import Task
 
 
@@ -43,6 +45,8 @@ def search(
     distinct: str | None = None,
     time_limit: float | None = None,
     budget: int | None = None,
+    gap: float | None = None,
+    start_from: Any = None,
     out: str | os.PathLike[str] | None = None,
     compare: Any = None,
     plain: bool = False,
@@ -50,7 +54,7 @@ def search(
 ) -> SearchResult:
     """Find the best arms that can do a task.
 
-    After `time_limit`, `budget` or Ctrl-C, the best so far are returned, and the result is not `complete`.
+    After `time_limit`, `budget`, `gap` or Ctrl-C, the best so far are returned, and the result is not `complete`.
 
     Args:
         task: From `load_task` or `make_task`.
@@ -65,6 +69,8 @@ def search(
         distinct: `layout` to list only the best arm of each layout, or `none`. The task's if None.
         time_limit: In seconds, without compiling and launching workers. The task's if None.
         budget: The most assemblies to evaluate.
+        gap: Stop once the first arm is proven within this share of the best, such as 0.02. The task's if None.
+        start_from: Arms of the space, each an `Assembly` or its ids, to try first, with their neighbours.
         out: A folder in which the run is stored, and from which the same call resumes.
         compare: Arms to score on the same task, for `compared`: one, a list, or a dict by name. Each is an
             `Assembly`, its modules' ids, or the path of a URDF, an HRDF or a DH table.
@@ -76,7 +82,8 @@ def search(
     """
     check_task(task)
     time_limit = task.time_limit if time_limit is None else time_limit
-    _check_options(n_jobs, seed, time_limit, budget)
+    gap = task.gap if gap is None else gap
+    _check_options(n_jobs, seed, time_limit, budget, gap)
     space = task.space if space is None else space
     expect(space, Space, "the space", "a Space, such as Space(db)")
     distinct = task.distinct if distinct is None else distinct
@@ -90,8 +97,10 @@ def search(
     problem = replace(problem, seed=int(seed), exhaustive=exhaustive, reference=plain)
     if out is None and ranking.top is not None and not ranking.distinct:
         problem = replace(problem, most_finds=max(ranking.top, POPULATION))
+    problem = numbered.with_shortcuts(problem, budgeted=budget is not None and budget < problem.size)
+    plan = Plan(budget, gap, None if start_from is None else numbered.rows_of(start_from))
     deadline, shown = Deadline(time_limit), sys.stderr.isatty() if progress is None else progress
-    run = partial(_run, numbered, hopeless, n_jobs=n_jobs, budget=budget, deadline=deadline, out=out, shown=shown)
+    run = partial(_run, numbered, hopeless, n_jobs=n_jobs, plan=plan, deadline=deadline, out=out, shown=shown)
     result, finished = run(problem)
     if finished and any(rejection.reason == "confirmation" for rejection in result.summary.rejections):
         # An arm that only seemed feasible may have kept others out. This time none counts before it is confirmed.
@@ -101,7 +110,7 @@ def search(
 
 
 def _run(
-    numbered: NumberedSpace, hopeless: int | None, problem: Problem, *, n_jobs: int, budget: int | None,
+    numbered: NumberedSpace, hopeless: int | None, problem: Problem, *, n_jobs: int, plan: Plan,
     deadline: Deadline, out: str | os.PathLike[str] | None, shown: bool,
 ) -> tuple[SearchResult, bool]:  # fmt: skip
     """One pass through the space: its result, and whether it got to the end. No arm can do goal `hopeless`."""
@@ -110,20 +119,20 @@ def _run(
         if out is not None:
             from modsearch.runs.writer import RunWriter
 
-            budgeted = budget is not None and budget < problem.size
+            budgeted = plan.start_from is not None or (plan.budget is not None and plan.budget < problem.size)
             store = stack.enter_context(closing(RunWriter(out, problem, numbered.space, budgeted=budgeted)))
         if not problem.size:
             return SearchResult(
                 problem.task, problem.ranking, store.finish(Summary(0), ()) if store else Summary(0), ()
             ), True
-        workers, schedule = Workers(problem, n_jobs), Schedule(problem, numbered, budget)
+        workers, schedule = Workers(problem, n_jobs), Schedule(problem, numbered, plan)
         # Compile, or load the compiled code, before any clock starts and before several workers each would.
         workers.prepare(Job(schedule.walk.rows(0), schedule.tally.cutoff()))
         if hopeless is not None:
             schedule.rule_out_all(hopeless)
         elif not workers.evaluator.exact_checks.can_be_mounted(numbered.heads()):
             schedule.rule_out_all()
-        with closing(Progress(problem, schedule, shown=shown, deadline=deadline, budget=budget)) as bar:
+        with closing(Progress(problem, schedule, shown=shown, deadline=deadline, budget=plan.budget)) as bar:
             Driver(schedule, workers, store, deadline).run(bar)
         ending = Ending(deadline)
         closest = () if schedule.tally.feasible else nearest_misses(workers.evaluator, numbered, schedule, ending.until)
@@ -153,7 +162,9 @@ def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSp
     return NumberedSpace(space, decisions, {module: number for number, module in enumerate(used)}), problem
 
 
-def _check_options(n_jobs: Any, seed: Any, time_limit: Any, budget: Any) -> None:
+def _check_options(n_jobs: Any, seed: Any, time_limit: Any, budget: Any, gap: Any) -> None:
+    if gap is not None and not (isinstance(gap, Real) and 0 <= float(gap) < math.inf):
+        raise ModsearchError(f"the gap is a share from 0 up, such as 0.02 for 2 %, not {gap!r}")
     expect(seed, Integral, "the seed", "a whole number")
     if not isinstance(n_jobs, Integral) or not n_jobs or not -1024 <= int(n_jobs) <= 100_000:
         raise ModsearchError(f"the number of jobs is from 1 up, or -1 for all cores, not {n_jobs!r}")

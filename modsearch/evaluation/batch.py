@@ -1,11 +1,10 @@
 """Evaluating a batch of rows, cheapest test first: the screen, then the exact checks."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,15 +12,16 @@ from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.by_layout import evaluate_by_layout
 from modsearch.evaluation.exact_checks import ExactChecks
-from modsearch.evaluation.outcome import NO_GOAL, Counts, Fault, Finds, Job, Outcome, closest, joined
+from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job, Outcome, closest, count_verdicts, joined
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.kernels.protocol import Reason, Screened, passes
 from modsearch.metrics.ranking import rounded
 from modsearch.metrics.registry import SCORE, SCREEN_COLUMNS, score_of
 
-# The full search for an arm's postures can beat the screen's by a little.
-_OPTIMISM = 1.02
+if TYPE_CHECKING:
+    from modsearch.evaluation.sieve import Sieve
+
 # s. After so long a job hands in what it has, so that little is ever lost.
 _SLICE = 1.5
 # Before a deadline the screen takes rows in parts: at first so many targets, then about so many s.
@@ -49,9 +49,24 @@ class BatchEvaluator:
         With those of its sequels, the outcome depends only on the problem and the job. A job that is `screen_only`
         has no sequel, so it raises TimeoutError if it cannot be finished.
         """
-        problem, rows = self.problem, job.rows
+        if job.band is not None:
+            return self._sieve.sift(job, job.band)
         if job.held is not None:
-            return evaluate_by_layout(problem, job, lambda part: self.evaluate(part, deadline))
+            return evaluate_by_layout(self.problem, job, lambda part: self.evaluate(part, deadline))
+        if not (self.problem.sifts and self._sieve.metric and len(job.cutoff)):
+            return self._evaluate_arms(job, deadline)
+        # Asking for a posture that reaches the cutoff takes a fraction of the time of finding the best one.
+        rows, dropped = self._sieve.drop_outscored(job)
+        return dropped.merged(self._evaluate_arms(job._replace(rows=rows), deadline))
+
+    @cached_property
+    def _sieve(self) -> "Sieve":
+        from modsearch.evaluation.sieve import Sieve
+
+        return Sieve(self.problem)
+
+    def _evaluate_arms(self, job: Job, deadline: float | None) -> Outcome:
+        problem, rows = self.problem, job.rows
         cutoff = job.cutoff[:0] if problem.lists_all else job.cutoff
         verdicts, postures, screened = self._screen(job, cutoff, deadline)
         if len(verdicts) < len(rows) and job.screen_only:
@@ -87,7 +102,7 @@ class BatchEvaluator:
             np.concatenate([shortfalls, np.zeros(len(late), shortfalls.dtype)]),
             np.concatenate([rows[verdicts["reason"] == Reason.OPEN], unseen]),
             feasible,
-            _count(verdicts[failed]),
+            count_verdicts(verdicts[failed]),
         )
 
     def slices(self, rows: Array) -> Iterator[Array]:
@@ -142,7 +157,7 @@ class BatchEvaluator:
         if ranking.pareto or not len(cutoff) or ranking.names[0] != ranking.best or not math.isfinite(cutoff[0, 0]):
             return -math.inf
         higher = ranking.higher_is_better(ranking.names[0])
-        return float(score_of(-cutoff[0, 0] if higher else cutoff[0, 0], higher) / _OPTIMISM**2)
+        return float(score_of(-cutoff[0, 0] if higher else cutoff[0, 0], higher) / self.problem.optimism**2)
 
     def _coverage_to_beat(self, cutoff: Array) -> float:
         ranking = self.problem.ranking
@@ -157,7 +172,7 @@ class BatchEvaluator:
         sums = problem.blank_values(pending.rows)
         hopes = sums.copy()
         for name in (ranking.best, SCORE) if ranking.best else ():
-            better = _OPTIMISM if name == SCORE or ranking.higher_is_better(name) else 1 / _OPTIMISM
+            better = problem.optimism ** (1 if name == SCORE or ranking.higher_is_better(name) else -1)
             hopes[:, ranking.column(name)] = pending.values[:, ranking.column(name)] * better
         if problem.may_miss and len(problem.task.bases) == 1:
             # The screen counts in float32.
@@ -205,9 +220,3 @@ def _confirm(problem: Problem, finds: Finds) -> list[Any]:
     from modsearch.evaluation import confirmation
 
     return confirmation.confirm(problem, finds)
-
-
-def _count(verdicts: Array) -> Counts:
-    counts = np.bincount((verdicts["goal"] - NO_GOAL) * len(Reason) + verdicts["reason"])
-    places = {code: divmod(code, len(Reason)) for code in np.flatnonzero(counts).tolist()}
-    return Counter({(Reason(why).name.lower(), goal + NO_GOAL): int(counts[k]) for k, (goal, why) in places.items()})

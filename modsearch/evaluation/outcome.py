@@ -15,6 +15,17 @@ NO_GOAL = -1
 Counts = Counter[tuple[str, int]]
 
 
+class Band(NamedTuple):
+    """The arms whose rank, the sum of their SUMS times `weights`, is at most `high`."""
+
+    weights: Array
+    high: float
+
+    def holds(self, sums: Array) -> Array:
+        """For rows of SUMS."""
+        return np.asarray(sums @ self.weights <= self.high)
+
+
 class Job(NamedTuple):
     """Rows to evaluate."""
 
@@ -25,6 +36,7 @@ class Job(NamedTuple):
     found: Array | None = None  # if it goes on from another job, the values of the arms found there
     screen_only: bool = False  # whether arms that pass the screen are left for later, as the outcome's `rest`
     held: Array | None = None  # in a search for distinct layouts, the values of the arms that are listed so far
+    band: Band | None = None  # if given, the rows are sets to be sifted, as far as this band holds them
 
 
 class Fault(NamedTuple):
@@ -73,6 +85,12 @@ class Outcome:
         """The rows that have a verdict."""
         return self.feasible + self.rejections.total()
 
+    def merged(self, other: "Outcome") -> "Outcome":
+        """Both outcomes as one."""
+        arrays = (np.concatenate([getattr(self, n), getattr(other, n)]) for n in ("misses", "shortfalls", "rest"))
+        finds, feasible = joined([self.finds, other.finds]), self.feasible + other.feasible
+        return Outcome(finds, next(arrays), next(arrays), next(arrays), feasible, self.rejections + other.rejections)
+
 
 def closest(rows: Array, shortfalls: Array, count: int) -> tuple[Array, Array]:
     """The `count` rows of least shortfall, with those shortfalls; ties go by the rows, not by their order."""
@@ -81,3 +99,10 @@ def closest(rows: Array, shortfalls: Array, count: int) -> tuple[Array, Array]:
         rows, shortfalls = rows[near], shortfalls[near]
     order = np.lexsort((*rows.T[::-1], shortfalls))[:count]
     return rows[order], shortfalls[order]
+
+
+def count_verdicts(verdicts: Array, sizes: Array | None = None) -> Counts:
+    """The assemblies by reason and goal, for VERDICTs on arms, or on sets of these `sizes`."""
+    counts = np.bincount((verdicts["goal"] - NO_GOAL) * len(Reason) + verdicts["reason"], sizes)
+    places = {code: divmod(code, len(Reason)) for code in np.flatnonzero(counts).tolist()}
+    return Counter({(Reason(why).name.lower(), goal + NO_GOAL): int(counts[k]) for k, (goal, why) in places.items()})

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, expect
 from modsearch.evaluation.outcome import Finds
+from modsearch.kernels.model.target_packing import room_in
 from modsearch.kernels.protocol import MAX_BEAMS
 from modsearch.metrics.ranking import LAYOUT, Ranking
 from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, SUMS
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from modsearch.collision.scene import Cell, Scene
 
 MAX_MODULES = 32_000
+_TIGHT = 0.011  # rad
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,8 @@ class Problem:
 
     An arm has at most `joints` joints, and `size` arms may come. `reference` takes the reference screen. A job
     returns only its best `most_finds` arms, if no stored run wants them all. With `confirm_each`, an arm counts as
-    feasible only once it is confirmed.
+    feasible only once it is confirmed. A problem that `sifts` tries arms on a relaxed one first, and whole sets of them
+    if it has `twins`: groups of module numbers. For the `ceilings`, see `find_ceilings`.
     """
 
     task: Task
@@ -49,6 +52,9 @@ class Problem:
     reference: bool = False
     most_finds: int | None = None
     confirm_each: bool = False
+    sifts: bool = False
+    twins: tuple[tuple[int, ...], ...] = ()
+    ceilings: dict[str, Array] = field(default_factory=dict)
 
     def assembly(self, row: Array | Sequence[int]) -> Assembly:
         """The arm that a row stands for."""
@@ -87,6 +93,16 @@ class Problem:
     def first_sample(self) -> Sample:
         """The cases that the bounds and the screen try on every arm."""
         return sample_task(self.task, dense=False, partial=self.may_miss)
+
+    @cached_property
+    def optimism(self) -> float:
+        """The factor by which the full search for an arm's postures can beat the screen's."""
+        if self.sifts and not self.is_varied:
+            rooms = [room_in(list(goal.targets[0].tolerances)) for goal in self.task.goals]
+            # Isolated postures differ only within a tight tolerance, with no null space to climb in.
+            if all(self.joints + freedom <= 6 and slack <= _TIGHT for freedom, slack in rooms):
+                return 1.005
+        return 1.02
 
     def meets_requirements(self, values: Array) -> Array:
         """For each arm, whether no value that is known breaks `require`."""

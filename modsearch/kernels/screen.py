@@ -23,6 +23,7 @@ from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SCREEN_
 from modsearch.robot.assembly import PairRule
 from modsearch.robot.module import Module
 from modsearch.robot.sections import is_rated
+from modsearch.robot.stand_in import StandIn
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.task import Task
 
@@ -75,6 +76,8 @@ class CompiledScreen:
         settings = self.work["aim"]["settings"][0]
         _fill_settings(settings, task, rule, best, asked)
         settings["detailed"] |= any(map(is_rated, modules))
+        settings["gravity"] = np.linalg.norm(task.gravity) * any(isinstance(module, StandIn) for module in modules)
+        self._limits = self.tables.goals["limit"].copy()
         if settings["known"] & MOBILITY:
             _link_mobility(self.work)
         self._unasked = np.array([0.0 if name in asked or name == SCORE else math.nan for name in SCREEN_COLUMNS])
@@ -92,6 +95,12 @@ class CompiledScreen:
             self.tables, self.work, rows, order, float(to_beat), every_goal, float(coverage), verdicts, postures, values
         )
         return Screened(verdicts, postures[:passed].copy(), values[:passed] + self._unasked)
+
+    def demand(self, metric: str, least: float) -> bool:
+        """From now on, require at least this of a metric that the task limits. Says whether that is more."""
+        stated = self._limits[..., Slot[metric]]
+        self.tables.goals["limit"][..., Slot[metric]] = np.maximum(stated, least)
+        return bool((least > stated).any())
 
     def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
         """See `Screen`."""

@@ -31,6 +31,7 @@ class BuiltIn:
     unlimited: float = math.inf  # A value above this says only that nothing limits it.
     when_singular: str | None = None  # The metric that ranks in its place where the pose is singular for `direction`.
     on_request: bool = False  # It is costly, so a search works it out only if it is ranked by or required.
+    relaxes: bool = False  # Stronger and stiffer joints never make it worse, so it can judge a set of arms.
     alias: str = ""  # See `key`.
 
     @property
@@ -43,17 +44,17 @@ _ROWS = (
     BuiltIn("dof", "", MetricStage.SUM, whole=True),
     BuiltIn("mass", "kg", MetricStage.SUM),
     BuiltIn("cost", "", MetricStage.SUM),
-    BuiltIn("force", "N", MetricStage.POSTURE, higher_is_better=True, unlimited=1e8),
-    BuiltIn("stiffness", "N/m", MetricStage.POSTURE, higher_is_better=True, elastic=True, unlimited=1e14),
+    BuiltIn("force", "N", MetricStage.POSTURE, higher_is_better=True, unlimited=1e8, relaxes=True),
+    BuiltIn("stiffness", "N/m", MetricStage.POSTURE, higher_is_better=True, elastic=True, unlimited=1e14, relaxes=True),
     BuiltIn(
         "force_along", "N", MetricStage.POSTURE, higher_is_better=True, needs=("direction",), unlimited=1e8,
-        when_singular="force",
+        when_singular="force", relaxes=True,
     ),
     BuiltIn(
         "stiffness_along", "N/m", MetricStage.POSTURE, higher_is_better=True, needs=("direction",), elastic=True,
-        unlimited=1e14, when_singular="stiffness",
+        unlimited=1e14, when_singular="stiffness", relaxes=True,
     ),
-    BuiltIn("spare_payload", "kg", MetricStage.POSTURE, higher_is_better=True, unlimited=1e8),
+    BuiltIn("spare_payload", "kg", MetricStage.POSTURE, higher_is_better=True, unlimited=1e8, relaxes=True),
     BuiltIn("deflection", "m", MetricStage.POSTURE, elastic=True),
     BuiltIn("stiffness_mismatch", "", MetricStage.POSTURE, needs=("wanted_stiffness",), elastic=True, unlimited=1e12),
     BuiltIn("coverage", "", MetricStage.REGION, higher_is_better=True),

@@ -141,6 +141,20 @@ def _pose_data(pose: Array) -> dict[str, Any]:
     return {"position": pose[:3, 3], "rpy": rpy_from_rotation(pose[:3, :3])}
 
 
+def bound_on(ranking: Ranking, best: float | None, open_bound: float | None) -> float | None:
+    """The better of the `best` figure so far and of what an arm without a verdict could have."""
+    if best is None or open_bound is None:
+        return open_bound
+    return max(best, open_bound) if ranking.higher_is_better(ranking.names[0]) else min(best, open_bound)
+
+
+def gap_between(ranking: Ranking, best: float | None, open_bound: float | None) -> float | None:
+    """The distance from the `best` figure to the bound, as a share of that figure."""
+    if best is None or (bound := bound_on(ranking, best, open_bound)) is None:
+        return None
+    return 0.0 if bound == best else abs(best - bound) / abs(best) if best else None
+
+
 class Rejection(NamedTuple):
     """`assemblies` dropped out for `reason`, at `goal` if it was one goal's doing; `proven` if by a bound."""
 
@@ -155,7 +169,8 @@ class Summary:
     """What became of a space: `checked`, `ruled_out` and `not_visited` add up to `space_size`.
 
     `evaluated` counts verdicts: the assemblies checked and, where no bound on the ranking is in use, those that a
-    bound proved infeasible. `resumed` of them came from a stored run.
+    bound proved infeasible. `resumed` of them came from a stored run. No arm that was not visited can beat
+    `open_bound` in the first metric.
     """
 
     space_size: int
@@ -165,6 +180,7 @@ class Summary:
     feasible: int = 0
     resumed: int = 0
     rejections: tuple[Rejection, ...] = ()
+    open_bound: float | None = None
 
     @property
     def not_visited(self) -> int:
@@ -211,6 +227,20 @@ class SearchResult:
         return not self.summary.not_visited
 
     @property
+    def bound(self) -> float | None:
+        """No arm in the space does better in the first metric. None if no such figure is known."""
+        return bound_on(self.ranking, *self._best_and_open())
+
+    @property
+    def gap(self) -> float | None:
+        """How far the first arm's figure is from the `bound`, as a share of that figure; 0 if it is proven best."""
+        return gap_between(self.ranking, *self._best_and_open())
+
+    def _best_and_open(self) -> tuple[float | None, float | None]:
+        best = self.results[0].metrics.get(self.ranking.names[0]) if self.results else None
+        return best, best if self.complete else self.summary.open_bound
+
+    @property
     def caution_lines(self) -> list[str]:
         """Each kind of caution once, with the ranks that drew it and its remedy."""
         return caution_lines((result.rank or place, result.cautions) for place, result in enumerate(self.results, 1))
@@ -230,6 +260,7 @@ class SearchResult:
             "distinct": "layout" if self.ranking.distinct else None,
             **{name: getattr(self.summary, name) for name in counts},
             "complete": self.complete,
+            **jsonable({"bound": self.bound, "gap": self.gap}),
             "rejections": [rejection._asdict() for rejection in self.summary.rejections],
             "notes": list(self.notes),
             "results": [result.to_dict() for result in self.results],

@@ -76,6 +76,10 @@ def summary_lines(search: SearchResult) -> list[str]:
     parts += [] if search.complete else [f"{summary.not_visited:,} not visited"]
     verdict = "The search is complete." if search.complete else "The search is NOT complete: better arms may exist."
     lines = [f"{summary.space_size:,} assemblies: {', '.join(parts)}. {verdict}"]
+    if not search.complete and search.bound is not None:
+        name = search.ranking.names[0]
+        gap = "" if search.gap is None else f", a gap of {search.gap:.2%}"
+        lines.append(f"No arm can do better than a {name} of {format_figure(name, search.bound)}{gap}.")
     if not summary.space_size:
         return ["The space is empty: no modules mate into an arm under these options and this stock."]
     if not search.results:

@@ -18,7 +18,7 @@ from modsearch.space.options import SpaceOptions
 
 # These decide no verdict, or are hashed where they take effect.
 _APART = {"name", "goals", "obstacles", "database", "space_options", "overrides", "joint_stiffness", "rank_by"}
-_APART |= {"distinct", "time_limit", "may_touch", "warnings"}
+_APART |= {"distinct", "time_limit", "gap", "may_touch", "warnings"}
 _TASK_KEYS = {"bases": "base", "stops": "order of the motion"}
 
 
@@ -70,7 +70,7 @@ def method_name(problem: Problem) -> str:
     method: list[Any] = [problem.reference, cutoff, choices, [_metric_text(metric) for metric in ranking.own]]
     # Only what differs from the first release is added, so that its runs keep their names.
     version = verdicts_version(problem)
-    method += [version] * (version > 1) + ["confirm each"] * problem.confirm_each
+    method += [version] * (version > 1) + ["confirm each"] * problem.confirm_each + ["sifts"] * problem.sifts
     method += [name for name in ON_REQUEST if name in ranking.built_in]
     method += ["distinct"] * (ranking.distinct and not problem.lists_all)
     return _digest(method)
@@ -81,6 +81,7 @@ def job_name(method: str, job: Job, columns: list[int]) -> str:
     digest = hashlib.sha256(f"{method} {job.misses} {job.every_goal}".encode())
     digest.update(job.rows.tobytes())
     digest.update(job.cutoff.tobytes() + b"screen only" * job.screen_only)
+    digest.update(b"" if job.band is None else repr(job.band.high).encode())
     digest.update(b"" if job.found is None else job.found[:, columns].tobytes())
     digest.update(b"" if job.held is None else b"held" + job.held[:, columns].tobytes())
     return digest.hexdigest()[:32]

@@ -3,11 +3,12 @@
 Once both ends are chosen, the distance that the rest must span and the load on the last joint are known.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from modsearch.robot.module import Module
+from modsearch.robot.stand_in import members_of
 from modsearch.space.automaton import Automaton, explore
 
 # The last decision of every assembly.
@@ -28,24 +29,29 @@ class Decisions:
             totals[node] = best((weights[m] + totals[to] for m, to in self.edges[node].items()), default=0)
         return totals
 
-    def sizes(self) -> list[int]:
-        """For each node, the number of ways to finish, whatever the stock."""
+    def sizes(self, *, of_sets: bool = False) -> list[int]:
+        """For each node, the number of ways to finish, whatever the stock: of arms, or else `of_sets` of them."""
         sizes = [1] * len(self.edges)
         for node in reversed(range(len(self.edges) - 1)):
-            sizes[node] = sum(sizes[to] for to in self.edges[node].values())
+            sizes[node] = sum((of_sets or members_of(module)) * sizes[to] for module, to in self.edges[node].items())
         return sizes
 
-    def with_joints(self, fewest: int) -> "Decisions":
-        """Only the assemblies that have at least so many joints."""
+    def merged(self, stand_ins: Mapping[Module, Module]) -> "Decisions":
+        """The same graph with one edge for each group of twins, which `stand_ins` maps to their stand-in."""
+        return Decisions(tuple({stand_ins.get(module, module): to for module, to in own.items()} for own in self.edges))
+
+    def with_count(self, weight: Callable[[Module], int], count: int, *, exactly: bool = False) -> "Decisions":
+        """Only the assemblies whose modules' `weight` adds up to at least `count`, or `exactly` to it."""
         end = len(self.edges) - 1
 
         def moves(node: Any) -> Iterator[tuple[Module, Any]]:
             number, missing = node
             for module, to in self.edges[number].items():
-                if module is not FINISH or not missing:
-                    yield module, (to, missing and max(missing - module.dof, 0))
+                left = missing if module is FINISH else missing - weight(module)
+                if not (left > 0 and module is FINISH) and not (left < 0 and exactly):
+                    yield module, (to, max(left, 0))
 
-        edges = explore((0, fewest), moves, lambda node: node[0] == end, (fewest + 1) * len(self.edges)).edges
+        edges = explore((0, count), moves, lambda node: node[0] == end, (count + 1) * len(self.edges)).edges
         return Decisions(edges if edges[0] else ({}, {}))
 
 

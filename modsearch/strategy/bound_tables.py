@@ -10,12 +10,15 @@ from modsearch.evaluation.problem import Problem
 from modsearch.geometry.poses import inverse
 from modsearch.kernels.bounds.graph import DecisionEdge, DecisionNode, FrontPoint, Graph, total_up
 from modsearch.kernels.bounds.partial_arm import Probe
+from modsearch.kernels.bounds.walk import Fate
 from modsearch.kernels.model.goals import pack_goals
 from modsearch.kernels.model.modules import pack_modules
+from modsearch.kernels.model.record import HUGE
 from modsearch.kernels.model.tables import flat_pose
 from modsearch.kernels.model.target_packing import enclosure
 from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
+from modsearch.robot.stand_in import StandIn, members_of
 from modsearch.space.decisions import FINISH, Decisions
 from modsearch.strategy.link_lengths import LinkLengths
 from modsearch.tasks.task import Goal, Task
@@ -74,6 +77,7 @@ def pack_graph(
     nodes["first_edge"][1:] = nodes["last_edge"][:-1]
     edges["module"] = [-1 if module is FINISH else numbers[module] for own in choices for module in own]
     edges["to"] = [to for own in choices for to in own.values()]
+    edges["members"] = [members_of(module) for own in choices for module in own]
     edges["sums"] = problem.module_sums[edges["module"]]
     edges["rank"] = (problem.module_sums @ weights)[edges["module"]]
     extents = np.array([sum(np.linalg.norm(s.end[:3, 3]) for s in module.segments) for module in shapes])
@@ -82,9 +86,12 @@ def pack_graph(
     prices = _PRICE_LEVELS * (ranks[real] / extents[real]).min() if real.any() else _PRICE_LEVELS * 0
     total_up(nodes, edges, np.array(measured.lengths), prices)
     segments = pack_modules(shapes, replace(task, collisions=False))[:2]
-    return Graph(
-        nodes, edges, *segments, _probes(task), pack_goals(task), stock, np.zeros(0, FrontPoint.layout)
-    ), prices
+    if any(isinstance(m, StandIn) and (m.spread[-1] != (0, 0)) for m in shapes):
+        segments[1]["torque"] = HUGE  # the last joint's load is then not one figure
+    # The last entry is for arms without a joint.
+    barred = np.append(np.where(problem.ceilings.get("require", stock + 1), Fate.KEPT, Fate.REQUIRE), Fate.KEPT)
+    front = np.zeros(0, FrontPoint.layout)
+    return Graph(nodes, edges, *segments, _probes(task), pack_goals(task), stock, barred, front), prices
 
 
 def _probes(task: Task) -> Array:

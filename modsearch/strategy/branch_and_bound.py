@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.outcome import NO_GOAL, Counts
+from modsearch.evaluation.ceilings import hopes_of
+from modsearch.evaluation.outcome import NO_GOAL, Band, Counts
 from modsearch.evaluation.problem import Problem
 from modsearch.kernels.bounds.walk import (
     AFTER_BAND,
@@ -16,6 +17,7 @@ from modsearch.kernels.bounds.walk import (
     BINS_PER_OCTAVE,
     Cursor,
     CutCounts,
+    Fate,
     Frame,
     admit_rows,
     walk_rows,
@@ -63,16 +65,18 @@ class BranchAndBound:
         stock: dict[str, int],
         bounded: bool = True,
     ) -> None:
+        problem = problem if bounded else replace(problem, ceilings={})
         self._problem, self._ranking = problem, problem.ranking
         shapes = [anchored(module) for module in problem.modules]
         exact = bounded and problem.size >= _EXACT_FROM
         self.width = decisions.totals(max, lambda module: 1)[0] + 1
         self.sequences = decisions.sizes()[0]  # the size of the space without its stock
+        self.paths = decisions.sizes(of_sets=True)[0]  # the same, but a set counts once
         self.counts_cuts = self.sequences == problem.size or self.sequences <= _MOST_ITEMISED
         itemise = self.counts_cuts and self.sequences != problem.size
         needs = [directions_varied(goal) if bounded and not itemise else 0 for goal in problem.task.goals]
         self._most_uncertain = int(np.argmax([*needs, 0]))
-        enough = decisions.with_joints(max(needs)) if any(needs) else decisions
+        enough = decisions.with_count(lambda module: module.dof, max(needs)) if any(needs) else decisions
         measured = measure(
             enough, {module: shapes[k] for module, k in numbers.items()}, exact and bool(enough.edges[0])
         )
@@ -117,6 +121,25 @@ class BranchAndBound:
     def reached(self) -> float:
         """The rank up to which the present band goes."""
         return float(self._cursors["high"][0])
+
+    @property
+    def all_barred(self) -> bool:
+        """Whether no first joint can meet the requirements."""
+        return not self._problem.ceilings.get("require", np.ones(1)).any()
+
+    @property
+    def band(self) -> Band:
+        """All that the bands so far hold."""
+        return Band(self._weights, self.reached + float(self._cursors["rounding"][0]))
+
+    def least_open(self, name: str) -> float:
+        """The least of a sum in any feasible arm that the bands before the present one do not hold."""
+        start, place = self._graph.nodes[0], SUMS.index(name)
+        least = max(start["least"][place], self._cursors["lowest"][0, place])
+        if self._weights[place] != 1:
+            return float(least)
+        tie_breaks = self._weights @ start["most"] - start["most"][place]
+        return float(max(least, self._cursors["low"][0] - tie_breaks))
 
     def next_band(self) -> bool:
         """Start the next band; False if nothing is left that could be listed."""
@@ -165,6 +188,10 @@ class BranchAndBound:
 
     def tighten(self, cutoff: Array) -> None:
         """From now on, cut what cannot pass `cutoff`."""
+        if len(cutoff) and self._ranking.names[0] in self._problem.ceilings and not self._ranking.pareto:
+            alone = np.arange(len(self._problem.modules))[:, None]
+            beaten = self._ranking.keys(hopes_of(self._problem, alone))[:, 0] > cutoff[0, 0]
+            self._graph.barred[:-1][beaten & (self._graph.barred[:-1] == Fate.KEPT)] = Fate.BEYOND
         if not (self.banded and len(cutoff)):
             return
         sums = np.zeros((len(cutoff), len(SUMS)))

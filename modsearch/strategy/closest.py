@@ -12,7 +12,8 @@ from modsearch.evaluation.outcome import Outcome, closest
 from modsearch.evaluation.single_arm import evaluate_row
 from modsearch.metrics.registry import SUMS
 from modsearch.results.result import Result
-from modsearch.strategy.schedule import NumberedSpace, Schedule
+from modsearch.strategy.numbered_space import NumberedSpace
+from modsearch.strategy.schedule import Schedule
 
 _CLOSEST = 3
 _GENERATIONS, _GENERATION_SIZE = 16, 160
@@ -40,7 +41,7 @@ def _closest_rows(evaluator: BatchEvaluator, numbered: NumberedSpace, schedule: 
     problem, rows = evaluator.problem, schedule.tally.misses
     if problem.reference:
         return rows
-    evolution = numbered.evolution(problem, numbered.walk(problem, bounded=False))
+    evolution = numbered.evolution(problem, rows.shape[1], numbered.walk(problem, bounded=False).admits)
     batch = evolution.tried.take_new(rows, len(rows))
     rows, shortfalls, nothing = rows[:0], np.zeros(0), schedule.tally.candidates()
     for _ in range(_GENERATIONS if schedule.finished or not len(batch) else 1):

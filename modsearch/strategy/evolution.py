@@ -1,6 +1,7 @@
 """Evolutionary search over valid assemblies, for good arms early where the sweep cannot finish."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from modsearch.space.automaton import Automaton
 
 POPULATION = 400
 _ATTEMPTS = 12
-_NEWCOMERS = 0.1
+_NEWCOMERS, _IMPROVED = 0.1, 0.85
+_LINK_WEIGHTS = (1, 0.04, 0.02)
 
 
 class Tried:
@@ -50,6 +52,7 @@ class Evolution:
     """Proposes rows that it has not proposed before, bred from the best that it has been told of.
 
     Feasible arms lead by the ranking, and the others follow by their shortfall. `admits` picks out the valid rows.
+    Most rows are first `improved`, if there is a rule for that.
     """
 
     def __init__(
@@ -59,16 +62,14 @@ class Evolution:
         numbers: dict[Module, int],
         width: int,
         admits: Callable[[Array], Array],
+        improved: Callable[[Array], Array] | None = None,
     ) -> None:
-        self._problem, self._width, self._admits = problem, width, admits
+        self._problem, self._width, self._admits, self._improved = problem, width, admits, improved
         self._random = np.random.default_rng(problem.seed % 2**64)
         self.tried = Tried(width)
         self._automaton, self._numbers = automaton, numbers
-        self._ways = [0] * len(automaton.edges)
-        for state in reversed(range(len(self._ways))):
-            self._ways[state] = automaton.accepting[state] + sum(
-                self._ways[to] for to in automaton.edges[state].values()
-            )
+        # A large space consists almost wholly of arms with as many links as it allows.
+        self._draws = [(weight, _ways(automaton, weight)) for weight in (_LINK_WEIGHTS if problem.sifts else (1,))]
         self._substitutes = _Substitutes(problem.modules)
         self._feasible = self._misses = np.zeros((0, width), np.int16)
         self._values, self._shortfalls = problem.blank_values(self._feasible), np.zeros(0, np.float32)
@@ -105,6 +106,8 @@ class Evolution:
                 rows = self.draw(wanted * (2 + attempt))
             else:
                 rows = self._breed(parents, 4 * count, attempt)
+            if self._improved:
+                rows = np.where(self._random.random((len(rows), 1)) < _IMPROVED, self._improved(rows), rows)
             batches.append(self.tried.take_new(rows[self._admits(rows)], wanted))
         return np.concatenate(batches)
 
@@ -133,15 +136,19 @@ class Evolution:
         return np.concatenate([self._feasible, self._misses])[: max(POPULATION, len(kept))]
 
     def draw(self, count: int) -> Array:
-        """Assemblies drawn uniformly, whatever the stock."""
+        """Assemblies drawn at random, whatever the stock: uniformly, and in a large space also with fewer links."""
+        parts = [self._draw(-(-count // len(self._draws)), *draw) for draw in self._draws]
+        return np.stack(parts, axis=1).reshape(-1, self._width)[:count]
+
+    def _draw(self, count: int, link_weight: float, weights: list[Any]) -> Array:
         rows, states = np.full((count, self._width), -1, np.int16), np.zeros(count, int)
         for place in range(self._width - 1):
             before = states.copy()
             for state in np.unique(before[before >= 0]):
                 edges, here = self._automaton.edges[state], np.flatnonzero(before == state)
                 options = np.array([(-1, -1), *((self._numbers[module], to) for module, to in edges.items())])
-                ways = [self._automaton.accepting[state], *(self._ways[to] for to in edges.values())]
-                shares = np.cumsum([way / self._ways[state] for way in ways])
+                ways = [self._automaton.accepting[state], *_weighed(edges, link_weight, weights)]
+                shares = np.cumsum([way / weights[state] for way in ways])
                 picks = np.searchsorted(shares, self._random.random(len(here)) * shares[-1], "right")
                 rows[here, place], states[here] = options[picks].T
         return rows
@@ -182,6 +189,18 @@ class Evolution:
         children[:, -1] = -1
         children[np.logical_or.accumulate(children < 0, axis=1)] = -1
         return children
+
+
+def _weighed(edges: dict[Module, int], link_weight: float, ways: list[Any]) -> list[Any]:
+    return [ways[to] * (link_weight if module.kind == "link" else 1) for module, to in edges.items()]
+
+
+def _ways(automaton: Automaton, link_weight: float) -> list[Any]:
+    """For each state, the ways to finish, each weighted by `link_weight` for every link in it."""
+    ways: list[Any] = [0] * len(automaton.edges)
+    for state in reversed(range(len(ways))):
+        ways[state] = automaton.accepting[state] + sum(_weighed(automaton.edges[state], link_weight, ways))
+    return ways
 
 
 class _Substitutes:

@@ -56,7 +56,7 @@ def measure(decisions: Decisions, shapes: Mapping[Module, Module], exact: bool) 
     To be `exact`, each node is split by where the nearest chosen joint lies, if that makes few enough nodes.
     """
     extend = _extender(shapes)
-    if exact:
+    if exact and _runs_of_links(decisions) <= _MOST_NODES:
         try:
             return _split(decisions, extend)
         except TooManyStates:
@@ -66,6 +66,14 @@ def measure(decisions: Decisions, shapes: Mapping[Module, Module], exact: bool) 
         closed, point, _ = extend(module, Phase.MIDDLE, _ORIGIN)
         extents[module] = closed + math.hypot(*point)
     return LinkLengths(decisions, [extents[module] for edges in decisions.edges for module in edges], False)
+
+
+def _runs_of_links(decisions: Decisions) -> int:
+    """About as many as the nodes that a split would make."""
+    runs = [1] * len(decisions.edges)
+    for node, edges in reversed(list(enumerate(decisions.edges))):
+        runs[node] += sum(runs[to] for module, to in edges.items() if module is not FINISH and not module.dof)
+    return sum(runs)
 
 
 def _split(decisions: Decisions, extend: Any) -> LinkLengths:

@@ -12,16 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modsearch.evaluation.outcome import NO_GOAL, Counts, Job, Outcome
+from modsearch.arrays import Array
+from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome
 from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.sets import Sets
 from modsearch.metrics.registry import SUMS
-from modsearch.results.result import Summary
-from modsearch.robot.module import Module
-from modsearch.space.decisions import Decisions
-from modsearch.space.space import Space
+from modsearch.results.result import Summary, bound_on, gap_between
 from modsearch.strategy.account import Flow, final_cuts
-from modsearch.strategy.branch_and_bound import LARGE, BranchAndBound
-from modsearch.strategy.evolution import POPULATION, Evolution
+from modsearch.strategy.backlog import Backlog
+from modsearch.strategy.branch_and_bound import LARGE
+from modsearch.strategy.gap import open_bound
+from modsearch.strategy.numbered_space import NumberedSpace
+from modsearch.strategy.scout import Rounds, Scout
 from modsearch.strategy.shortlist import Shortlist
 from modsearch.strategy.tally import Tally
 
@@ -30,68 +32,70 @@ from modsearch.strategy.tally import Tally
 _SWEPT_AT_ONCE, _MOST_BRED = 50_000, 16_000_000
 # Best first finds nothing until it is nearly done. After so many rows, evolution gets this share beside it.
 _PATIENCE, _SHARE = 50_000, 0.02
+# Up to so many sets can be swept in minutes. Then evolution stops after so many generations without a gain.
+_FEW_SETS, _IDLE = 100_000_000, 12
+# Simple arms get so many rows for each of the sweep's, up to a limit.
+_SIMPLE_SHARE, _MOST_SIMPLE = 4, 10_000_000
+# The neighbours that are tried, at most, of the arms to start from.
+_NEIGHBOURS = 20_000
 _MOST_JOBS_A_ROUND = 512
 
 
 def schedule_version(problem: Problem) -> int:
     """Raise it for the problems in which a change moves rows to other jobs, since a stored run then lacks those."""
-    # Since version 2, the bands of a large space widen gradually.
-    version = 2 if problem.size > LARGE and not problem.lists_all and problem.ranking.names[0] in SUMS else 1
-    # Figures of posture that differ only by noise now tie, which moves the cutoffs.
-    return version + (problem.ranking.best is not None and not problem.lists_all)
+    # Since version 2, a large space is sifted, the first joint has ceilings, and figures that differ by noise tie.
+    ranked = not problem.lists_all and (problem.size > LARGE or problem.ranking.best is not None)
+    return 2 if ranked or not problem.ceilings.get("require", np.ones(1)).all() else 1
 
 
-class NumberedSpace(NamedTuple):
-    """A space, its decisions, and the number of each of its modules in the problem."""
+class Plan(NamedTuple):
+    """What the user says about the order of the work, and its end."""
 
-    space: Space
-    decisions: Decisions
-    numbers: dict[Module, int]
-
-    def walk(self, problem: Problem, *, bounded: bool = True) -> BranchAndBound:
-        """A fresh walk."""
-        return BranchAndBound(problem, self.decisions, self.numbers, dict(self.space.options.stock), bounded)
-
-    def heads(self, state: int = 0) -> Iterator[list[int]]:
-        """The beginnings of the arms up to their first joint: what is fixed to the world."""
-        if self.space.automaton.accepting[state]:
-            yield []
-        for module, following in self.space.automaton.edges[state].items():
-            yield from ([self.numbers[module], *rest] for rest in ([[]] if module.dof else self.heads(following)))
-
-    def evolution(self, problem: Problem, walk: BranchAndBound) -> Evolution:
-        """A fresh evolution among the rows that `walk` has yet to come to."""
-        return Evolution(problem, self.space.automaton, self.numbers, walk.width, walk.admits)
+    budget: int | None = None  # the most rows that go out
+    gap: float | None = None  # the share by which the first arm may be from the bound
+    start_from: Array | None = None  # rows to try first
 
 
 class Schedule:
-    """Hands out rounds of jobs, and takes their outcomes. At most `budget` rows go out."""
+    """Hands out rounds of jobs, and takes their outcomes."""
 
-    def __init__(self, problem: Problem, numbered: NumberedSpace, budget: int | None = None) -> None:
-        self._problem, self._budget = problem, problem.size if budget is None else budget
-        self.walk = numbered.walk(problem, bounded=not problem.reference)
+    def __init__(self, problem: Problem, numbered: NumberedSpace, plan: Plan) -> None:
+        self._problem, self._plan = problem, plan
+        self._budget = plan.budget if plan.budget is not None and plan.budget < problem.size else math.inf
+        self._sets = sets = Sets(problem) if problem.twins else None
+        self.walk = numbered.walk(problem, sets, bounded=not problem.reference)
         self.tally = Tally(problem, self.walk.width)
+        self._largest = largest = _largest_job(problem)
+        self._scout = Scout(problem, numbered, self.walk, sets, self.tally, largest)
         self._shortlist = Shortlist(problem, self.tally, self.walk.width)
+        self._backlog = sets and Backlog(problem, sets, self.tally, largest, screen_only=self._shortlist.in_use)
         self._final_cuts: Counts | None = None
-        self._evolution = numbered.evolution(problem, self.walk)
-        self._sent = self._jobs = self._walked = self._met_again = 0
-        self._largest = _largest_job(problem)
+        self._swept = self._jobs = self._walked = self._met_again = 0
+        self._scouting = False
 
     @property
     def finished(self) -> bool:
         """Whether every assembly is accounted for."""
         return self._final_cuts is not None
 
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether the present round is the sweep's, whose pace foretells its end."""
+        return not (self._scouting and self._sets)
+
     def add(self, job: Job, outcome: Outcome) -> None:
         """Take in the outcome of one of the present round's jobs."""
-        self.tally.add(outcome)
-        if job.screen_only:
-            self._shortlist.add(outcome.rest)
-            self._evolution.learn(replace(outcome, finds=self._problem.blank_finds(outcome.rest)))
-        elif self._shortlist.in_use:
-            self._evolution.demote(outcome.misses)
-        elif not self._problem.lists_all or self._budget < self._problem.size:
-            self._evolution.learn(outcome)
+        # The sweep's bounds may have counted a simple arm that fails.
+        self.tally.add(replace(outcome, rejections=Counter()) if self._scout.among_simple else outcome)
+        if self._scouting:
+            self._scout.add(job, outcome)
+        elif self._backlog and job.band:
+            self._backlog.add(outcome.rest)
+        else:
+            if job.screen_only:
+                self._shortlist.add(outcome.rest)
+            if not self._problem.lists_all or self._budget < math.inf:
+                self._scout.learn(job, outcome)
 
     def rule_out_all(self, goal: int = NO_GOAL) -> None:
         """End the search before it starts, since no arm can be mounted, or be free at goal number `goal`."""
@@ -102,81 +106,98 @@ class Schedule:
         cuts = self._final_cuts
         if cuts is None:
             cuts = self.walk.cuts().by_bound if self.walk.counts_cuts else Counter()
-        return self.tally.summary(cuts, banded=self.walk.banded)
+        return replace(self.tally.summary(cuts, banded=self.walk.banded), open_bound=self.open_bound())
 
-    def rounds(self) -> Iterator[Iterator[Job]]:
+    def open_bound(self) -> float | None:
+        """The best figure of the first metric that an arm without a verdict could have, if one is known."""
+        name = self._problem.ranking.names[0]
+        return open_bound(self._problem, self.walk.least_open(name) if name in SUMS else 0.0)
+
+    def standing(self) -> tuple[float | None, float | None, float | None]:
+        """The first arm's figure so far, the bound and the gap, as far as they are known."""
+        state = self._problem.ranking, self.tally.best(), self.open_bound()
+        return state[1], bound_on(*state), gap_between(*state)
+
+    def rounds(self) -> Rounds:
         """Each round's jobs, made as they are asked for. All outcomes must be in before the next round."""
-        problem, walk = self._problem, self.walk
-        if self.finished:
-            return
-        if self._budget < problem.size:
-            yield from self._evolve(min(self._budget, _MOST_BRED))
+        for jobs in () if self.finished else self._all_rounds():
+            if self._plan.gap is not None and (gap := self.standing()[2]) is not None and gap <= self._plan.gap:
+                return
+            yield jobs
+
+    def _all_rounds(self) -> Rounds:
+        problem, walk, scout = self._problem, self.walk, self._scout
+        if self._plan.start_from is not None:
+            yield from self._scouted(scout.start_from(self._plan.start_from[: self._room()]))
+            yield from self._evolve(_NEIGHBOURS, 3)
+        if self._budget < math.inf:
+            yield from self._evolve(_MOST_BRED)
         elif not (walk.banded or problem.lists_all) and problem.size > _SWEPT_AT_ONCE:
-            yield from self._evolve(min(problem.size // 10, _MOST_BRED))
+            yield from self._evolve(problem.size // 10, _IDLE if self._sets and walk.paths <= _FEW_SETS else math.inf)
         while True:
             walk.tighten(self.tally.cutoff())
             if not walk.in_band:
-                yield from self._shortlist.rounds()
-                walk.tighten(self.tally.cutoff())
+                yield from self._settle(walk.band)
                 if walk.banded and self._sent > _PATIENCE and not len(self.tally.cutoff()):
-                    yield from self._evolve(min(int(self._sent * _SHARE), _MOST_BRED, self._budget), 3)
+                    yield from self._evolve(int(self._sent * _SHARE), 3)
                 if not walk.next_band():
-                    flow = Flow(self._walked, len(self._evolution.tried), self._met_again, self.tally.evaluated)
-                    self._final_cuts = final_cuts(problem.size, walk.sequences, walk.cuts(), flow)
-                    return
-            if self._sent >= self._budget and self._budget < problem.size:
+                    break
+            if not self._room():
                 yield from self._shortlist.rounds()
                 return
             yield self._sweep()
-            yield from self._fill_list()
+            if walk.banded and problem.sifts and self._swept > _PATIENCE:
+                yield from self._scouted(scout.try_simple_arms(min(_SIMPLE_SHARE * self._swept, _MOST_SIMPLE)))
+            # A search that is stopped early should have arms to show, so none waits while the list has room.
+            if not (walk.banded and len(self.tally.cutoff())):
+                yield from self._settle(walk.band)
+        yield from self._settle(walk.band._replace(high=math.inf))
+        self.tally.close()
+        bred = 0 if problem.sifts else len(scout.tried)
+        flow = Flow(self._walked, bred, self._met_again, self.tally.evaluated)
+        self._final_cuts = final_cuts(problem.size, walk.sequences, walk.cuts(), flow)
 
-    def _fill_list(self) -> Iterator[Iterator[Job]]:
-        """A search that is stopped early should have arms to show, so none waits while the list has room."""
-        if self._shortlist.in_use and not len(self.tally.cutoff()):
-            yield from self._shortlist.rounds()
+    def _settle(self, band: Band) -> Rounds:
+        """Give a verdict to every row of the band that is waiting for one."""
+        for jobs in self._backlog.rounds(band) if self._backlog else ():
+            yield jobs
+            if self._shortlist.in_use and (band.high == math.inf or not len(self.tally.cutoff())):
+                yield from self._shortlist.rounds()
+        yield from self._shortlist.rounds()
+        self.walk.tighten(self.tally.cutoff())
 
-    def _job_size(self) -> int:
-        """Small at first, so that a cutoff exists early."""
-        return max(min(self._sent // 4, self._largest), min(256, self._largest))
+    def _evolve(self, until: int, patience: float = math.inf) -> Rounds:
+        return self._scouted(self._scout.evolve(int(min(until, _MOST_BRED, self._budget - self._swept)), patience))
+
+    def _scouted(self, rounds: Rounds) -> Rounds:
+        # A set cannot leave out the few of its arms that evolution has tried, so those are judged again.
+        self._scouting, self.tally.aside = True, self._problem.sifts
+        yield from rounds
+        self._scouting = self.tally.aside = False
+
+    @property
+    def _sent(self) -> int:
+        return self._swept + len(self._scout.tried)
 
     def _room(self) -> int:
-        return self._budget - self._sent if self._budget < self._problem.size else self._largest
+        return int(min(self._budget - self._sent, self._largest))
 
     def _sweep(self) -> Iterator[Job]:
-        cutoff, tried = self.tally.cutoff(), self._evolution.tried
+        cutoff, tried, sets = self.tally.cutoff(), self._scout.tried, self._sets
         for _ in range(_MOST_JOBS_A_ROUND if self._problem.lists_all else min(4 + self._jobs // 3, _MOST_JOBS_A_ROUND)):
             if not (self.walk.in_band and self._room()):
                 return
-            walked = self.walk.rows(min(self._job_size(), self._room()))
-            rows = walked[tried.lacks(walked)] if len(tried) else walked
-            self._walked, self._met_again = self._walked + len(walked), self._met_again + len(walked) - len(rows)
-            self._sent, self._jobs = self._sent + len(rows), self._jobs + 1
-            yield Job(rows, cutoff, screen_only=self._shortlist.in_use)
-
-    def _evolve(self, until: int, patience: float = math.inf) -> Iterator[Iterator[Job]]:
-        """Generations, until evolution has tried `until` rows in all, finds few new ones, or has not
-        raised the cutoff for `patience` of them."""
-        evolution, shortlist, hoped, idle = self._evolution, self._shortlist, np.zeros(0), 0
-        while len(evolution.tried) < until and self._room():
-            cutoff = self.tally.cutoff()
-            last, hoped = hoped, shortlist.hoped_cutoff() if shortlist.in_use else cutoff
-            idle = idle + 1 if len(hoped) and np.array_equal(hoped, last) else 0
-            if idle >= patience:
-                break
-            self.walk.tighten(cutoff)
-            count = min(max(len(evolution.tried) // 24, 96), 8 * self._largest, until - len(evolution.tried))
-            rows = evolution.propose(min(count, self._budget - self._sent))
-            if not len(rows):
-                break
-            self._sent += len(rows)
-            blind = not evolution.has_feasible
-            parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
-            yield (Job(part, cutoff, POPULATION if blind else 32, blind, None, shortlist.in_use) for part in parts)
-            if patience == math.inf:
-                yield from self._fill_list()
-            if len(rows) < count // 4:
-                break
-        yield from shortlist.rounds()
+            # Jobs are small at first, so that a cutoff exists early.
+            walked = self.walk.rows(min(max(self._sent // 4, 256), self._room()))
+            rows = walked[tried.lacks(walked)] if len(tried) and not self._problem.sifts else walked
+            self._walked += int(sets.sizes(rows).sum()) if sets else len(walked)
+            self._met_again += len(walked) - len(rows)
+            self._swept, self._jobs = self._swept + len(rows), self._jobs + 1
+            yield (
+                Job(rows, cutoff, band=self.walk.band)
+                if sets
+                else Job(rows, cutoff, screen_only=self._shortlist.in_use)
+            )
 
 
 def _largest_job(problem: Problem) -> int:

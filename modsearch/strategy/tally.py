@@ -16,25 +16,54 @@ _MISSES = 32
 _SPARE = 32
 # The verdicts on single arms that are proofs.
 PROVEN = ("ranking", "reach")
+_FEASIBLE = ("feasible", NO_GOAL)
 
 
 class Tally:
-    """Adds up outcomes, in any order to the same effect, in memory that does not grow with the space."""
+    """Adds up outcomes, in any order to the same effect, in memory that does not grow with the space.
+
+    While `aside` is set, outcomes are of arms that may come again, and are counted apart. Until the tally is closed,
+    the larger count stands.
+    """
 
     def __init__(self, problem: Problem, width: int) -> None:
         self._problem = problem
         rows = np.zeros((0, width), np.int16)
         self._finds = [problem.blank_finds(rows)]
         self.misses, self._shortfalls = rows, np.zeros(0, np.float32)
-        self._rejections: Counts = Counter()
-        self.feasible = self.evaluated = 0
-        self.by_layout: Counter[float] = Counter()  # the feasible arms, by the code of their layout
+        self._counts: list[Counts] = [Counter(), Counter()]
+        self._layouts: list[Counter[float]] = [Counter(), Counter()]
+        self.aside = False
+
+    @property
+    def by_layout(self) -> Counter[float]:
+        """The feasible arms, by the code of their layout."""
+        return self._layouts[0] | self._layouts[1]
+
+    @property
+    def feasible(self) -> int:
+        """The feasible arms, listed or not."""
+        return self._standing[_FEASIBLE]
+
+    @property
+    def evaluated(self) -> int:
+        """The arms with a verdict."""
+        return self._standing.total()
+
+    @property
+    def _standing(self) -> Counts:
+        return max(self._counts, key=lambda counts: (counts[_FEASIBLE] >= self._shown(), counts.total()))
+
+    def _shown(self) -> int:
+        return min(max(counts[_FEASIBLE] for counts in self._counts), self._problem.ranking.top or 1)
+
+    def close(self) -> None:
+        """Forget the counts that were kept aside."""
+        self._counts[1].clear()
 
     def add(self, outcome: Outcome) -> None:
         """Take one outcome in."""
-        self.feasible += outcome.feasible
-        self.evaluated += outcome.evaluated
-        self._rejections.update(outcome.rejections)
+        self._counts[self.aside].update({**outcome.rejections, _FEASIBLE: outcome.feasible})
         self.misses, self._shortfalls = closest(
             np.concatenate([self.misses, outcome.misses]),
             np.concatenate([self._shortfalls, outcome.shortfalls]),
@@ -47,15 +76,26 @@ class Tally:
                 # On a front, an arm can come in several postures.
                 rows, values = outcome.finds.rows, outcome.finds.values
                 once = np.unique(rows, axis=0, return_index=True)[1] if ranking.rivals else slice(None)
-                self.by_layout.update(values[once, ranking.column(LAYOUT)].tolist())
+                self._layouts[self.aside].update(values[once, ranking.column(LAYOUT)].tolist())
             if (ranking.top is not None or ranking.pareto or ranking.distinct) and len(self._finds) > 8:
                 self.candidates()
 
     def candidates(self) -> Finds:
         """The arms to list and a few more, best first."""
-        finds = joined(self._finds)
-        self._finds = [finds.take(self._problem.ranking.leaders(finds.values, finds.rows, _SPARE))]
+        if len(self._finds) > 1:
+            finds, ranking = joined(self._finds), self._problem.ranking
+            finds = finds.take(ranking.order(finds.values, finds.rows))
+            # On a front, one arm may stand in several postures.
+            marks = np.hstack([finds.rows, ranking.keys(finds.values)]) if ranking.pareto else finds.rows
+            whole = np.ascontiguousarray(marks).view(f"V{marks.itemsize * marks.shape[1]}")
+            finds = finds.take(np.unique(whole, return_index=True)[1])
+            self._finds = [finds.take(ranking.leaders(finds.values, finds.rows, _SPARE))]
         return self._finds[0]
+
+    def best(self) -> float | None:
+        """The first arm's figure of the first metric, if there is an arm."""
+        values, ranking = self.candidates().values, self._problem.ranking
+        return float(values[0, ranking.column(ranking.names[0])]) if len(values) else None
 
     def cutoff(self) -> Array:
         """What a newcomer must match; see `Ranking.cutoff`."""
@@ -74,8 +114,9 @@ class Tally:
     def summary(self, cuts: Counts, *, banded: bool) -> Summary:
         """The account of these outcomes, and of the `cuts` by which bounds have ruled out whole ranges."""
         names = [goal.name for goal in self._problem.task.goals]
-        tested = Counter({key: count for key, count in self._rejections.items() if key[0] not in PROVEN})
-        bounded, checked = cuts + (self._rejections - tested), self.feasible + tested.total()
+        failed = self._standing - Counter({_FEASIBLE: self.feasible})
+        tested = Counter({key: count for key, count in failed.items() if key[0] not in PROVEN})
+        bounded, checked = cuts + (failed - tested), self.feasible + tested.total()
         rejections = [
             Rejection("ranking" if why == "outscored" else why, None if goal == NO_GOAL else names[goal], count, proven)
             for counts, proven in ((tested, False), (bounded, True))

@@ -140,6 +140,7 @@ class Task:
         closed: Whether the motion ends in the posture in which it began.
         distinct: `layout` if a search lists only the best arm of each layout, else `none`.
         time_limit: The seconds after which a search stops, unless it is given its own limit.
+        gap: Likewise the share of the best within which it stops.
         may_touch: Pairs of modules or bodies of an arm that are not tested against each other.
         warnings: What was doubtful when it and its modules were read.
         files: The task's file, and any database that replaced its own, as absolute paths or built-in names.
@@ -169,6 +170,7 @@ class Task:
     closed: bool = False
     distinct: str = "none"
     time_limit: float | None = None
+    gap: float | None = None
     may_touch: tuple[tuple[str, str], ...] = ()
     warnings: tuple[str, ...] = ()
     files: tuple[str, ...] = ()

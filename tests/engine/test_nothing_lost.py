@@ -213,8 +213,9 @@ def test_the_bar_and_the_warning_give_one_estimate(wait, capsys, budget):
     from modsearch.cli.main import _show_warning
 
     problem = SimpleNamespace(size=1_081_000, ranking=SimpleNamespace(names=["mass"]))
-    walk = SimpleNamespace(banded=bool(budget), counts_cuts=False, reached=-np.inf)
+    walk = SimpleNamespace(banded=bool(budget), counts_cuts=False, all_barred=False, paths=problem.size)
     schedule = SimpleNamespace(walk=walk, finished=False, tally=SimpleNamespace(evaluated=100, feasible=0))
+    schedule.is_sweeping, schedule.standing = True, lambda: (3.0, 2.4, 0.2)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("modsearch.engine.progress.warn", _show_warning)
         progress = Progress(problem, schedule, shown=True, deadline=Deadline(None), budget=budget)
@@ -225,5 +226,6 @@ def test_the_bar_and_the_warning_give_one_estimate(wait, capsys, budget):
         print(progress._bar, file=sys.stderr)
         progress.close()
     err = capsys.readouterr().err
+    assert "best mass 3, bound 2.4, gap 20.0%" in err
     assert "inf" not in err and ("90 s left" if budget else "9 hours left") in err
     assert budget or any(line.startswith("warning") and "take 9 hours." in line for line in err.splitlines())

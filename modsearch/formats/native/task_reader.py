@@ -59,6 +59,7 @@ def read_native_task(
         rank_by=tuple(dict.fromkeys(record.rank_by)),
         distinct=record.distinct,
         time_limit=record.time_limit,
+        gap=record.gap,
     )
 
 

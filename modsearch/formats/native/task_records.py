@@ -151,6 +151,9 @@ class TaskRecord(Record):
         "none", description="With layout, a search lists the best arm of each layout."
     )
     time_limit: PositiveLimit | None = Field(None, description="s, after which a search lists the best so far.")
+    gap: NonNegative | None = Field(
+        None, description="A search stops once its first arm is within this share of the best."
+    )
 
     @model_validator(mode="after")
     def _check_lists(self) -> Self:

@@ -20,11 +20,13 @@ from modsearch.kernels.bounds.graph import PRICES, SUM_COUNT, DecisionEdge, Deci
 from modsearch.kernels.bounds.partial_arm import PartialArm, Phase, begin, extend, missing_length
 from modsearch.kernels.compiling import entry, inlined, inner
 from modsearch.kernels.model.record import KernelRecord, f8, field, i8
+from modsearch.metrics.registry import SUMS
 
 # Postponed nodes are counted by the logarithm of their distance from the band, in this many bins per octave.
 BINS_PER_OCTAVE, OCTAVES = 4, 64
 # The cursor's depth outside a band.
 BEFORE_BAND, AFTER_BAND = -1, -2
+_DOF = SUMS.index("dof")
 
 
 class Fate(IntEnum):
@@ -34,7 +36,7 @@ class Fate(IntEnum):
     DONE = 1  # Earlier bands have dealt with all of it.
     BEYOND = 2  # It belongs to a later band, or cannot enter the ranking.
     STOCK = 3  # It needs more pieces of a module than there are.
-    REQUIRE = 4  # A sum must break its requirement.
+    REQUIRE = 4  # A sum, or what the first joint allows, must break a requirement.
     REACH = 5  # A goal is too far or too near.
     TORQUE = 6  # A goal overloads the last joint.
 
@@ -46,6 +48,8 @@ class Frame(KernelRecord):
     edge = field(i8)  # the next edge to take from there
     module = field(i8)  # the module that it added, or -1
     head_length = field(i8)  # how many of the modules so far belong to the head
+    first_joint = field(i8)  # the module of the first joint, or -1 before it
+    members = field(i8)  # how many beginnings of arms it stands for
     rank = field(f8)  # so far
     floor = field(f8)  # see above
     position = field(f8)  # its place in a walk that cut nothing
@@ -80,7 +84,7 @@ class Cursor(KernelRecord):
 
 
 class CutCounts(NamedTuple):
-    """How often the ways to finish from each node were cut."""
+    """For how many beginnings of arms the ways to finish from each node were cut."""
 
     stock: Array  # (nodes,)
     require: Array  # (nodes,)
@@ -92,6 +96,7 @@ class CutCounts(NamedTuple):
 def _start(frame: Frame, graph: Graph) -> None:
     frame.node, frame.edge, frame.module, frame.head_length = 0, graph.nodes[0].first_edge, -1, 0
     frame.rank, frame.floor, frame.position, frame.cut = 0.0, -math.inf, 0.0, Fate.KEPT
+    frame.first_joint, frame.members = -1, 1
     for k in range(SUM_COUNT):
         frame.sums[k] = 0.0
     begin(frame.partial)
@@ -136,9 +141,15 @@ def _descend(graph: Graph, cursor: Cursor, frames: Any, depth: int, edge: Decisi
         return Fate.BEYOND
     if max(floor, rank + node.highest) <= cursor.low - cursor.rounding and not cursor.closing:
         return Fate.DONE
+    first_joint = edge.module if parent.first_joint < 0 and edge.sums[_DOF] else parent.first_joint
+    if graph.barred[first_joint] == Fate.BEYOND:
+        return Fate.BEYOND
     frames[depth + 1] = parent
     frame = frames[depth + 1]
     frame.node, frame.edge, frame.module, frame.rank, frame.floor = edge.to, node.first_edge, edge.module, rank, floor
+    frame.first_joint, frame.members = first_joint, parent.members * edge.members
+    if graph.barred[first_joint] == Fate.REQUIRE:
+        frame.cut = Fate.REQUIRE
     frame.head_length += edge.module >= 0 and parent.partial.phase == Phase.HEAD
     for k in range(SUM_COUNT):
         frame.sums[k] += edge.sums[k]
@@ -198,9 +209,9 @@ def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: CutCount
         edge = graph.edges[frame.edge]
         frame.edge += 1
         steps -= 1
-        fate = _descend(graph, cursor, frames, depth, edge)
+        fate, members = _descend(graph, cursor, frames, depth, edge), frame.members * edge.members
         if fate == Fate.BEYOND:
-            graph.nodes[edge.to].beyond += 1
+            graph.nodes[edge.to].beyond += members
         elif fate == Fate.KEPT and edge.module >= 0:
             graph.stock[edge.module] -= 1
             depth += 1
@@ -210,13 +221,13 @@ def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: CutCount
             _write_row(frames, depth, rows[count])
             count += 1
         elif fate == Fate.REACH:
-            cuts.reach[frames[depth + 1].goal, edge.to] += 1
+            cuts.reach[frames[depth + 1].goal, edge.to] += members
         elif fate == Fate.TORQUE:
-            cuts.torque[frames[depth + 1].goal, edge.to] += 1
+            cuts.torque[frames[depth + 1].goal, edge.to] += members
         elif fate == Fate.REQUIRE:
-            cuts.require[edge.to] += 1
+            cuts.require[edge.to] += members
         else:
-            cuts.stock[edge.to] += 1
+            cuts.stock[edge.to] += members
     cursor.depth = depth if depth >= 0 else AFTER_BAND
     return count
 

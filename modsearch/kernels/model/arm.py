@@ -64,6 +64,27 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Work) -> None:
     arm.n, arm.shells = n, 0
     arm.beam_count = arm.connector_count = arm.capsule_count = -1
     _finish_kinematics(work)
+    if work.aim.settings.gravity:
+        _allow_for_twins(first_segment, segments, row, place, work)
+
+
+@inlined
+def _allow_for_twins(first_segment: Any, segments: Any, row: Any, count: int, work: Work) -> None:
+    """Add to each joint's torque the most by which the weight of any twins beyond it can differ from the stand-ins'.
+
+    Going inwards, `lever` bounds the difference in first moment about the present frame by the triangle inequality.
+    """
+    arm, joint, mass, lever = work.arm, work.arm.n, 0.0, 0.0
+    for place in range(count - 1, -1, -1):
+        first, last = first_segment[row[place]], first_segment[row[place] + 1] - 1
+        for number in range(last, first - 1, -1):
+            segment = segments[number]
+            if number < last:
+                joint -= 1
+                arm.torque[joint] += work.aim.settings.gravity * (mass if segment.prismatic else lever)
+                lever += mass * min(max(-segment.lower, segment.upper), 1e9) * segment.prismatic
+            lever += mass * length(point_at(segment.end, 9)) + segment.spread[1]
+            mass += segment.spread[0]
 
 
 @inlined

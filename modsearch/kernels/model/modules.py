@@ -14,6 +14,7 @@ from modsearch.robot.chain import mass_moments
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Connector
 from modsearch.robot.sections import is_rated, springs_of
+from modsearch.robot.stand_in import StandIn
 from modsearch.tasks.task import Task
 
 
@@ -23,6 +24,7 @@ class PackedSegment(KernelRecord):
     end = field(f8, 12)  # the pose of that joint, or of the outlet
     mass = field(f8)  # kg
     moment = field(f8, 3)  # mass times centre of mass, kg·m
+    spread = field(f8, 2)  # for a `StandIn`, how far a member's mass and moment can differ
     capsules = field(i8, 2)  # its span in Tables.capsules
     beams = field(i8, 2)  # its span in Tables.beams
     prismatic = field(i8)  # whether the joint slides
@@ -73,6 +75,8 @@ def pack_modules(modules: Sequence[Module], task: Task, *, inertias: bool = Fals
             packed, before = segments[start + number], (len(capsules), len(beams))
             packed["end"] = flat_pose(segment.end)
             beams += [(*spring, 0) for spring in springs_of(module, number)]
+            if isinstance(module, StandIn):
+                packed["spread"] = module.spread[number]
             if inertias:
                 packed["moments"] = mass_moments(module, number)
             for body in segment.bodies:

@@ -94,7 +94,7 @@ def _pack_target(target: Target, into: Array) -> tuple[tuple[object, ...], list[
     fences = [not np.array_equal(tolerance.nominal, target.pose) for tolerance in active]
     balls &= not any(fences)
     inside = _inner_point(target) if {ToleranceKind.POLAR, ToleranceKind.AZIMUTH} & {*kinds} else None
-    packed = flat_pose(into @ target.pose), (0, len(active)), balls, *_room(active), 0, False, *enclosure(target)
+    packed = flat_pose(into @ target.pose), (0, len(active)), balls, *room_in(active), 0, False, *enclosure(target)
     return packed, [_pack_tolerance(t, active, f, into, balls, inside) for t, f in zip(active, fences, strict=True)]
 
 
@@ -161,7 +161,7 @@ def _pack_tolerance(
     return kind, _unit(tolerance) == "turn", _unit(tolerance) != "length", middle, half, edge, fence, *frames
 
 
-def _room(tolerances: list[Tolerance]) -> tuple[int, float]:
+def room_in(tolerances: list[Tolerance]) -> tuple[int, float]:
     """The number of directions that are left free, and the widest tolerance as an angle."""
     freedom, slack = 0, 0.0
     for unit, lever in (("length", _LEVER), ("turn", 1.0)):

@@ -29,6 +29,7 @@ class Settings(KernelRecord):
     collisions = field(i8)  # whether they are checked
     skip_adjacent = field(i8)  # whether neighbouring links may overlap
     skip_jointed = field(i8)  # whether the two bodies of a joint may
+    gravity = field(f8)  # its strength where rows may hold stand-ins, m/s²; else 0
     margin = field(f8)  # the clearance from obstacles, m
 
 

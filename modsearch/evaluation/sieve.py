@@ -1,0 +1,108 @@
+"""Judging sets of arms by their stand-ins, and splitting only those that survive."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.evaluation.ceilings import hopes_of
+from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome, closest, count_verdicts
+from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.sets import Sets
+from modsearch.kernels.protocol import VERDICT, Reason, passes
+from modsearch.kernels.screen import CompiledScreen
+from modsearch.metrics.registry import BUILT_IN, SUMS
+from modsearch.tasks.task import Requirement
+
+# Sets that one job splits at each level. It hands back the others, so that no job runs long.
+_MOST_SPLIT = 4096
+
+
+class Sieve:
+    """It serves one thread at a time."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._sets = problem, Sets(problem)
+        ranking = problem.ranking
+        others = [name for name in ranking.names if name not in SUMS]
+        decides = others == [ranking.best] if ranking.pareto else ranking.names[0] == ranking.best
+        # The ranked metric, if a set that falls short in it cannot be listed.
+        self.metric = ranking.best if ranking.best and decides and BUILT_IN[ranking.best].relaxes else None
+
+    @cached_property
+    def _screen(self) -> CompiledScreen:
+        relaxed = self._sets.relaxed
+        task = relaxed.first_sample.task
+        if self.metric:
+            task = replace(task, require=(*task.require, Requirement(self.metric, low=1e-30)))
+        return CompiledScreen(
+            relaxed.modules, task, relaxed.rule, best=None, joints=relaxed.joints, arms=relaxed.size, seed=relaxed.seed
+        )
+
+    def sift(self, job: Job, band: Band) -> Outcome:
+        """Verdicts on the sets that fail, and as the `rest`, all that is left: arms, and sets for a later job."""
+        sets, ranking, rows = self._sets, self._problem.ranking, job.rows
+        # Stiffness rests most on the first joint. A joint's load is known once those beyond it are chosen.
+        from_base = self.metric is not None and BUILT_IN[self.metric].elastic
+        rejections: Counts = Counter()
+        rest, misses = [rows[:0]], closest(rows[:0], np.zeros(0, np.float32), 0)
+        while len(rows):
+            hopes = hopes_of(sets.relaxed, rows)
+            enters = ranking.may_enter(hopes, job.cutoff)
+            enters &= job.held is None or ranking.may_lead_layout(hopes, job.held)
+            rejections["ranking", NO_GOAL] += int(sets.sizes(rows[~enters]).sum())
+            due = enters & ~sets.are_arms(rows) & band.holds(hopes[:, ranking.columns_of(SUMS)])
+            rest.append(rows[enters & ~due])
+            rows = rows[due]
+            verdicts = self._judge(rows, job)
+            failed = ~passes(verdicts["reason"])
+            rejections += count_verdicts(verdicts[failed], sets.sizes(rows[failed]))
+            if len(rest) == 2:
+                misses = closest(rows[failed], verdicts["shortfall"][failed], job.misses)
+            rest.append(rows[~failed][_MOST_SPLIT:])
+            rows = sets.split(rows[~failed][:_MOST_SPLIT], from_base=from_base)
+        nothing = self._problem.blank_finds(job.rows[:0])
+        return Outcome(nothing, sets.strongest(misses[0]), misses[1], np.concatenate(rest), 0, +rejections)
+
+    def drop_outscored(self, job: Job) -> tuple[Array, Outcome]:
+        """Those of a job's arms that may reach its cutoff, and the outcome of the others."""
+        verdicts = self._judge(job.rows, job)
+        failed, none = ~passes(verdicts["reason"]), job.rows[:0]
+        misses = closest(job.rows[failed], verdicts["shortfall"][failed], job.misses)
+        return job.rows[~failed], Outcome(
+            self._problem.blank_finds(none), *misses, none, 0, count_verdicts(verdicts[failed])
+        )
+
+    def _judge(self, rows: Array, job: Job) -> Array:
+        """A VERDICT on each set, or arm, without collisions. One that cannot reach the job's cutoff is OUTSCORED."""
+        screen, relaxed = self._screen, self._sets.relaxed
+        needs = self._needs(rows, job)
+        verdicts = np.zeros(len(rows), VERDICT)
+        for need in np.unique(needs):
+            binds = self.metric is not None and screen.demand(self.metric, need / relaxed.optimism)
+            found = screen.screen(rows[needs == need]).verdicts
+            found["goal"] = relaxed.first_sample.owners[found["goal"]] if relaxed.task.goals else NO_GOAL
+            outscored = (found["reason"] == Reason.REQUIRE) & binds
+            found["reason"][outscored], found["goal"][outscored] = Reason.OUTSCORED, NO_GOAL
+            verdicts[needs == need] = found
+        return verdicts
+
+    def _needs(self, rows: Array, job: Job) -> Array:
+        """The value of the ranked metric that each row must reach; that can depend on its sums or its layout."""
+        needs, ranking, cutoff = np.zeros(len(rows)), self._problem.ranking, job.cutoff
+        if self.metric is None:
+            return needs
+        place, values = ranking.key_names.index(self.metric), self._sets.relaxed.blank_values(rows)
+        keys = ranking.keys(values) if ranking.pareto else None
+        for point in cutoff[np.argsort(-cutoff[:, place])]:
+            if point[place] < math.inf:
+                needs[... if keys is None else np.delete(point <= keys, place, axis=1).all(axis=1)] = -point[place]
+        if job.held is not None:
+            # The last entry is for layouts that are not listed yet.
+            needs = np.maximum(
+                needs, np.append(-ranking.keys(job.held)[:, place], 0)[ranking.same_layout(values, job.held)]
+            )
+        return needs

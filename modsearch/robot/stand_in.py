@@ -1,0 +1,61 @@
+"""A made-up module that is at least as good as each of several with the same kinematics."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from modsearch.robot.module import Module
+from modsearch.robot.sections import weight_of
+
+
+@dataclass(frozen=True, eq=False)
+class StandIn(Module):
+    """It has the lightest member's bodies. A mass can be a counterweight, so lighter is not always better.
+
+    `spread` therefore gives, for each segment, how far a member's mass (kg) and first moment (kg·m) can differ.
+    """
+
+    members: int = 1
+    spread: tuple[tuple[float, float], ...] = ()
+
+
+def members_of(module: object) -> int:
+    """For how many modules this one stands."""
+    return module.members if isinstance(module, StandIn) else 1
+
+
+def kinematics_of(module: Module) -> tuple[Any, ...]:
+    """What is equal in modules that move alike."""
+    ends = np.array([segment.end for segment in module.segments]).round(12) + 0.0
+    return ends.tobytes(), *((joint.type, joint.lower, joint.upper) for joint in module.joints)
+
+
+def stand_in(members: Sequence[Module]) -> StandIn:
+    """For modules that a task has adjusted: their least mass and cost, their most torque and stiffness, no ratings."""
+    lightest = min(members, key=lambda module: module.mass)
+    joints = tuple(
+        replace(
+            own,
+            peak_torque=max(joint.peak_torque for joint in alike),
+            continuous_torque=max(joint.continuous_torque or joint.peak_torque for joint in alike),
+            stiffness=max(joint.stiffness or math.inf for joint in alike),
+            tilt_stiffness=max(joint.tilt_stiffness for joint in alike),
+        )
+        for own, *alike in zip(lightest.joints, *(module.joints for module in members), strict=True)
+    )
+    weights = np.array([[weight_of(segment.bodies) for segment in module.segments] for module in (lightest, *members)])
+    apart = weights - weights[0]
+    spread = zip(abs(apart[..., 3]).max(axis=0), np.linalg.norm(apart[..., :3], axis=-1).max(axis=0), strict=True)
+    inlet, outlet = (replace(end, max_force=math.inf, max_moment=math.inf) for end in (lightest.inlet, lightest.outlet))
+    bodies = lightest.bodies
+    if len(set(map(_tubes, members))) > 1:
+        bodies = tuple(replace(body, beams=()) for body in bodies)
+    name, cost = " | ".join(module.id for module in members), min(module.cost for module in members)
+    return StandIn(name, inlet, outlet, bodies, joints, cost, members=len(members), spread=tuple(spread))
+
+
+def _tubes(module: Module) -> str:
+    return repr([[beam for body in segment.bodies for beam in body.beams] for segment in module.segments])

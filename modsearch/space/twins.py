@@ -1,0 +1,33 @@
+"""Twins: modules with the same kinematics that a space allows in the same places, such as one drive's gear ratios."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from modsearch.robot.module import Module
+from modsearch.robot.stand_in import kinematics_of
+from modsearch.space.decisions import Decisions
+from modsearch.space.space import Space
+
+# The most arms in one set, which keeps the counts within 64 bits and a set's refinement short.
+_LARGEST_SET = 1 << 18
+
+
+def find_twins(space: Space, decisions: Decisions, adjusted: Mapping[Module, Module]) -> list[list[Module]]:
+    """Groups of two or more of the space's modules, lightest first, judged as a task has `adjusted` them."""
+    places = defaultdict(list)
+    for state, edges in enumerate(space.automaton.edges):
+        for module, to in edges.items():
+            places[module].append((state, to))
+    stocked = dict(space.options.stock)
+    alike: dict[Any, list[Module]] = defaultdict(list)
+    for module in sorted(places, key=lambda module: (adjusted[module].mass, adjusted[module].cost, module.id)):
+        if module.id not in stocked:
+            alike[kinematics_of(adjusted[module]), *places[module]].append(module)
+    for most in range(min(max(map(len, alike.values()), default=1), 64), 1, -1):
+        groups = [twins[start : start + most] for twins in alike.values() for start in range(0, len(twins), most)]
+        bits = {module: math.log2(len(group)) for group in groups for module in group}
+        if decisions.totals(max, lambda module, bits=bits: bits.get(module, 0))[0] <= math.log2(_LARGEST_SET):
+            return [group for group in groups if len(group) > 1]
+    return []
