@@ -13,7 +13,7 @@ from benchmarks.measurement import Measurement
 from modsearch.files.cache import cache_folder
 
 _RELEASE = "bf80c6c"
-_CHECKOUT = Path(__file__).resolve().parents[1]
+CHECKOUT = Path(__file__).resolve().parents[1]
 # s of turns for each search, and the fewest turns.
 _PATIENCE, _FEWEST = 15.0, 7
 # It answers each line, the arguments of a search, with the CPU seconds that the search takes.
@@ -47,12 +47,12 @@ def searches() -> dict[str, tuple[str, dict[str, object]]]:
 
 def measure() -> list[Measurement]:
     rows = []
-    with _timer(_released()) as old, _timer(_CHECKOUT) as new:
+    with timer(released()) as old, timer(CHECKOUT) as new:
         for name, search in searches().items():
-            _seconds(old, search), _seconds(new, search)
+            seconds_of(old, search), seconds_of(new, search)
             ratios, spent = [], 0.0
             while spent < _PATIENCE or len(ratios) < _FEWEST:
-                times = {timer: _seconds(timer, search) for timer in (old, new)[:: 1 if len(ratios) % 2 else -1]}
+                times = {each: seconds_of(each, search) for each in (old, new)[:: 1 if len(ratios) % 2 else -1]}
                 ratios.append(times[new] / times[old])
                 spent += sum(times.values())
             # A front has one more pass to make, which counts what it left out.
@@ -61,10 +61,11 @@ def measure() -> list[Measurement]:
     return rows
 
 
-def _released() -> Path:
+def released() -> Path:
+    """The folder of the first release."""
     folder = Path(cache_folder()) / f"release-{_RELEASE}"
     if not folder.exists():
-        archive = subprocess.run(["git", "archive", _RELEASE], cwd=_CHECKOUT, capture_output=True)
+        archive = subprocess.run(["git", "archive", _RELEASE], cwd=CHECKOUT, capture_output=True)
         if archive.returncode:
             raise FileNotFoundError(f"needs the commit {_RELEASE} in a git checkout")
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
@@ -72,12 +73,14 @@ def _released() -> Path:
     return folder
 
 
-def _timer(folder: Path) -> subprocess.Popen[str]:
+def timer(folder: Path) -> subprocess.Popen[str]:
+    """A process that times searches with the code in this folder."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     env = os.environ | {"PYTHONPATH": str(folder)}
     return subprocess.Popen([sys.executable, "-c", _TIMER], cwd=folder, env=env, text=True, **pipes)
 
 
-def _seconds(timer: subprocess.Popen[str], search: object) -> float:
-    print(repr(search), file=timer.stdin, flush=True)
-    return float(timer.stdout.readline())
+def seconds_of(process: subprocess.Popen[str], search: object) -> float:
+    """The CPU time of a search, given as its task and options, in a `timer`."""
+    print(repr(search), file=process.stdin, flush=True)
+    return float(process.stdout.readline())

@@ -152,6 +152,7 @@ def _with_caveats(result: SearchResult, searched: Ranking, lists_all: bool) -> S
     longer = searched.top is not None and (ranking.top is None or ranking.top > searched.top)
     longer |= ranking.distinct != searched.distinct and not ranking.pareto
     if (ranking.names, ranking.pareto) != (searched.names, searched.pareto) or longer:
+        summary = replace(summary, open_bound=None)
         if not lists_all and summary.without_ranking_cuts() != summary:
             summary = summary.without_ranking_cuts()
             notes.append("The stored search stopped early for its own ranking. One with --exhaustive serves any other.")

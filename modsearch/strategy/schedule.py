@@ -106,7 +106,8 @@ class Schedule:
         cuts = self._final_cuts
         if cuts is None:
             cuts = self.walk.cuts().by_bound if self.walk.counts_cuts else Counter()
-        return replace(self.tally.summary(cuts, banded=self.walk.banded), open_bound=self.open_bound())
+        summary = self.tally.summary(cuts, banded=self.walk.banded)
+        return summary if self.finished else replace(summary, open_bound=self.open_bound())
 
     def open_bound(self) -> float | None:
         """The best figure of the first metric that an arm without a verdict could have, if one is known."""

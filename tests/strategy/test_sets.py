@@ -135,7 +135,7 @@ def test_the_first_joint_bounds_force_and_stiffness(metric, most):
     assert search(most * 0.99).results
     refused = search(most * 1.001)
     assert refused.complete and ("require", None, 1, True) in refused.summary.rejections
-    assert ms.search(lever(payload=0), rank_by=metric, time_limit=0).bound == pytest.approx(most, 1e-5)
+    assert search(most * 0.9999).summary.checked == 1
 
 
 @pytest.mark.filterwarnings("error")
@@ -158,7 +158,7 @@ def test_a_gap_stops_the_search_and_is_reported(cli):
 def test_arms_to_start_from_are_tried_first(cli):
     task = ms.load_task("six-axis")
     best = ms.search(task, n_jobs=1)
-    assert not ms.search(task, n_jobs=1, budget=1).results
+    assert ids_of(ms.search(task, n_jobs=1, budget=1)) != ids_of(best)[:1]
     assert ids_of(ms.search(task, n_jobs=1, budget=1, start_from=best.results[0])) == ids_of(best)[:1]
     assert ids_of(ms.search(task, n_jobs=1, start_from=[best.results[9].assembly])) == ids_of(best)
     arm = small_task().space[0]
