@@ -14,7 +14,7 @@ function rankingColumns() {
   const hasLayouts = data.table.distinct || rows.some((row) => row.layout !== rows[0].layout);
   return [
     rank, ...figures, ...(rows[0].base ? [counted("base")] : []),
-    ...(data.table.distinct ? [{ ...counted("variants"), higher: true, text: (row) => String(row.variants ?? "-") }] : []),
+    ...(rows.some((row) => row.variants) ? [{ ...counted("variants"), higher: true, text: (row) => String(row.variants ?? "-") }] : []),
     ...(hasLayouts ? [layout] : []), { heading: "modules", key: rowModules, isText: true },
   ];
 }
