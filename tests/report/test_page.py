@@ -94,6 +94,8 @@ def test_estimates_and_an_unfinished_search_are_stated():
     html = report_html(replace(search, summary=replace(search.summary, space_size=10**400)))
     assert "Search not complete" in html and "better arms may exist" in html
     assert "<li>stiffness: turn, bend, slide</li>" in html
+    halved = replace(search.summary, space_size=200, open_bound=search.results[0].metrics["mass"] / 2)
+    assert "a gap of 50.00%" in report_html(replace(search, summary=halved))
 
 
 def test_a_huge_search_fits_and_keeps_its_front():
