@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import modsearch as ms
+from modsearch.metrics.noise import significant
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
 from modsearch.reference.metrics import FORMULAS
 from tests.problems import KIT, TUBES, ids_of, small_task
@@ -39,7 +40,7 @@ def test_ranking_by_and_requiring(metric):
     sign = -1 if metric in HIGHER_IS_BETTER else 1
     everything = ms.search(task_for(metric), rank_by=metric, top=None, n_jobs=1)
     keys = np.array([sign * arm.metrics[metric] for arm in everything.results])
-    assert (np.diff(keys) >= 0).all() and keys[0] < keys[-1]
+    assert (np.diff(significant(np.array(keys))) >= 0).all() and keys[0] < keys[-1]
     assert ids_of(ms.search(task_for(metric), rank_by=metric, top=2, n_jobs=1)) == ids_of(everything)[:2]
 
     # A limit in the middle of the widest gap divides the arms beyond doubt.

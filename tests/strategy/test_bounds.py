@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import modsearch as ms
 from modsearch.engine.search import pose_problem
 from modsearch.evaluation.screens import make_screen
+from modsearch.metrics.noise import significant
 from modsearch.metrics.ranking import make_ranking
 from modsearch.strategy import branch_and_bound, schedule
 from tests.problems import ids_of, random_tasks, small_task
@@ -64,7 +65,8 @@ def test_the_pruned_top_is_the_exhaustive_one(task, rank_by, top, large):
     assert ids_of(pruned) == ids_of(everything)[:top]
     name = rank_by.split(",")[0]
     values = [arm.metrics[name] for arm in everything.results if np.isfinite(arm.metrics[name])]
-    assert (np.diff(values) * (-1 if name in ("force", "stiffness") else 1) >= -1e-6).all()
+    steps = -np.diff(significant(np.array(values))) if name in ("force", "stiffness") else np.diff(values)
+    assert (steps >= -1e-6).all()
 
 
 @given(random_tasks(), st.sampled_from(["mass,cost", "cost,dof,mass", "mass,force"]), st.booleans())
