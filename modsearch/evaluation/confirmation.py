@@ -45,7 +45,9 @@ def confirm(problem: Problem, finds: Finds, listed: int = 0) -> list[Result | Fa
 def alike_groups(problem: Problem, assemblies: list[Assembly], finds: Finds) -> Iterator[list[int]]:
     """The numbers of arms that can be measured together."""
     groups = defaultdict(list)
-    for arm, (assembly, base) in enumerate(zip(assemblies, finds.bases.tolist(), strict=True)):
+    # In the order of their rows, neighbours share most links, which then need not be loaded anew.
+    for arm in np.lexsort(finds.rows.T[::-1]).tolist():
+        assembly, base = assemblies[arm], int(finds.bases[arm])
         # Each arm has witnesses of its own, so those go one by one.
         alone = arm if problem.is_varied else None
         groups[base, alone, *[joint.type for joint in assembly.chain.joints]].append(arm)

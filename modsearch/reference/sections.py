@@ -53,9 +53,10 @@ def rated_connectors(link: Link, is_last: bool) -> tuple[RatedConnector, ...]:
     return tuple(connector for connector in connectors if min(connector.ratings) < np.inf)
 
 
-def has_sections(chain: Chain) -> bool:
-    """Whether anything in the arm yields but its joints, or has a rating."""
-    return any(len(_springs(link)) or len(_connectors(link, link is chain.links[-1])) for link in chain.links)
+def has_sections(chains: Sequence[Chain]) -> bool:
+    """Whether anything in any of the arms yields but its joints, or has a rating."""
+    inner, last = {link for chain in chains for link in chain.links[:-1]}, {chain.links[-1] for chain in chains}
+    return any(len(_springs(link)) or len(_connectors(link, link in last)) for link in inner | last)
 
 
 def measure_sections(chains: Sequence[Chain], frames: Array, tips: Array, gravity: Array) -> Sections:

@@ -90,23 +90,25 @@ def joint_figures(chains: Sequence[Chain], task: Task) -> JointFigures:
 
 def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: Array) -> Motionless:
     """Put arms with the same types of joint, mounted at `base`, in `postures` (a, t, n)."""
-    poses, jacobians, torques = np.empty((*postures.shape[:2], 4, 4)), [], np.empty(postures.shape)
-    with_sections, frames = any(map(has_sections, chains)), []
+    poses, jacobians, torques = [], [], []
+    with_sections, frames = has_sections(chains), []
     for arm, (model, data) in enumerate(load_chains(chains, gravity @ base[:3, :3])):
         if not arm:
-            tcp, tool_poses, link_poses = model.getFrameId(TCP), data.oMf, data.oMi
-        for target, q in enumerate(postures[arm]):
-            torques[arm, target] = pin.computeGeneralizedGravity(model, data, q)
+            tcp, link_poses = model.getFrameId(TCP), data.oMi
+            tool = data.oMf[tcp]
+        for q in postures[arm]:
+            torques.append(pin.computeGeneralizedGravity(model, data, q))
             jacobians.append(pin.computeFrameJacobian(model, data, q, tcp, pin.LOCAL_WORLD_ALIGNED))
-            poses[arm, target] = tool_poses[tcp].homogeneous
+            poses.append(tool.homogeneous)
             if with_sections:
                 frames += [link_poses[number].homogeneous for number in range(model.njoints)]
-    poses, sections = base @ poses, no_sections(*postures.shape[:2])
+    tips, sections = base @ np.reshape(poses, (*postures.shape[:2], 4, 4)), no_sections(*postures.shape[:2])
     if frames:
         in_world = base @ np.reshape(frames, (*postures.shape[:2], -1, 4, 4))
-        sections = measure_sections(chains, in_world, poses[..., :3, 3], gravity)
+        sections = measure_sections(chains, in_world, tips[..., :3, 3], gravity)
     turned = base[:3, :3] @ np.reshape(jacobians, (*postures.shape[:2], 2, 3, model.nv))
-    return Motionless(poses, turned.reshape(*postures.shape[:2], 6, model.nv), torques, sections, Freedom(chains))
+    holding = np.reshape(torques, postures.shape)
+    return Motionless(tips, turned.reshape(*postures.shape[:2], 6, model.nv), holding, sections, Freedom(chains))
 
 
 def measure_goal(
