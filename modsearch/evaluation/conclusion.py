@@ -91,7 +91,7 @@ def _confirmed_leaders(
             return listed, [results[arm].ranked(k + 1, later(k)) for k, arm in enumerate(kept)], len(failed), len(new)
         while new and not stopped:
             batch, new, start = new[:size], new[size:], clock.now()
-            confirmed = confirm(problem, candidates.take(np.array(batch)), len(leaders))
+            confirmed = confirm(problem, candidates.take(np.array(batch)))
             size = max(int(len(batch) * min(_BATCH_TIME / max(clock.now() - start, 1e-6), 4)), 1)
             for arm, result in zip(batch, confirmed, strict=True):
                 if isinstance(result, Result):

@@ -25,16 +25,16 @@ from modsearch.tasks.task import Goal
 # Postures measured in one go, which bounds the memory.
 _BATCH = 20_000
 _ROUNDING = 1e-6
-# A list of at most so many arms, for at most so many goals, gets the metrics on request unasked.
-_SHORT_LIST = 100
+# The most goals for which all metrics are given, whether they were asked for or not.
+_FEW_GOALS = 100
 
 
-def confirm(problem: Problem, finds: Finds, listed: int = 0) -> list[Result | Fault]:
-    """For each of `finds`, its result without a rank, or what does not hold. They may be part of `listed` arms."""
+def confirm(problem: Problem, finds: Finds, *, all_metrics: bool = False) -> list[Result | Fault]:
+    """For each of `finds`, its result without a rank, or what does not hold."""
     assemblies = [problem.assembly(row) for row in finds.rows.tolist()]
     # Of a region, the witnesses hold the worst poses only for the metrics that the search worked out.
-    short = max(len(assemblies), listed, len(problem.task.goals)) <= _SHORT_LIST
-    asked = ON_REQUEST if short and not problem.is_varied else problem.ranking.built_in
+    all_metrics &= len(problem.task.goals) <= _FEW_GOALS and not problem.is_varied
+    asked = ON_REQUEST if all_metrics else problem.ranking.built_in
     confirmed: dict[int, Result | Fault] = {}
     for arms in alike_groups(problem, assemblies, finds):
         results = _confirm_alike(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)), asked)

@@ -71,7 +71,7 @@ def evaluate_row(evaluator: BatchEvaluator, row: Array, deadline: float | None =
         with suppress(TimeoutError):
             checked = evaluator.exact_checks.check(blank, blank.values[0], no_cutoff, deadline)
     if isinstance(checked, Finds):
-        if isinstance(confirmed := confirm(problem, checked)[0], Result):
+        if isinstance(confirmed := confirm(problem, checked, all_metrics=True)[0], Result):
             return replace(confirmed, examine=Examination(problem, checked).later(0))
         checked = confirmed
     failures = [_failure(evaluator, row, base, checked, deadline) for base in range(len(problem.task.bases))]
