@@ -19,7 +19,8 @@ from modsearch.results.result import Rejection, Result, SearchResult, Summary
 
 # Is told how many arms are confirmed, and of how many, and says whether to confirm more.
 GoOn = Callable[[int, int], bool]
-# The first batch has so many goals of arms, which is the whole list of a usual task. Later ones take so many s.
+# The first batch has so many goals of arms: the whole list of a usual task, and more if they are quick to confirm.
+# Later ones take so many s.
 _FIRST_BATCH, _BATCH_TIME = 400, 0.15
 
 
@@ -81,7 +82,8 @@ def _confirmed_leaders(
     """
     results: dict[int, Result] = {}
     left, failed = np.arange(len(candidates.rows)), set[str]()
-    size, stopped = max(_FIRST_BATCH // max(len(problem.task.goals), 1), 1), False
+    quick = not (problem.task.collisions or problem.task.motion or problem.is_varied) and problem.lists_all
+    size, stopped = max(_FIRST_BATCH * (20 if quick else 1) // max(len(problem.task.goals), 1), 1), False
     while True:
         leaders = left[problem.ranking.listed(candidates.values[left], candidates.rows[left])].tolist()
         if not (new := [arm for arm in leaders if arm not in results]) or stopped:

@@ -11,7 +11,7 @@ from modsearch.mechanics.compliance import spring_compliance
 from modsearch.mechanics.loads import shifted_wrench
 from modsearch.robot.chain import Chain, Link
 from modsearch.robot.parts import Connector
-from modsearch.robot.sections import springs_of, weight_of
+from modsearch.robot.sections import is_rated, springs_of, weight_of
 
 
 class RatedConnector(NamedTuple):
@@ -55,8 +55,8 @@ def rated_connectors(link: Link, is_last: bool) -> tuple[RatedConnector, ...]:
 
 def has_sections(chains: Sequence[Chain]) -> bool:
     """Whether anything in any of the arms yields but its joints, or has a rating."""
-    inner, last = {link for chain in chains for link in chain.links[:-1]}, {chain.links[-1] for chain in chains}
-    return any(len(_springs(link)) or len(_connectors(link, link in last)) for link in inner | last)
+    modules = {part.module for link in {link for chain in chains for link in chain.links} for part in link.parts}
+    return any(is_rated(module) or any(springs_of(module, k) for k in range(module.dof + 1)) for module in modules)
 
 
 def measure_sections(chains: Sequence[Chain], frames: Array, tips: Array, gravity: Array) -> Sections:

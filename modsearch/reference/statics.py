@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
@@ -74,8 +74,8 @@ class GoalStatics(NamedTuple):
 
 def joint_figures(chains: Sequence[Chain], task: Task) -> JointFigures:
     """The limits and springs of arms with equally many joints."""
-    numbers: dict[Any, int] = {}
-    picks = np.array([[numbers.setdefault(j, len(numbers)) for j in chain.joints] for chain in chains], int)
+    numbers = {joint: k for k, joint in enumerate({joint for chain in chains for joint in chain.joints})}
+    picks = np.array([list(map(numbers.__getitem__, chain.joints)) for chain in chains], int)
     joints = Chain((), tuple(numbers))
     figures = (
         joints.figures("lower"),
@@ -90,25 +90,31 @@ def joint_figures(chains: Sequence[Chain], task: Task) -> JointFigures:
 
 def hold_still(chains: Sequence[Chain], base: Array, gravity: Array, postures: Array) -> Motionless:
     """Put arms with the same types of joint, mounted at `base`, in `postures` (a, t, n)."""
-    poses, jacobians, torques = [], [], []
+    arms, targets, n = postures.shape
+    poses, jacobians = np.empty((arms, targets, 4, 4)), np.empty((arms, targets, 6, n))
+    torques = np.empty(postures.shape)
     with_sections, frames = has_sections(chains), []
+    gravity_torques, jacobian, aligned = (
+        pin.computeGeneralizedGravity,
+        pin.computeFrameJacobian,
+        pin.LOCAL_WORLD_ALIGNED,
+    )
     for arm, (model, data) in enumerate(load_chains(chains, gravity @ base[:3, :3])):
         if not arm:
             tcp, link_poses = model.getFrameId(TCP), data.oMi
             tool = data.oMf[tcp]
-        for q in postures[arm]:
-            torques.append(pin.computeGeneralizedGravity(model, data, q))
-            jacobians.append(pin.computeFrameJacobian(model, data, q, tcp, pin.LOCAL_WORLD_ALIGNED))
-            poses.append(tool.homogeneous)
+        for target, q in enumerate(postures[arm]):
+            torques[arm, target] = gravity_torques(model, data, q)
+            jacobians[arm, target] = jacobian(model, data, q, tcp, aligned).reshape(6, n)
+            poses[arm, target] = tool.homogeneous
             if with_sections:
                 frames += [link_poses[number].homogeneous for number in range(model.njoints)]
-    tips, sections = base @ np.reshape(poses, (*postures.shape[:2], 4, 4)), no_sections(*postures.shape[:2])
+    tips, sections = base @ poses, no_sections(*postures.shape[:2])
     if frames:
         in_world = base @ np.reshape(frames, (*postures.shape[:2], -1, 4, 4))
         sections = measure_sections(chains, in_world, tips[..., :3, 3], gravity)
-    turned = base[:3, :3] @ np.reshape(jacobians, (*postures.shape[:2], 2, 3, model.nv))
-    holding = np.reshape(torques, postures.shape)
-    return Motionless(tips, turned.reshape(*postures.shape[:2], 6, model.nv), holding, sections, Freedom(chains))
+    turned = base[:3, :3] @ jacobians.reshape(arms, targets, 2, 3, n)
+    return Motionless(tips, turned.reshape(jacobians.shape), torques, sections, Freedom(chains))
 
 
 def measure_goal(
@@ -182,7 +188,8 @@ def measure_task(
     asked = task.posture_metrics(asked)
     still, joints = hold_still(chains, base, task.gravity, postures), joint_figures(chains, task)
     measured: dict[int, GoalStatics] = {}
-    for numbers in _alike_goals(task):
+    # Many arms fill the arrays by themselves.
+    for numbers in _alike_goals(task) if len(chains) < 100 else [[k] for k in range(len(task.goals))]:
         goals, spans = [task.goals[k] for k in numbers], [task.target_spans[k] for k in numbers]
         if len(goals) == 1:
             (goal,), (span,) = goals, spans
