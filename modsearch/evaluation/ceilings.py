@@ -24,8 +24,8 @@ _ROUNDING = 1 + 1e-6
 def find_ceilings(problem: Problem, heads: Iterable[Sequence[int]]) -> dict[str, Array]:
     """For each of METRICS that is ranked or required, its most (modules,) in an arm whose first joint is that module.
 
-    `heads` are the beginnings of the arms, each up to its first joint. The entry `require` is 0 where that joint
-    cannot meet a requirement.
+    `heads` are the beginnings of the arms, each up to its first joint. The entry `require` is 1 where that joint
+    can meet the requirements, 0 where it cannot, and -1 for a module that is never the first joint.
     """
     task = problem.first_sample.task
     limits = [requirement for goal in task.goals for requirement in (*task.require, *goal.require)]
@@ -35,11 +35,11 @@ def find_ceilings(problem: Problem, heads: Iterable[Sequence[int]]) -> dict[str,
         return {}
     lows = [[max([0, *(r.low for r in (*task.require, *g.require) if r.metric == n)]) for n in names] for g in goals]
     probes = _probes(goals)
-    most, allowed = np.zeros((len(problem.modules), len(names))), np.zeros(len(problem.modules))
+    most, allowed = np.zeros((len(problem.modules), len(names))), np.full(len(problem.modules), -1.0)
     for head in heads:
         if not problem.modules[head[-1]].dof:
             continue
-        pose = np.eye(4)
+        pose, allowed[head[-1]] = np.eye(4), max(allowed[head[-1]], 0)
         for number in head:
             pose = pose @ problem.modules[number].segments[0].end
         for base in task.bases:

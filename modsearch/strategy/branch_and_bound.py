@@ -125,7 +125,7 @@ class BranchAndBound:
     @property
     def all_barred(self) -> bool:
         """Whether no first joint can meet the requirements."""
-        return not self._problem.ceilings.get("require", np.ones(1)).any()
+        return bool(self._problem.ceilings.get("require", np.ones(1)).max() < 1)
 
     @property
     def band(self) -> Band:
