@@ -13,12 +13,14 @@ NAME = "improv-three-goals"
 
 
 def own_figures() -> dict[str, float]:
-    """Assemblies a CPU second, with every feasible arm confirmed and listed; recall; and `step_times`."""
+    """Assemblies a CPU second, with every feasible arm confirmed and listed, or the best ten; recall; `step_times`."""
     task = shared_task(NAME)
     seconds, result = cpu_seconds(lambda: ms.search(task, top=None, exhaustive=True, n_jobs=1), repeats=7)
+    ten, _ = cpu_seconds(lambda: ms.search(task, exhaustive=True, n_jobs=1), repeats=7)
     step, limit = step_times(task)
     return {
         "rate": task.space.size / seconds,
+        "rate for ten": task.space.size / ten,
         "found": recall(result, known_feasible(NAME)),
         "step": step,
         "limit": limit,
@@ -33,11 +35,13 @@ def measure() -> list[Measurement]:
     for label, env in settings.items():
         own = json.loads(run("-m", "benchmarks.three_goals", env=env).output)
         ratio, share = own["rate"] / timor.rate, own["found"] / len(known)
+        ten = own["rate for ten"] / timor.rate
         used = own["limit"] / own["step"]
         step = f"{own['step']:.1f} ns; {STEP_OPERATIONS} operations need {own['limit']:.1f} ns ({used:.0%})"
         measurements += [
             Measurement(f"assemblies/s{label}", f"{own['rate']:,.0f}"),
             Measurement(f"times Timor{label}", f"{ratio:,.0f}", "≥ 2,000", ratio >= 2000),
+            Measurement(f"times Timor, listing ten{label}", f"{ten:,.0f}", "≥ 10,000", ten >= 10_000),
             Measurement(f"recall{label}", f"{own['found']:,} of {len(known):,}", "≥ 99.5 %", share >= 0.995),
             Measurement(f"a lane and step{label}", step),
         ]

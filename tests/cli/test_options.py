@@ -19,7 +19,7 @@ def test_flags_replace_the_files_values(task):
     flags = {"motion": True, "collisions": False, "min_dof": 1, "max_dof": None}
     loaded = task_from_options(task, None, ["1,2,3", " 0, 0, 1, 0, 0, 90deg"], stock=["tube-100 = 2,base=1"], **flags)
     assert (loaded.motion, loaded.collisions) == (True, False)
-    assert (loaded.space_options.rules.min_dof, loaded.space_options.rules.max_dof) == (1, 4)
+    assert (loaded.space_options.rules.min_dof, loaded.space_options.rules.max_dof) == (1, 5)
     assert loaded.space_options.stock == (("base", 1), ("tube-100", 2))
     assert loaded.bases[0][:3, 3].tolist() == [1, 2, 3]
     assert loaded.bases[1][:3, 0] == pytest.approx([math.cos(math.pi / 2), 1, 0])
@@ -33,8 +33,8 @@ def test_use_and_stock_replace_ids_of_the_database_that_db_replaces(tmp_path):
 
 def test_a_space_comes_from_a_task_or_a_database(task):
     modules = task.replace("task.yaml", "modules.yaml")
-    rules = {"min_dof": 3, "max_dof": 4, "max_links_between_joints": 1}
-    assert space_from_arguments(task).size == space_from_arguments(modules, **rules).size == 17408
+    rules = {"min_dof": 3, "max_dof": 5, "max_links_between_joints": 1}
+    assert space_from_arguments(task).size == space_from_arguments(modules, **rules).size == 279_552
     assert space_from_arguments("hebi", max_dof=2).size == ms.Space(ms.load_db("hebi"), max_dof=2).size
     with pytest.raises(ms.ModsearchError, match="did you mean 'hebi'"):
         space_from_arguments("hebbi")

@@ -133,7 +133,7 @@ def test_a_huge_search_warns_and_a_time_limit_ends_it(monkeypatch):
 
     monkeypatch.setattr("modsearch.engine.progress.Progress.update", interrupt)
     with pytest.warns(ms.ModsearchWarning, match="may take .* --time-limit"):
-        assert not ms.search(task, rank_by="stiffness", n_jobs=1).complete
+        assert not ms.search(task, ms.Space(task.database), rank_by="stiffness", n_jobs=1).complete
 
 
 def test_estimates_are_tested_by_halving_and_doubling():

@@ -129,5 +129,5 @@ def test_the_headline_blames_the_load_and_not_the_reach_of_short_arms():
 def test_the_impossible_cases():
     buried, (warning,) = searched(shared_task("cases/impossible/goal-deep-in-obstacle.yaml"))
     assert buried.complete and "'feeder' lies 0.25 m inside the obstacle 'machine'" in warning
-    heavy = summary_lines(ms.search(shared_task("cases/impossible/payload-500kg.yaml"), budget=20_000, n_jobs=1))[1]
+    heavy = summary_lines(ms.search(shared_task("cases/impossible/payload-500kg.yaml"), budget=20_000, n_jobs=1))[-1]
     assert "N·m and has" in heavy and "rejected the most" not in heavy

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import modsearch as ms
 from modsearch.engine.search import pose_problem
 from modsearch.evaluation.screens import make_screen
+from modsearch.kernels.screen import CompiledScreen
 from modsearch.metrics.noise import significant
 from modsearch.metrics.ranking import make_ranking
 from modsearch.strategy import branch_and_bound, schedule
@@ -99,9 +100,11 @@ def test_a_weak_last_joint_is_cut_by_a_bound():
 
 
 @pytest.mark.parametrize("rank_by", ["mass", "cost"])
-def test_billions_of_arms_need_few_checks(rank_by):
-    task = ms.load_task("six-axis")
+def test_billions_of_arms_need_few_checks(rank_by, monkeypatch):
+    task, screen, checks = ms.load_task("six-axis"), CompiledScreen.screen, []
+    # The summary counts a check of a set once for each of its arms.
+    monkeypatch.setattr(CompiledScreen, "screen", lambda *a, **k: checks.append(len(a[1])) or screen(*a, **k))
     result = ms.search(task, rank_by=rank_by, n_jobs=1)
     assert task.space.size == 25_092_716_544
-    assert result.complete and len(result.results) == 10 and result.summary.checked < 200_000
+    assert result.complete and len(result.results) == 10 and 10 <= sum(checks) < 200_000
     recheck_result(task.database, task, result.results[0].to_dict())

@@ -155,7 +155,7 @@ def test_meshes_must_exist_only_to_collide_and_vrml_is_not_scaled(tmp_path):
     with pytest.raises(ms.ModsearchError, match=r"collision\[0\]: the mesh file"):
         load(tmp_path, data)
     (tmp_path / "meshes").mkdir()
-    (tmp_path / "meshes/a.wrl").write_text("read only when it is needed")
+    (tmp_path / "meshes/a.wrl").write_text("a large file is read only when it is needed\n" * 1000)
     (loaded,) = load(tmp_path, data)["B"].bodies
     (shape,) = loaded.shapes
     assert shape.mesh is loaded.visuals[0].mesh
