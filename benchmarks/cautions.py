@@ -11,19 +11,20 @@ from benchmarks.measurement import Measurement, cpu_seconds
 _TIMED_COMMAND = """
 import time
 from modsearch.cli.main import main
-from modsearch.results.result import SearchResult
+from modsearch.engine import ending
 
-lines, spent = SearchResult.caution_lines.fget, []
+examine, spent = ending.with_cautions, []
 
 def timed(search):
     start = time.process_time()
-    found = lines(search)
+    found = examine(search)
+    assert found.caution_lines
     spent.append(time.process_time() - start)
     return found
 
-SearchResult.caution_lines = property(timed)
+ending.with_cautions = timed
 main(["search", "shelf"])
-print(sum(spent), time.process_time())
+print(max(spent), time.process_time())
 """
 
 

@@ -182,15 +182,16 @@ class BatchEvaluator:
         if "cycle_time" in ranking.names and not problem.lists_all:
             hopes[:, ranking.column("cycle_time")] = [self.exact_checks.soonest(row) for row in pending.rows]
         finished: list[Finds] = []
+        hoped_keys, sum_keys = ranking.keys(hopes), ranking.keys(sums)
         enters = enters_by_sums = np.ones(len(hopes), bool)
         changed, pause = not problem.lists_all, math.inf
         for arm in ranking.order(hopes, pending.rows):
             if changed:
                 found = found[ranking.leaders(found, np.zeros((len(found), 0)))]
-                cutoffs = np.unique(np.concatenate([cutoff, ranking.cutoff(found)]), axis=0)
-                cutoff = cutoffs if ranking.pareto else cutoffs[:1]
-                enters, changed = ranking.may_enter(hopes, cutoff) & ranking.may_lead_layout(hopes, found), False
-                enters_by_sums = enters if ranking.by_sums else ranking.may_enter(sums, cutoff)
+                cutoffs = np.concatenate([cutoff, ranking.cutoff(found)])
+                cutoff = np.unique(cutoffs, axis=0) if ranking.pareto else cutoffs[np.lexsort(cutoffs.T[::-1])[:1]]
+                enters, changed = ranking.within(hoped_keys, cutoff) & ranking.may_lead_layout(hopes, found), False
+                enters_by_sums = enters if ranking.by_sums else ranking.within(sum_keys, cutoff)
                 enters_by_sums = enters_by_sums & ranking.may_lead_layout(sums, found)
             if enters[arm]:
                 if clock.now() > min(pause, math.inf if deadline is None else deadline):

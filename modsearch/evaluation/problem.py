@@ -64,7 +64,7 @@ class Problem:
     def blank_values(self, rows: Array) -> Array:
         """A table of values that has only the sums, and the layouts if the ranking tells them apart."""
         values = np.full((len(rows), len(self.ranking.columns)), math.nan)
-        values[:, self.ranking.columns_of(SUMS)] = self.module_sums[rows].sum(axis=1).round(9)
+        values[:, self.ranking.columns_of(SUMS)] = np.einsum("ijk->ik", self.module_sums.take(rows, 0)).round(9)
         if self.ranking.distinct:
             values[:, self.ranking.column(LAYOUT)] = self._layouts.of(rows)
         return values

@@ -190,7 +190,11 @@ class Ranking:
 
     def may_enter(self, values: Array, cutoff: Array) -> Array:
         """Whether arms whose values are at best these could still be listed."""
-        keys, enters = self.keys(values), np.ones(len(values), bool)
+        return self.within(self.keys(values), cutoff) if len(cutoff) else np.ones(len(values), bool)
+
+    def within(self, keys: Array, cutoff: Array) -> Array:
+        """The same for arms that come as their `keys`."""
+        enters = np.ones(len(keys), bool)
         for held in cutoff:
             if self.pareto:
                 enters &= (keys < held).any(axis=1) | (keys == held).all(axis=1)

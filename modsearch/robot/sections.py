@@ -7,6 +7,7 @@ as a `weight` (4,): the first moment in kg·m, and then the mass in kg.
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,8 @@ class Spring(NamedTuple):
     behind: Array  # the weight that it does not carry
 
 
-def springs_of(module: Module, segment: int) -> list[Spring]:
+@lru_cache(maxsize=4096)
+def springs_of(module: Module, segment: int) -> tuple[Spring, ...]:
     """The bearing that carries a segment, if it tilts, and then the segment's tubes."""
     springs, behind = [], np.zeros(4)
     if segment and (tilt := module.joints[segment - 1].tilt_stiffness) < math.inf:
@@ -45,7 +47,7 @@ def springs_of(module: Module, segment: int) -> list[Spring]:
             own = mass / 2 * np.append((beam.start + 5 * beam.end) / 6, 1.0)
             springs.append(_tube(beam, length, behind - carried - own))
             carried = carried + mass * np.append((beam.start + beam.end) / 2, 1.0)
-    return springs
+    return tuple(springs)
 
 
 def weight_of(bodies: Iterable[Body]) -> Array:

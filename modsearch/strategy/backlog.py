@@ -11,9 +11,12 @@ from modsearch.evaluation.outcome import NO_GOAL, Band, Job, Outcome
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
 from modsearch.metrics.registry import SUMS
+from modsearch.strategy.evolution import row_hashes
 from modsearch.strategy.tally import Tally
 
 _MOST_JOBS_A_ROUND = 64
+# Rows whose hopes are worked out at once, which bounds the memory.
+_CHUNK = 32_768
 
 
 class Backlog:
@@ -22,39 +25,58 @@ class Backlog:
     def __init__(self, problem: Problem, sets: Sets, tally: Tally, largest: int, *, screen_only: bool) -> None:
         self._problem, self._sets, self._tally, self._largest = problem, sets, tally, largest
         self._screen_only, self._sent = screen_only, 0
-        self._rows: list[Array] = []
+        self._new: list[Array] = []
+        # Batches of rows beyond the band, with their ranks and the keys of their hopes.
+        self._later: list[tuple[Array, Array, Array]] = []
 
     def add(self, rows: Array) -> None:
         """Let rows wait."""
-        self._rows += [rows] if len(rows) else []
+        self._new += [rows] if len(rows) else []
 
     def rounds(self, band: Band) -> Iterator[Iterator[Job]]:
         """Deal with all that the band holds, the best first. Arms go before sets, since they can raise the cutoff."""
-        ranking, sets, later = self._problem.ranking, self._sets, []
-        while self._rows:
-            rows, cutoff = np.concatenate(self._rows), self._tally.cutoff()
-            hopes = hopes_of(sets.relaxed, rows)
-            enters = ranking.may_enter(hopes, cutoff)
-            self._drop(rows[~enters])
-            due = enters & band.holds(hopes[:, ranking.columns_of(SUMS)])
-            later.append(rows[enters & ~due])
-            rows = rows[due][ranking.order(hopes[due], rows[due])]
-            arms = sets.are_arms(rows)
+        waiting = [batch for batch in self._later if batch[1].min() <= band.high]
+        self._later = [batch for batch in self._later if batch[1].min() > band.high]
+        due: list[tuple[Array, Array]] = []
+        while True:
+            cutoff = self._tally.cutoff()
+            for rows, ranks, keys in (*waiting, *self._weighed(band)):
+                enters = self._enter(rows, keys, cutoff)
+                now, later = enters & (ranks <= band.high), enters & (ranks > band.high)
+                due += [(rows[now], keys[now])] if now.any() else []
+                self._later += [(rows[later], ranks[later], keys[later])] if later.any() else []
+            if not due:
+                return
+            rows, keys = map(np.concatenate, zip(*due, strict=True))
+            enters = self._enter(rows, keys, cutoff)
+            rows, keys, waiting = rows[enters], keys[enters], []
+            arms = self._sets.are_arms(rows)
             sifting = not arms.any()
             # Rounds are small at first, so that a cutoff exists early.
             count = min(max(self._sent // 2, 64), _MOST_JOBS_A_ROUND * self._largest)
-            chosen = np.flatnonzero(arms != sifting)[:count]
-            self._rows, self._sent = [], self._sent + len(chosen)
-            self.add(np.delete(rows, chosen, axis=0))
+            chosen = np.flatnonzero(arms != sifting)
+            # The hashes make the order that of the rows themselves, whichever worker was first.
+            chosen = chosen[np.lexsort((row_hashes(rows[chosen]), *keys[chosen].T[::-1]))[:count]]
+            due = [(np.delete(rows, chosen, axis=0), np.delete(keys, chosen, axis=0))] * (len(chosen) < len(rows))
+            self._sent += len(chosen)
             if len(chosen):
                 size = max(self._largest // (16 if sifting else 4), 16)
                 job = Job(rows, cutoff, band=band) if sifting else Job(rows, cutoff, screen_only=self._screen_only)
                 yield (job._replace(rows=part) for part in np.array_split(rows[chosen], -(-len(chosen) // size)))
-        for rows in later:
-            self.add(rows)
 
-    def _drop(self, rows: Array) -> None:
-        if len(rows):
-            none, rejections = rows[:0], Counter({("ranking", NO_GOAL): int(self._sets.sizes(rows).sum())})
+    def _weighed(self, band: Band) -> Iterator[tuple[Array, Array, Array]]:
+        """The new rows in batches, with their ranks and keys."""
+        new, self._new, ranking = self._new, [], self._problem.ranking
+        rows = np.concatenate(new) if new else np.zeros(0)
+        for start in range(0, len(rows), _CHUNK):
+            hopes = hopes_of(self._sets.relaxed, part := rows[start : start + _CHUNK])
+            yield part, hopes[:, ranking.columns_of(SUMS)] @ band.weights, ranking.keys(hopes)
+
+    def _enter(self, rows: Array, keys: Array, cutoff: Array) -> Array:
+        """Which rows can still be listed. The others are counted."""
+        enters = self._problem.ranking.within(keys, cutoff)
+        if not enters.all():
+            none, rejections = rows[:0], Counter({("ranking", NO_GOAL): int(self._sets.sizes(rows[~enters]).sum())})
             nothing = self._problem.blank_finds(none)
             self._tally.add(Outcome(nothing, none, np.zeros(0, np.float32), none, 0, rejections))
+        return enters

@@ -1,6 +1,7 @@
 """Evolutionary search over valid assemblies, for good arms early where the sweep cannot finish."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,20 @@ _NEWCOMERS, _IMPROVED = 0.1, 0.85
 _LINK_WEIGHTS = (1, 0.04, 0.02)
 
 
+def row_hashes(rows: Array) -> Array:
+    """A 64-bit hash of each row."""
+    return np.asarray((rows + 1).astype(np.uint64) @ _hash_factors(rows.shape[1]))
+
+
+@cache
+def _hash_factors(width: int) -> Array:
+    return np.random.default_rng(0).integers(0, 2**64, width, np.uint64) | np.uint64(1)
+
+
 class Tried:
     """A set of rows, kept as sorted 64-bit hashes in a few runs of growing size."""
 
-    def __init__(self, width: int) -> None:
-        self._factors = np.random.default_rng(0).integers(0, 2**64, width, np.uint64) | np.uint64(1)
+    def __init__(self) -> None:
         self._runs: list[Array] = []
 
     def __len__(self) -> int:
@@ -29,7 +39,7 @@ class Tried:
 
     def lacks(self, rows: Array) -> Array:
         """Which rows are not in the set."""
-        hashes, new = self._hashes(rows), np.ones(len(rows), bool)
+        hashes, new = row_hashes(rows), np.ones(len(rows), bool)
         for run in self._runs:
             new &= run[np.searchsorted(run, hashes) % len(run)] != hashes
         return new
@@ -37,15 +47,12 @@ class Tried:
     def take_new(self, rows: Array, most: int) -> Array:
         """Add the first `most` distinct rows that the set lacks, and return them."""
         rows = rows[self.lacks(rows)]
-        rows = rows[np.sort(np.unique(self._hashes(rows), return_index=True)[1])[:most]]
-        run = np.sort(self._hashes(rows))
+        rows = rows[np.sort(np.unique(row_hashes(rows), return_index=True)[1])[:most]]
+        run = np.sort(row_hashes(rows))
         while self._runs and len(self._runs[-1]) <= 2 * len(run):
             run = np.sort(np.concatenate([self._runs.pop(), run]), kind="stable")
         self._runs += [run] if len(run) else []
         return rows
-
-    def _hashes(self, rows: Array) -> Array:
-        return np.asarray((rows + 1).astype(np.uint64) @ self._factors)
 
 
 class Evolution:
@@ -66,7 +73,7 @@ class Evolution:
     ) -> None:
         self._problem, self._width, self._admits, self._improved = problem, width, admits, improved
         self._random = np.random.default_rng(problem.seed % 2**64)
-        self.tried = Tried(width)
+        self.tried = Tried()
         self._automaton, self._numbers = automaton, numbers
         # A large space consists almost wholly of arms with as many links as it allows.
         self._draws = [(weight, _ways(automaton, weight)) for weight in (_LINK_WEIGHTS if problem.sifts else (1,))]
@@ -89,7 +96,7 @@ class Evolution:
     def demote(self, rows: Array) -> None:
         """Stop breeding from arms that were taken for feasible, and are not."""
         self._parents()
-        failed = Tried(self._width)
+        failed = Tried()
         failed.take_new(rows, len(rows))
         kept = failed.lacks(self._feasible)
         self._feasible, self._values = self._feasible[kept], self._values[kept]

@@ -34,8 +34,8 @@ _SWEPT_AT_ONCE, _MOST_BRED = 50_000, 16_000_000
 _PATIENCE, _SHARE = 50_000, 0.02
 # Up to so many sets can be swept in minutes. Then evolution stops after so many generations without a gain.
 _FEW_SETS, _IDLE = 100_000_000, 12
-# Simple arms get so many rows for each of the sweep's, up to a limit.
-_SIMPLE_SHARE, _MOST_SIMPLE = 4, 10_000_000
+# Simple arms get so many rows for each of the sweep's, up to a limit, until the gap is so small that the proof is near.
+_SIMPLE_SHARE, _MOST_SIMPLE, _NEAR_PROOF = 4, 10_000_000, 0.25
 # The neighbours that are tried, at most, of the arms to start from.
 _NEIGHBOURS = 20_000
 _MOST_JOBS_A_ROUND = 512
@@ -148,7 +148,7 @@ class Schedule:
                 return
             yield self._sweep()
             if walk.banded and problem.sifts and self._swept > _PATIENCE:
-                yield from self._scouted(scout.try_simple_arms(min(_SIMPLE_SHARE * self._swept, _MOST_SIMPLE)))
+                yield from self._scouted(scout.try_simple_arms(self._simple_rows))
             # A search that is stopped early should have arms to show, so none waits while the list has room.
             if not (walk.banded and len(self.tally.cutoff())):
                 yield from self._settle(walk.band)
@@ -176,6 +176,10 @@ class Schedule:
         yield from rounds
         self._scouting = self.tally.aside = False
 
+    def _simple_rows(self) -> int:
+        gap = self.standing()[2]
+        return 0 if gap is not None and gap < _NEAR_PROOF else min(_SIMPLE_SHARE * self._swept, _MOST_SIMPLE)
+
     @property
     def _sent(self) -> int:
         return self._swept + len(self._scout.tried)
@@ -191,14 +195,14 @@ class Schedule:
             # Jobs are small at first, so that a cutoff exists early.
             walked = self.walk.rows(min(max(self._sent // 4, 256), self._room()))
             rows = walked[tried.lacks(walked)] if len(tried) and not self._problem.sifts else walked
-            self._walked += int(sets.sizes(rows).sum()) if sets else len(walked)
+            arms = sets.are_arms(rows) if sets else np.ones(len(rows), bool)
+            self._walked += len(walked) + (int((sets.sizes(rows[~arms]) - 1).sum()) if sets else 0)
             self._met_again += len(walked) - len(rows)
             self._swept, self._jobs = self._swept + len(rows), self._jobs + 1
-            yield (
-                Job(rows, cutoff, band=self.walk.band)
-                if sets
-                else Job(rows, cutoff, screen_only=self._shortlist.in_use)
-            )
+            if arms.all() or arms.any():
+                yield Job(rows if arms.all() else rows[arms], cutoff, screen_only=self._shortlist.in_use)
+            if not arms.all():
+                yield Job(rows[~arms], cutoff, band=self.walk.band)
 
 
 def _largest_job(problem: Problem) -> int:

@@ -1,7 +1,7 @@
 """Finding good arms early, which the sweep then has to beat: by evolution, and by trying simple arms first."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -82,9 +82,9 @@ class Scout:
                 break
         yield from shortlist.rounds()
 
-    def try_simple_arms(self, until: int) -> Rounds:
-        """Go on through the arms of no link, of one, of two and so on, until `until` rows have been sent in all."""
-        while self._simple_sent < until and (jobs := next(self._simple, None)) is not None:
+    def try_simple_arms(self, until: Callable[[], int]) -> Rounds:
+        """Go on through the arms of no link, of one, of two and so on, until `until()` rows have been sent in all."""
+        while self._simple_sent < until() and (jobs := next(self._simple, None)) is not None:
             self.among_simple = True
             yield jobs
             yield from self._shortlist.rounds()
