@@ -30,6 +30,15 @@ _CLEARLY = 1.5
 _PRICE_LEVELS = np.array([0, 1, 1.4, 2, 3, 5, 9, 20])
 
 
+def sum_limits(
+    problem: Problem, decisions: Decisions, numbers: Mapping[Module, int], place: int
+) -> tuple[float, float]:
+    """The least and the most of the sum at this place in `SUMS`."""
+    values = problem.module_sums[:, place].tolist()
+    least, most = (decisions.totals(end, lambda module: values[numbers[module]])[0] for end in (min, max))
+    return least, most
+
+
 def leading_sums(problem: Problem, decisions: Decisions, numbers: Mapping[Module, int]) -> dict[int, float]:
     """The sums that the ranking compares first, by their place in `SUMS`, with how far each can vary."""
     ranking = problem.ranking
@@ -37,8 +46,7 @@ def leading_sums(problem: Problem, decisions: Decisions, numbers: Mapping[Module
     for name in ranking.key_names:
         if name not in SUMS:
             return {} if ranking.pareto else spreads
-        values = problem.module_sums[:, SUMS.index(name)].tolist()
-        least, most = (decisions.totals(end, lambda m, v=values: v[numbers[m]])[0] for end in (min, max))
+        least, most = sum_limits(problem, decisions, numbers, SUMS.index(name))
         spreads |= {SUMS.index(name): most - least} if most - least > 1e-9 else {}
     return spreads
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from modsearch.kernels.bounds.walk import (
 from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
 from modsearch.space.decisions import Decisions
-from modsearch.strategy.bound_tables import directions_varied, leading_sums, pack_graph, rank_weights
+from modsearch.strategy.bound_tables import directions_varied, leading_sums, pack_graph, rank_weights, sum_limits
 from modsearch.strategy.link_lengths import anchored, measure
 
 # Each band aims to visit this many times the nodes of the one before, so that walking them again costs little.
@@ -55,6 +56,7 @@ class BranchAndBound:
     """Yields the rows of a space that no bound rules out; best first where the ranking adds up (`banded`).
 
     `numbers` gives each of the space's modules its number in the problem. Without `bounded` nothing is cut.
+    With `stand_ins`, which maps twins to their stand-in, the rows are sets.
     """
 
     def __init__(
@@ -64,7 +66,9 @@ class BranchAndBound:
         numbers: dict[Module, int],
         stock: dict[str, int],
         bounded: bool = True,
+        stand_ins: Mapping[Module, Module] | None = None,
     ) -> None:
+        arms, decisions = decisions, decisions.merged(stand_ins) if stand_ins else decisions
         problem = problem if bounded else replace(problem, ceilings={})
         self._problem, self._ranking = problem, problem.ranking
         shapes = [anchored(module) for module in problem.modules]
@@ -89,8 +93,12 @@ class BranchAndBound:
                 cursor["lowest"][0, SUMS.index(requirement.metric)] = requirement.low
                 cursor["highest"][0, SUMS.index(requirement.metric)] = requirement.high
         cursor["itemise"] = itemise
-        leading = leading_sums(problem, decisions, numbers) if bounded and not problem.lists_all else {}
+        # A sum can vary far more among the arms than among their sets.
+        leading = leading_sums(problem, arms, numbers) if bounded and not problem.lists_all else {}
         self.banded, self._weights = bool(leading), rank_weights(problem, leading)
+        self._tie_breaks = sum(
+            self._weights[k] * sum_limits(problem, arms, numbers, k)[1] for k in list(leading)[1:] if self._weights[k]
+        )
         if leading and problem.ranking.pareto:
             cursor["compared"][0, list(leading)], cursor["leading"] = 1, next(iter(leading))
         sample = problem.first_sample
@@ -136,10 +144,7 @@ class BranchAndBound:
         """The least of a sum in any feasible arm that the bands before the present one do not hold."""
         start, place = self._graph.nodes[0], SUMS.index(name)
         least = max(start["least"][place], self._cursors["lowest"][0, place])
-        if self._weights[place] != 1:
-            return float(least)
-        tie_breaks = self._weights @ start["most"] - start["most"][place]
-        return float(max(least, self._cursors["low"][0] - tie_breaks))
+        return float(max(least, self._cursors["low"][0] - self._tie_breaks) if self._weights[place] == 1 else least)
 
     def next_band(self) -> bool:
         """Start the next band; False if nothing is left that could be listed."""

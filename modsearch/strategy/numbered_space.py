@@ -45,9 +45,9 @@ class NumberedSpace(NamedTuple):
             return BranchAndBound(problem, self.decisions, self.numbers, stock, bounded)
         stand_ins = sets.relaxed.modules[len(problem.modules) :]
         of_number = {k: stand_in for stand_in, group in zip(stand_ins, problem.twins, strict=True) for k in group}
-        merged = self.decisions.merged({module: of_number[k] for module, k in self.numbers.items() if k in of_number})
+        of_twin = {module: of_number[k] for module, k in self.numbers.items() if k in of_number}
         numbers = self.numbers | {module: number for number, module in enumerate(stand_ins, len(problem.modules))}
-        return BranchAndBound(sets.relaxed, merged, numbers, stock, bounded)
+        return BranchAndBound(sets.relaxed, self.decisions, numbers, stock, bounded, of_twin)
 
     def walk_with_links(self, problem: Problem, links: int) -> BranchAndBound | None:
         """A fresh walk through the arms that have just so many links, if there are any."""

@@ -32,6 +32,18 @@ def sifting():
         yield
 
 
+def sifted(task, **options):
+    """A search of sets, and its bound after every job."""
+    bounds, add = [], Schedule.add
+
+    def noting(schedule, *arguments):
+        add(schedule, *arguments)
+        bounds.append(schedule.standing()[1])
+
+    with sifting(), mock.patch.object(Schedule, "add", noting):
+        return ms.search(task, n_jobs=1, **options), bounds
+
+
 @st.composite
 def tasks_with_twins(draw):
     """Each joint gets a twin of other weight, strength and price, and a link gets a twin and a mirror image."""
@@ -60,14 +72,7 @@ def tasks_with_twins(draw):
     tasks_with_twins(), st.sampled_from(["mass", "cost,mass", "force", "stiffness", "spare_payload"]), st.integers(1, 4)
 )
 def test_the_top_of_sets_is_the_exhaustive_one_and_the_bound_is_never_beaten(task, rank_by, top):
-    bounds, add = [], Schedule.add
-
-    def noting(schedule, *arguments):
-        add(schedule, *arguments)
-        bounds.append(schedule.standing()[1])
-
-    with sifting(), mock.patch.object(Schedule, "add", noting):
-        found = ms.search(task, rank_by=rank_by, top=top, n_jobs=1)
+    found, bounds = sifted(task, rank_by=rank_by, top=top)
     everything = ms.search(task, rank_by=rank_by, top=top, exhaustive=True, n_jobs=1)
     assert found.complete and ids_of(found) == ids_of(everything)
     summary = found.summary
@@ -99,17 +104,28 @@ def lever(modules=(), **keys):
     return ms.make_task(modules=ms.make_db(modules=modules), space={"max_links_after_last_joint": 1}, **keys)
 
 
+def beam(name, mass, com=0, length=0.5, **keys):
+    outlet = {"type": "t", "position": [length, 0, 0]}
+    return {"id": name, "inlet": "l", "outlet": outlet, "mass": mass, "com": [com, 0, 0]} | keys
+
+
 def test_a_heavier_twin_that_is_a_counterweight_is_not_lost():
-    heavy = {
-        "id": "heavy",
-        "inlet": "l",
-        "outlet": {"type": "t", "position": [0.5, 0, 0]},
-        "mass": 1,
-        "com": [-0.2, 0, 0],
-    }
     with sifting():
-        found = ms.search(lever([heavy]), n_jobs=1)
+        found = ms.search(lever([beam("heavy", 1, com=-0.2)]), n_jobs=1)
     assert ids_of(found) == [("b", "j", "heavy", "t")]
+
+
+def test_a_counterweight_that_relieves_a_rated_connector_is_not_lost():
+    task = lever([beam("heavy", 1, com=-0.2)], overrides={"j": {"peak_torque": 100, "outlet": {"max_moment": 4}}})
+    with sifting():
+        assert ids_of(ms.search(task, n_jobs=1)) == [("b", "j", "heavy", "t")]
+
+
+def test_a_sum_that_varies_among_twins_but_not_between_their_sets_still_ranks():
+    too_heavy = [beam(f"cheap-{length}", 2, 0.5, length, cost=10) for length in (0.5, 0.5001)]
+    task = lever([*too_heavy, beam("best", 1, length=0.5001, cost=20)], payload=0, overrides={"light": {"cost": 30}})
+    found, bounds = sifted(task, rank_by="cost,mass", top=1)
+    assert ids_of(found) == [("b", "j", "best", "t")] and max(bounds) <= 20
 
 
 def test_twins_are_found_from_the_figures_and_only_where_the_space_treats_them_alike():

@@ -33,6 +33,8 @@ def add_details(first_segment: Any, segments: Any, beams: Any, row: Any, work: W
         per_force, per_moment = outlet[0], outlet[1]
         for number in range(first, last + 1):
             segment = segments[number]
+            if segment.spread[0] + segment.spread[1]:
+                arm.connector_count = 0  # The load on those so far depends on which twin comes here.
             for k in range(segment.beams[0], segment.beams[1]):
                 arm.beams[arm.beam_count] = beams[k]
                 beam = arm.beams[arm.beam_count]
