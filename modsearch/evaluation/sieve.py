@@ -39,8 +39,9 @@ class Sieve:
         if self.metric:
             task = replace(task, require=(*task.require, Requirement(self.metric, low=1e-30)))
         return CompiledScreen(
-            relaxed.modules, task, relaxed.rule, best=None, joints=relaxed.joints, arms=relaxed.size, seed=relaxed.seed
-        )
+            relaxed.modules, task, relaxed.rule, best=None, joints=relaxed.joints, arms=relaxed.size, seed=relaxed.seed,
+            verdicts_only=True,
+        )  # fmt: skip
 
     def sift(self, job: Job, band: Band) -> Outcome:
         """Verdicts on the sets that fail, and as the `rest`, all that is left: arms, and sets for a later job."""

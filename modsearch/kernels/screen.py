@@ -37,7 +37,8 @@ class CompiledScreen:
 
     `best` names the metric for which postures are made best, `joints` is the most that an arm has, and `arms`
     about how many will come, which sizes the memory of solved kinematics. Of the metrics on request it gives
-    `best`, those that the task limits, and those that are `ranked`.
+    `best`, those that the task limits, and those that are `ranked`. With `verdicts_only` it is faster, but its postures
+    mean nothing, and the task may have no collisions.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class CompiledScreen:
         arms: int,
         seed: int,
         ranked: Collection[str] = (),
+        verdicts_only: bool = False,
     ) -> None:
         asked = task.posture_metrics({best or "", *ranked})
         slots = min(_MOST_REMEMBERED, 1 << (arms + 255).bit_length())
@@ -76,6 +78,7 @@ class CompiledScreen:
         settings = self.work["aim"]["settings"][0]
         _fill_settings(settings, task, rule, best, asked)
         settings["detailed"] |= any(map(is_rated, modules))
+        settings["standard_frames"] = verdicts_only
         settings["gravity"] = np.linalg.norm(task.gravity) * any(isinstance(module, StandIn) for module in modules)
         self._limits = self.tables.goals["limit"].copy()
         if settings["known"] & MOBILITY:

@@ -7,6 +7,7 @@ import numpy as np
 
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.model.placing import close_link, mark_tool, place_capsule
+from modsearch.kernels.model.standard_frames import standardise_frames
 from modsearch.kernels.model.work import MAX_CAPSULES, Aim, Arm, Work
 from modsearch.kernels.scalar_poses import (
     IDENTITY,
@@ -63,6 +64,8 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Work) -> None:
         place += 1
     arm.n, arm.shells = n, 0
     arm.beam_count = arm.connector_count = arm.capsule_count = -1
+    if work.aim.settings.standard_frames:
+        standardise_frames(work)
     _finish_kinematics(work)
     if work.aim.settings.gravity:
         _allow_for_twins(first_segment, segments, row, place, work)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from modsearch.kernels.compiling import call_apart, inlined, inner
+from modsearch.kernels.model.standard_frames import old_frame
 from modsearch.kernels.model.work import MAX_CONNECTORS, Arm, Work
 from modsearch.kernels.protocol import Slot
 from modsearch.kernels.scalar_poses import (
@@ -53,7 +54,8 @@ def add_details(first_segment: Any, segments: Any, beams: Any, row: Any, work: W
             if number < last:
                 arm.unseen_compliance[link], arm.play[link] = segment.unseen_compliance, segment.play
                 arm.speed[link], arm.rotor[link] = segment.speed, segment.rotor
-                link, pose, mass, moment = link + 1, IDENTITY, 0.0, (0.0, 0.0, 0.0)
+                link, mass, moment = link + 1, 0.0, (0.0, 0.0, 0.0)
+                pose = old_frame(arm, link) if work.aim.settings.standard_frames else IDENTITY
         place += 1
     _add_connector(arm, link, pose[3], per_force, per_moment, moment, mass)
     if work.survey_arm:

@@ -30,6 +30,7 @@ class Settings(KernelRecord):
     skip_adjacent = field(i8)  # whether neighbouring links may overlap
     skip_jointed = field(i8)  # whether the two bodies of a joint may
     gravity = field(f8)  # its strength where rows may hold stand-ins, m/s²; else 0
+    standard_frames = field(i8)  # whether arms are put into those; see `standard_frames`
     margin = field(f8)  # the clearance from obstacles, m
 
 
@@ -49,6 +50,7 @@ class Arm(KernelRecord):
     compliance = field(f8, MAX_DOF)  # one over each joint's stiffness
     mass = field(f8, MAX_DOF + 1)  # of each link
     moment = field(f8, 3 * MAX_DOF + 3)  # each link's mass times its centre of mass, in its frame
+    reframing = field(f8, 3 * MAX_DOF + 3)  # each link's standard frame: the cosine and sine of a turn, and a shift
     shells = field(i8)  # one bit for each Held whose shells are made
     wrists = field(f8, 9)  # for each Held, the point of the tool that its shells hold
     beam_count = field(i8)  # -1 until `add_details` has filled in all from here to `steers`
