@@ -73,7 +73,7 @@ def _proofs(per_arm: float) -> list[Measurement]:
         target = f"{'complete' if gap is None else f'gap {gap}'} in {limit:.1f} s"
         rows.append(Measurement(f"{catalogue} by {metric}", f"gap {found.gap:.4f} in {seconds:.1f} s", target, met))
     for flags, arms in ((("--rank-by", "stiffness"), 2500), (("--pareto", "mass,force"), 10_000)):
-        command, found = search_command("six-axis", *flags, "--jobs", 2, "--time-limit", arms * per_arm)
+        command, found = search_command("six-axis", *flags, "--jobs", 2, "--time-limit", 10 * arms * per_arm)
         measured = f"{'complete' if found['complete'] else 'not complete'} in {command.wall:.0f} s"
         met = found["complete"] and command.wall < arms * per_arm
         rows.append(Measurement(f"six-axis by {flags[1]}, two workers", measured, f"< {arms * per_arm:.0f} s", met))
