@@ -20,6 +20,8 @@ _COLUMNS = (*BUILT_IN, SCORE)
 LAYOUT = "code of the layout"
 # The arms of one layout that are kept as spares.
 _RUNNERS_UP = 3
+# The points of a front that are compared with all keys in one step, which bounds the memory.
+_POINTS_AT_ONCE = 32
 
 MetricSpec = str | Metric | Callable[..., float]
 # A user's metric keeps its name even if a later release gives that to a metric of posture, or of a region.
@@ -194,14 +196,23 @@ class Ranking:
 
     def within(self, keys: Array, cutoff: Array) -> Array:
         """The same for arms that come as their `keys`."""
+        if self.pareto:
+            return ~_dominated(keys, cutoff)
         enters = np.ones(len(keys), bool)
         for held in cutoff:
-            if self.pareto:
-                enters &= (keys < held).any(axis=1) | (keys == held).all(axis=1)
-            else:
-                first = (keys != held).argmax(axis=1)
-                enters &= keys[np.arange(len(keys)), first] <= held[first]
+            first = (keys != held).argmax(axis=1)
+            enters &= keys[np.arange(len(keys)), first] <= held[first]
         return enters
+
+
+def _dominated(keys: Array, front: Array) -> Array:
+    """Which keys are nowhere lower than some point of the front, and somewhere higher."""
+    # The metrics go on the first axis, since numpy is slow to reduce a short last one.
+    columns, dominated = np.ascontiguousarray(keys.T)[:, None, :], np.zeros(len(keys), bool)
+    for start in range(0, len(front), _POINTS_AT_ONCE):
+        points = front[start : start + _POINTS_AT_ONCE].T[:, :, None]
+        dominated |= ((columns >= points).all(axis=0) & (columns > points).any(axis=0)).any(axis=0)
+    return dominated
 
 
 def rounded(values: Array) -> Array:
