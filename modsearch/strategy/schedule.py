@@ -32,8 +32,9 @@ from modsearch.strategy.tally import Tally
 _SWEPT_AT_ONCE, _MOST_BRED = 50_000, 16_000_000
 # Best first finds nothing until it is nearly done. After so many rows, evolution gets this share beside it.
 _PATIENCE, _SHARE = 50_000, 0.02
-# Up to so many sets can be swept in minutes. Then evolution stops after so many generations without a gain.
-_FEW_SETS, _IDLE = 100_000_000, 12
+# Up to so many sets can be swept in minutes. Then evolution stops after so many generations without a gain. A front
+# gains in nearly every one, so it also stops at `_SHARE` of the sets, if it has bred so many rows.
+_FEW_SETS, _IDLE, _FEWEST_BRED = 100_000_000, 12, 20_000
 # Simple arms get so many rows for each of the sweep's, up to a limit, until the gap is so small that the proof is near.
 _SIMPLE_SHARE, _MOST_SIMPLE, _NEAR_PROOF = 4, 10_000_000, 0.25
 # The neighbours that are tried, at most, of the arms to start from.
@@ -134,7 +135,10 @@ class Schedule:
         if self._budget < math.inf:
             yield from self._evolve(_MOST_BRED)
         elif not (walk.banded or problem.lists_all) and problem.size > _SWEPT_AT_ONCE:
-            yield from self._evolve(problem.size // 10, _IDLE if self._sets and walk.paths <= _FEW_SETS else math.inf)
+            if self._sets and walk.paths <= _FEW_SETS:
+                yield from self._evolve(min(problem.size // 10, max(int(_SHARE * walk.paths), _FEWEST_BRED)), _IDLE)
+            else:
+                yield from self._evolve(problem.size // 10)
         while True:
             walk.tighten(self.tally.cutoff())
             if not walk.in_band:
