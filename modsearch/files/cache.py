@@ -9,7 +9,7 @@ from pathlib import Path
 
 from modsearch.files.output import tell
 
-_NOTICE = "Compiling for this processor; this happens once for each kind of task, and takes up to a minute."
+_NOTICE = "Compiling for this processor; this happens once for each kind of task, and takes about a minute."
 _announced = False
 _shared_mark: Path | None = None
 
