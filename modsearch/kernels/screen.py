@@ -38,7 +38,7 @@ class CompiledScreen:
     `best` names the metric for which postures are made best, `joints` is the most that an arm has, and `arms`
     about how many will come, which sizes the memory of solved kinematics. Of the metrics on request it gives
     `best`, those that the task limits, and those that are `ranked`. With `verdicts_only` it is faster, but its postures
-    mean nothing, and the task may have no collisions.
+    mean nothing, and the task must leave collisions off.
     """
 
     def __init__(

@@ -29,6 +29,10 @@ class Decisions:
             totals[node] = best((weights[m] + totals[to] for m, to in self.edges[node].items()), default=0)
         return totals
 
+    def row_width(self) -> int:
+        """The places in a row of module numbers: those of the longest arm, and one for the -1 that ends it."""
+        return int(self.totals(max, lambda module: 1)[0]) + 1
+
     def sizes(self, *, of_sets: bool = False) -> list[int]:
         """For each node, the number of ways to finish, whatever the stock: of arms, or else `of_sets` of them."""
         sizes = [1] * len(self.edges)

@@ -73,7 +73,7 @@ class BranchAndBound:
         self._problem, self._ranking = problem, problem.ranking
         shapes = [anchored(module) for module in problem.modules]
         exact = bounded and problem.size >= _EXACT_FROM
-        self.width = decisions.totals(max, lambda module: 1)[0] + 1
+        self.width = decisions.row_width()
         self.sequences = decisions.sizes()[0]  # the size of the space without its stock
         self.paths = decisions.sizes(of_sets=True)[0]  # the same, but a set counts once
         self.counts_cuts = self.sequences == problem.size or self.sequences <= _MOST_ITEMISED

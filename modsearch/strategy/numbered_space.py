@@ -1,6 +1,6 @@
 """A space as a search sees it: with numbers for its modules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -55,7 +55,7 @@ class NumberedSpace(NamedTuple):
         if not (size := decisions.sizes()[0]):
             return None
         walk = BranchAndBound(replace(problem, size=size), decisions, self.numbers, dict(self.space.options.stock))
-        walk.width = self.decisions.totals(max, lambda module: 1)[0] + 1
+        walk.width = self.decisions.row_width()
         return walk
 
     def heads(self, state: int = 0) -> Iterator[list[int]]:
@@ -70,13 +70,20 @@ class NumberedSpace(NamedTuple):
         one = not isinstance(arms, list | tuple) or (
             bool(arms) and all(isinstance(a, str) and "," not in a for a in arms)
         )
-        arms, by_id = [arms] if one else arms, {module.id: number for module, number in self.numbers.items()}
-        rows = np.full((len(arms), self.decisions.totals(max, lambda module: 1)[0] + 1), -1, np.int16)
-        for row, arm in zip(rows, arms, strict=True):
+        assemblies = []
+        for arm in [arms] if one else arms:
             arm = getattr(arm, "assembly", arm)
             arm = arm if isinstance(arm, Assembly) else self.space.db.assemble(arm)
             if arm not in self.space:
                 raise ModsearchError(f"the arm to start from is not in the space: {','.join(arm.module_ids)}")
+            assemblies.append(arm)
+        return self.pack(assemblies)
+
+    def pack(self, assemblies: Sequence[Assembly]) -> Array:
+        """The rows of assemblies that are known to be in the space."""
+        by_id = {module.id: number for module, number in self.numbers.items()}
+        rows = np.full((len(assemblies), self.decisions.row_width()), -1, np.int16)
+        for row, arm in zip(rows, assemblies, strict=True):
             row[: len(arm.modules)] = [by_id[id_] for id_ in arm.module_ids]
         return rows
 
