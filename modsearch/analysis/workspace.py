@@ -77,7 +77,7 @@ def map_workspace(
     goals = tuple(Goal("cell", (target,), chosen.payload) for target in targets)
     reached, force = np.zeros(inside.shape, bool), np.full(inside.shape, np.nan)
     if goals:
-        probe = replace(task, goals=goals, bases=(base,), require=(), motion=False, stops=())
+        probe = replace(task.mounted_at([base]), goals=goals, require=(), motion=False, stops=())
         reached[inside], force[inside] = _best_forces(assembly, probe)
     return WorkspaceMap(plane, origin, axes, across, up, reached, force)
 

@@ -72,7 +72,7 @@ def database_faults(db: Database, doubts: list[Doubt]) -> list[Fault]:
     # Inertias are checked below, also in a database that came from no file.
     faults: list[Fault] = [doubt for doubt in doubts if doubt.kind != "inertia"]
     faults += _mating_faults(db)
-    return faults + [(kind, module.id, message) for module in db for kind, message in figure_faults(module)]
+    return faults + [(kind, module.id, message) for module in db.modules for kind, message in figure_faults(module)]
 
 
 def findings_of(faults: list[Fault]) -> tuple[Finding, ...]:
@@ -88,7 +88,7 @@ def connector_graph(db: Database) -> nx.MultiDiGraph:
     """
     graph = nx.MultiDiGraph()
     graph.add_nodes_from([GROUND, TOOL])
-    for module in db:
+    for module in db.modules:
         start = GROUND if module.kind == "base" else module.inlet.plug
         graph.add_edge(start, TOOL if module.outlet.type == "eef" else module.outlet.socket, module.id)
     return graph
@@ -107,11 +107,11 @@ def _mating_faults(db: Database) -> Iterator[Fault]:
         yield "incomplete", None, "there is no base: a module whose inlet has the type 'base'"
     if not has_tool:
         yield ("incomplete", None, "there is no end effector: a module with a 'tcp', or an outlet of the type 'eef'")
-    if not any(module.joints for module in db):
+    if not any(module.joints for module in db.modules):
         yield "incomplete", None, "no module has a joint"
     reached, usable = nx.descendants(graph, GROUND) | {GROUND}, usable_ids(graph)
-    inlets = {module.inlet.plug: module.inlet for module in db if module.kind != "base"}
-    outlets = {module.outlet.plug: module.outlet for module in db if module.outlet.type != "eef"}
+    inlets = {module.inlet.plug: module.inlet for module in db.modules if module.kind != "base"}
+    outlets = {module.outlet.plug: module.outlet for module in db.modules if module.outlet.type != "eef"}
     for start, end, id_ in graph.edges(keys=True):
         module: Module = db[id_]
         lonely_inlet = start != GROUND and not graph.in_degree(start)

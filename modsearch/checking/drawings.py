@@ -66,12 +66,12 @@ def draw_graph(db: Database, path: Path) -> None:
 
 def draw_modules(db: Database, path: Path) -> None:
     """A panel per module: its shapes, connector frames and joint axes, with its joints at zero."""
-    _refuse_crowd(len(db))
-    columns = max(math.ceil(math.sqrt(len(db))), 2)
-    rows = max(math.ceil(len(db) / columns), 1)
+    _refuse_crowd(len(db.modules))
+    columns = max(math.ceil(math.sqrt(len(db.modules))), 2)
+    rows = max(math.ceil(len(db.modules) / columns), 1)
     height = 2.6 * rows + 0.5
     plot = Figure(figsize=(2.6 * columns, height))
-    for number, module in enumerate(db):
+    for number, module in enumerate(db.modules):
         row, column = divmod(number, columns)
         bottom = (0.5 + 2.6 * (rows - row - 1)) / height
         _draw_module(plot.add_axes(((column + 0.04) / columns, bottom, 0.92 / columns, 2.3 / height)), module)

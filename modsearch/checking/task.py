@@ -85,6 +85,7 @@ def _space_faults(task: Task) -> Iterator[Fault]:
     reach = ends_first(space.automaton).totals(max, _span)[0] / 1000
     for goal in (goal for goal in task.goals if goal.region is None):
         away = min(max(_least_distance(target, base) for target in goal.targets) for base in task.bases)
+        away -= max((math.hypot(*region.halves[:3]) for region in task.base_regions if region), default=0.0)
         if away > reach:
             yield "reach", goal.name, f"it lies {away:.3g} m from the base, and no arm is longer than {reach:.3g} m"
 
@@ -94,7 +95,7 @@ def _span(module: Module) -> int:
     frames = [module.inlet.pose, *(joint.pose for joint in module.joints), module.outlet.pose]
     span = sum(math.dist(a[:3, 3], b[:3, 3]) for a, b in pairwise(frames))
     span += sum(max(abs(joint.lower), abs(joint.upper)) for joint in module.joints if joint.type == "prismatic")
-    return math.ceil(1000 * min(span, 1e9))
+    return math.ceil(1000 * min(span + getattr(module, "drift", 0.0), 1e9))
 
 
 def _least_distance(target: Target, base: Array) -> float:

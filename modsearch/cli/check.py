@@ -64,5 +64,7 @@ def command(
     if task is not None:
         titles.append(f"{task.name} ({counted(Counter('goal' for _ in task.goals)) or 'no goals'})")
     if database is not None:
-        titles.append(f"{database.name} ({counted(Counter(module.kind for module in database)) or 'no modules'})")
+        titles.append(
+            f"{database.name} ({counted(Counter(module.kind for module in database.modules)) or 'no modules'})"
+        )
     print(f"{' with '.join(titles)}: {counted(Counter(f.level for f in findings)) or 'nothing found'}")

@@ -149,10 +149,10 @@ def _at_own_base(task: "Task", base: Any, file: str) -> "Task":
     """A file's base pose chooses among the task's, and never moves the arm to where the task does not mount it."""
     import numpy as np
 
-    same = [pose for pose in task.bases if np.allclose(pose, base, atol=1e-9)]
+    same = [pose for pose in task.bases if np.allclose(pose, base, atol=1e-9)] or [base] * task.allows_base(base)
     if not same:
         warn(f"{file}: its base pose is not the task's, which is used; --base gives another")
-    return replace(task, bases=tuple(same) or task.bases)
+    return task.mounted_at(same)
 
 
 def _from_run(request: Request, rank: int) -> Choice:
@@ -166,7 +166,7 @@ def _from_run(request: Request, rank: int) -> Choice:
     check_rank(request.source, rank, len(found.results))
     _warn_if_incomplete(request, found.complete)
     result = found.results[rank - 1]
-    arm, task = result.assembly, replace(found.task, bases=(result.base,))
+    arm, task = result.assembly, found.task.mounted_at([result.base])
     if request.task:
         task = _task(request, request.task, request.db)
     else:

@@ -124,8 +124,7 @@ def with_flags(task: "Task", base: list[str] | None, motion: bool | None, collis
     from dataclasses import replace
 
     return replace(
-        task,
-        bases=tuple(_base_poses(base)) or task.bases,
+        task.mounted_at(_base_poses(base)),
         motion=task.motion if motion is None else motion,
         collisions=task.collisions if collisions is None else collisions,
     )
@@ -307,6 +306,8 @@ def _space_options(
 
 
 def _stock(texts: list[str], database: "Database | None") -> tuple[tuple[str, int], ...]:
+    from modsearch.space.patterns import stock_name
+
     pieces: dict[str, int] = {}
     for item in _items(texts):
         id_, _, count = (part.strip() for part in item.rpartition("="))
@@ -314,12 +315,8 @@ def _stock(texts: list[str], database: "Database | None") -> tuple[tuple[str, in
             raise ModsearchError(f"--stock: write id=pieces, with a whole number from 0 up, not '{item}'")
         if id_ in pieces:
             raise ModsearchError(f"--stock: '{id_}' is repeated")
-        pieces[_known("--stock", id_, database)] = int(count)
+        try:
+            pieces[stock_name(database, id_)] = int(count)
+        except ModsearchError as error:
+            raise ModsearchError(f"--stock: {error}") from None
     return tuple(sorted(pieces.items()))
-
-
-def _known(flag: str, id_: str, database: "Database | None") -> str:
-    try:
-        return id_ if database is None else database[id_].id
-    except ModsearchError as error:
-        raise ModsearchError(f"{flag}: {error}") from None

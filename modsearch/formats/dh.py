@@ -25,7 +25,8 @@ from modsearch.files.fields import (
 from modsearch.files.units import check_units
 from modsearch.files.values import BadValue, Location
 from modsearch.formats.fixed_chain import FixedArm
-from modsearch.formats.native.database_records import Inertia, Range
+from modsearch.formats.native.database_records import Inertia
+from modsearch.formats.native.part_records import Limits
 from modsearch.formats.native.shape_records import MeshFiles, PoseRecord, ShapeRecord, read_shapes
 from modsearch.geometry.inertia import tensor_fault
 from modsearch.geometry.mesh_doubts import PART_SIZES
@@ -68,7 +69,7 @@ class RowRecord(LinkRecord):
     alpha: Number = Field(0.0, description="rad, about x.")
     d: Number = Field(0.0, description="m, along z; a prismatic joint's value is added to it.")
     theta: Number = Field(0.0, description="rad, about z; a revolute joint's value is added to it.")
-    range: Range = Field((-math.inf, math.inf), description="[lower, upper], in rad.")
+    range: Limits = Field((-math.inf, math.inf), description="[lower, upper], in rad.")
     peak_torque: PositiveLimit = Field(math.inf, description="N·m.")
     continuous_torque: Positive | None = Field(None, description="N·m.")
     max_speed: PositiveLimit = Field(math.inf, description="rad/s.")

@@ -1,6 +1,7 @@
 """Getting a database: by name, from a file, or from Python."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ from modsearch.files.text import builtin_folder, resolve_path
 from modsearch.files.units import check_units
 from modsearch.files.values import describe
 from modsearch.formats.load_arm import load_fixed_arm_db
-from modsearch.formats.native.database_reader import read_modules
 from modsearch.formats.native.database_records import OutlineRecord
+from modsearch.formats.native.entries import read_modules
 from modsearch.formats.slips import warn_of_modules
 from modsearch.robot.assembly import PairRule
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module, currency_of
+from modsearch.robot.ranges import Range, shared_id
 
 MAX_EXTENDED = 32
 
@@ -30,7 +32,7 @@ def load_db(source: str | os.PathLike[str] | Database, *, folder: str | Path = "
         folder: Where a relative path starts; the working directory if empty.
 
     Returns:
-        The database, with its families spelt out as modules.
+        The database, with a module for each member of its families.
     """
     return source if isinstance(source, Database) else read_db(find_db(source, folder=folder))
 
@@ -45,7 +47,7 @@ def make_db(**keys: Any) -> Database:
         The database, checked as a file would be.
     """
     database = _native(Document.from_data(keys, "make_db"), "custom", {})
-    warn_of_modules(database, "make_db")
+    warn_of_modules(database.modules, "make_db")
     return database
 
 
@@ -75,7 +77,7 @@ def read_db(path: Path, doubts: list[Doubt] | None = None) -> Database:
     """The database in a file. Given `doubts`, warnings and missing collision meshes are collected there."""
     database = _load(path, {}, doubts)
     if doubts is None and path.parent != builtin_folder():
-        warn_of_modules(database, path)
+        warn_of_modules(database.modules, path)
     return database
 
 
@@ -121,12 +123,23 @@ def _native(document: Document, name: str, seen: dict[str, Database | None]) -> 
             parents.append(source)
         except ModsearchError as error:
             raise document.error(("extends", index), str(error)) from None
-    modules = {module.id: module for parent in parents for module in parent}
-    own = list(read_modules(document, record.modules))
-    modules |= {module.id: module for module in own}
+    own = read_modules(document, record.modules)
+    modules = _inherited([*(parent.modules for parent in parents), own])
     rule = record.ignore_collisions or (_inherited_rule(parents[0], own) if parents else "via_joint")
-    priced = _in_one_currency(document, list(modules.values()), record.currency)
-    return Database(priced, record.name or name, rule, record.description)
+    priced, reversible = _in_one_currency(document, modules, record.currency), any(p.reversible for p in parents)
+    database = Database(priced, record.name or name, rule, record.description, reversible=reversible)
+    return database.set_apart(other.partition("/")[0] for module in modules for _, other in module.may_touch)
+
+
+def _inherited(layers: list[Sequence[Module]]) -> list[Module]:
+    """The modules of all layers. A later one replaces those with its ids, and a later range a range that it meets."""
+    modules: dict[str, Module] = {}
+    for layer in layers:
+        for new in (module for module in layer if isinstance(module, Range)):
+            modules = {id_: module for id_, module in modules.items() if shared_id(new, module) is None}
+        earlier = Database(tuple(modules.values())).set_apart(module.id for module in layer)
+        modules = {module.id: module for module in (*earlier.modules, *layer)}
+    return list(modules.values())
 
 
 def _in_one_currency(document: Document, modules: list[Module], stated: str) -> tuple[Module, ...]:

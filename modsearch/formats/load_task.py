@@ -108,8 +108,7 @@ def _native(
                 database = read_db(find_db(database, folder=document.source("modules").folder), document.doubts)
         except ModsearchError as error:
             raise document.error(("modules",), str(error)) from None
-    task = read_native_task(document, record, database, replaced=replaced)
-    task = replace(task, bases=tuple(bases)) if len(bases) else task
+    task = read_native_task(document, record, database, replaced=replaced).mounted_at(bases)
     warn_of_places(document, _placed_slips(task, record))
     return task
 

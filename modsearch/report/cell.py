@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
 from modsearch.geometry.mesh import Piece
 from modsearch.geometry.poses import make_pose
@@ -13,7 +14,7 @@ from modsearch.report.goals import goal_facts, is_oriented
 from modsearch.report.meshes import FEWEST_TRIANGLES, joined, mesh_data, shares, simplified, surface
 from modsearch.report.packing import clipped, packed, spread
 from modsearch.report.payloads import Payloads
-from modsearch.tasks.task import Goal, Task
+from modsearch.tasks.task import Task
 
 MOST_TRIANGLES, MOST_OBSTACLES = 24_000, 500
 MOST_GOALS, MOST_PATH_POINTS, MOST_BASES = 200, 5_000, 200
@@ -41,18 +42,21 @@ def cell_data(task: Task, payloads: Payloads, omissions: list[str]) -> dict[str,
         for goal, count in zip(goals, counts, strict=True)
     ]
     obstacles = _obstacles(task, omissions)
+    regions = [(goal.region, goal.targets[goal.core.start].pose) for goal in goals]
+    regions += [(each and each.region, base) for each, base in zip(task.base_regions, task.bases, strict=False)][
+        :MOST_BASES
+    ]
     return {
         "goals": marks,
         "bases": [task.bases[k][:3].ravel().round(6) for k in spread(len(task.bases), MOST_BASES)],
-        "regions": mesh_data(joined([_region(goal) for goal in goals if goal.region and goal.region.size])),
+        "regions": mesh_data(joined([_region(region, pose) for region, pose in regions if region and region.size])),
         "obstacles": [{"name": name, "vertices": len(mesh.vertices)} for name, mesh in obstacles],
         "mesh": mesh_data(joined([mesh for _, mesh in obstacles])),
     }
 
 
-def _region(goal: Goal) -> Piece:
-    region: Any = goal.region
-    pose = make_pose(goal.targets[goal.core.start].pose[:3, 3], region.rotation)
+def _region(region: Any, centre: Array) -> Piece:
+    pose = make_pose(centre[:3, 3], region.rotation)
     return Piece(*triangles(Shape(region.kind, region.size, pose), sides=16))
 
 

@@ -86,6 +86,7 @@ def _inputs(search: SearchResult) -> list[tuple[str, str]]:
     task, arms = search.task, (*search.results[:1], *search.closest[:1])
     database = task.database.name if task.database else next((arm.assembly.database_name for arm in arms), "")
     bases = pose_text(task.bases[0]) if len(task.bases) == 1 else f"one of {len(task.bases):,}, given with each arm"
+    bases = "chosen in a region, and given with each arm" if task.base_regions else bases
     source = os.path.basename(task.files[0]) if task.files else task.name
     return [("Task", clipped(source)), ("Modules", clipped(database)), ("Base", bases)]
 

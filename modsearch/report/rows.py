@@ -78,7 +78,7 @@ class Rows:
         file = result.name if result.name and os.path.isfile(result.name) else None
         words = [source, "--assembly", os.path.abspath(file) if file else ",".join(result.assembly.module_ids)]
         words += [word for name in database for word in ("--db", name)]
-        if not np.allclose(result.base, np.eye(4)) or len(task.bases) > 1:
+        if not np.allclose(result.base, np.eye(4)) or task.chooses_base:
             numbers = (*result.base[:3, 3], *rpy_from_rotation(result.base[:3, :3]))
             words.append("--base=" + ",".join(f"{round(float(number), 12) + 0:.12g}" for number in numbers))
         if result.rank and ranking.names != task.rank_by and not (ranking.own or ranking.pareto):
@@ -89,7 +89,7 @@ class Rows:
 def base_number(search: SearchResult, result: Result) -> int | None:
     """Which of the task's bases an arm stands on, from 1; None if the task has only one."""
     bases = search.task.bases
-    if len(bases) < 2:
+    if len(bases) < 2 or search.task.base_regions:
         return None
     return int(np.abs(np.array(bases) - result.base).sum(axis=(1, 2)).argmin()) + 1
 

@@ -191,7 +191,7 @@ def result_text(result: Result) -> str:
 
 
 def _cells(search: SearchResult) -> tuple[list[str], list[list[str]]]:
-    names, several = shown_metrics(search), len(search.task.bases) > 1
+    names, several = shown_metrics(search), search.task.chooses_base
     rows = [
         [
             str(result.rank or _short_name(result) + " (fails)" * (not result.feasible)),

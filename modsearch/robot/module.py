@@ -25,7 +25,8 @@ class Purchase(NamedTuple):
     """What an order and the assembly need to know of a module, and no search does.
 
     Modules that are one piece, put together in different ways, share a `part`. `cut_length` is in m, and `twist`,
-    which is set on assembly, in rad. `currency` is that of the module's cost.
+    which is set on assembly, in rad. `currency` is that of the module's cost. A `reversed` one is mounted
+    outlet first.
     """
 
     part: str = ""
@@ -33,6 +34,7 @@ class Purchase(NamedTuple):
     cut_length: float | None = None
     twist: float | None = None
     currency: str = ""
+    reversed: bool = False
 
 
 NO_PURCHASE = Purchase()

@@ -16,10 +16,14 @@ class StandIn(Module):
     """It has the lightest member's bodies. A mass can be a counterweight, so lighter is not always better.
 
     `spread` therefore gives, for each segment, how far a member's mass (kg) and first moment (kg·m) can differ.
+    `excess` is how much more mass and cost a member can have. No member's outlet or shapes lie farther than
+    `drift` (m) from this one's.
     """
 
     members: int = 1
     spread: tuple[tuple[float, float], ...] = ()
+    excess: tuple[float, float] = (0.0, 0.0)
+    drift: float = 0.0
 
 
 def members_of(module: object) -> int:
@@ -53,8 +57,19 @@ def stand_in(members: Sequence[Module]) -> StandIn:
     bodies = lightest.bodies
     if len(set(map(_tubes, members))) > 1:
         bodies = tuple(replace(body, beams=()) for body in bodies)
-    name, cost = " | ".join(module.id for module in members), min(module.cost for module in members)
-    return StandIn(name, inlet, outlet, bodies, joints, cost, members=len(members), spread=tuple(spread))
+    if len(set(map(_shapes, members))) > 1 or any(module.may_touch for module in members):
+        bodies = tuple(replace(body, shapes=()) for body in bodies)
+    name, costs = " | ".join(module.id for module in members), [module.cost for module in members]
+    excess = max(module.mass for module in members) - lightest.mass, max(costs) - min(costs)
+    return StandIn(
+        name, inlet, outlet, bodies, joints, min(costs), members=len(members), spread=tuple(spread), excess=excess
+    )
+
+
+def _shapes(module: Module) -> str:
+    bodies = [body for segment in module.segments for body in segment.bodies]
+    shapes = [[(s.kind, s.size, s.pose.tobytes(), id(s.mesh)) for s in body.shapes] for body in bodies]
+    return repr((shapes, [body.name for body in bodies], [(joint.parent, joint.child) for joint in module.joints]))
 
 
 def _tubes(module: Module) -> str:

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
+from math import prod
 from typing import cast
 
 from modsearch.robot.module import Module
+from modsearch.robot.stand_in import members_of
 from modsearch.space.grammar import Sentence, Symbol
 from modsearch.space.stock import Count, Stock
 
@@ -19,8 +21,8 @@ class Sentences:
         self._known: dict[Symbol, tuple[Count, list[tuple[Sentence, Count]]]] = {}
         self.size = stock.value(self._open_count((start,)), {})
 
-    def fetch(self, index: int) -> tuple[Module, ...]:
-        """Sentence number `index`, from 0 to `size - 1`."""
+    def fetch(self, index: int) -> tuple[tuple[Module, ...], int]:
+        """Sentence number `index`, from 0 to `size - 1`. One with ranges stands for several: it also says which."""
         sentence: Sentence = (self._start,)
         while (place := _next_open(sentence)) is not None:
             for choice, size in self._ranges(sentence, place):
@@ -28,7 +30,7 @@ class Sentences:
                     sentence = sentence[:place] + choice + sentence[place + 1 :]
                     break
                 index -= size
-        return cast(tuple[Module, ...], sentence)
+        return cast(tuple[Module, ...], sentence), index
 
     def __iter__(self) -> Iterator[tuple[Module, ...]]:
         stack: list[Sentence] = [(self._start,)]
@@ -44,9 +46,10 @@ class Sentences:
         """Each choice for the symbol at `place`, with the number of finished sentences that it leads to."""
         stock = self._stock
         others = self._open_count(sentence[:place] + sentence[place + 1 :])
+        chosen = prod(map(members_of, sentence))
         for choice, count in self._decide(cast(Symbol, sentence[place]))[1]:
             used = Counter(item for item in sentence + choice if isinstance(item, Module)) if stock.is_limited else {}
-            yield choice, stock.value(stock.multiply(count, others), used)
+            yield choice, stock.value(stock.multiply(count, others), used) * chosen * prod(map(members_of, choice))
 
     def _open_count(self, sentence: Sentence) -> Count:
         count: Count = 1

@@ -4,17 +4,20 @@ import operator
 import random
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from math import prod
 from typing import Any
 
 from modsearch.errors import ModsearchError, expect
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
+from modsearch.robot.ranges import Range
+from modsearch.robot.stand_in import members_of
 from modsearch.space.automaton import Automaton, at_most, rules_automaton, slots_automaton
 from modsearch.space.grammar import AutomatonGrammar, Grammar, RulesGrammar
 from modsearch.space.indexing import Sentences
 from modsearch.space.options import MAX_SLOTS, Rules, SpaceOptions
-from modsearch.space.patterns import matching_ids
+from modsearch.space.patterns import matching_ids, slot_ids, stock_name, stock_owners
 from modsearch.space.stock import Stock
 
 Pieces = Mapping[Any, int] | None
@@ -37,7 +40,7 @@ class Space:
         max_links_between_joints: The most link modules there.
         max_links_before_first_joint: The most link modules between the base and the first joint module.
         max_links_after_last_joint: The most link modules between the last joint module and the end effector.
-        stock: The pieces owned, by module id. Other modules may repeat freely.
+        stock: The pieces owned, by part or module id. Other modules may repeat freely.
         max_modules: The most modules in an arm, with its base and its end effector.
     """
 
@@ -74,8 +77,8 @@ class Space:
 
         Args:
             db: The modules.
-            slots: The ids that each place in the arm allows, base first. None among them leaves the place empty.
-            stock: The pieces owned, by module id. Other modules may repeat freely.
+            slots: The ids or patterns that each place allows, base first. None among them leaves the place empty.
+            stock: The pieces owned, by part or module id. Other modules may repeat freely.
             max_modules: The most modules in an arm.
 
         Returns:
@@ -85,7 +88,7 @@ class Space:
         lists = [[slot] if isinstance(slot, str | int | None) else slot for slot in slots]
         if len(lists) > MAX_SLOTS:
             raise ModsearchError(f"a space has at most {MAX_SLOTS} slots, not {len(lists)}")
-        ids = tuple(tuple(None if id_ is None else db[id_].id for id_ in slot) for slot in lists)
+        ids = tuple(slot_ids(db, (None if id_ is None else str(id_) for id_ in slot)) for slot in lists)
         return space_from_options(db, SpaceOptions(slots=ids, stock=_checked_stock(db, stock), max_modules=max_modules))
 
     @property
@@ -96,14 +99,18 @@ class Space:
     def index(self, assembly: Assembly | Iterable[str]) -> int:
         """The `i` for which `space[i]` is `assembly`, which may also be given as ids."""
         ids = assembly.module_ids if isinstance(assembly, Assembly) else tuple(map(str, assembly))
-        if ids and all(id_ in self.db for id_ in ids):
-            modules, order = tuple(self.db[id_] for id_ in ids), self._grammar.order
+        places = [self.place_of(id_) for id_ in ids]
+        if ids and None not in places:
+            modules, rest = tuple(place[0] for place in places if place), 0
+            for module, place in filter(None, places):
+                rest = rest * members_of(module) + place
+            order = self._grammar.order
             wanted, low, high = order(modules), 0, self.size
             while low < high:  # `bisect` stops at 2**63
                 middle = (low + high) // 2
-                found = self._sentences.fetch(middle)
+                found, within = self._sentences.fetch(middle)
                 if found == modules:
-                    return middle
+                    return middle - within + rest
                 low, high = (middle + 1, high) if order(found) < wanted else (low, middle)
         raise NotInSpace(f"the assembly {','.join(ids)} is not in this space")
 
@@ -131,10 +138,10 @@ class Space:
         index = operator.index(index)
         if not -self.size <= index < self.size:
             raise IndexError(f"index {index} is outside a space of {self.size} assemblies")
-        return self._assembly(self._sentences.fetch(index % self.size))
+        return self._assembly(*self._sentences.fetch(index % self.size))
 
     def __iter__(self) -> Iterator[Assembly]:
-        return map(self._assembly, self._sentences)
+        return (self._assembly(each, k) for each in self._sentences for k in range(prod(map(members_of, each))))
 
     def __contains__(self, assembly: Assembly) -> bool:
         try:
@@ -156,9 +163,34 @@ class Space:
         return space_from_options, (self.db, self.options)
 
     @cached_property
+    def _entries(self) -> Database:
+        """The database with all that the options name as entries of their own."""
+        in_slots = (id_ for slot in self.options.slots or () for id_ in slot if id_ is not None)
+        return self.db.set_apart([*dict(self.options.stock), *in_slots])
+
+    @cached_property
+    def _slots(self) -> list[set[Module | None]]:
+        return [
+            {module for id_ in slot for module in ([None] if id_ is None else self._entries.entries(id_))}
+            for slot in self.options.slots or ()
+        ]
+
+    @cached_property
+    def owners(self) -> dict[Module, str]:
+        """The key of the stock from which each limited module is taken."""
+        return stock_owners(self._entries.by_id.values(), dict(self.options.stock))
+
+    @cached_property
     def _usable(self) -> list[Module]:
         stock = dict(self.options.stock)
-        return [module for module in self.db.by_id.values() if stock.get(module.id, 1)]
+        return [m for m in self._entries.by_id.values() if m not in self.owners or stock[self.owners[m]]]
+
+    def place_of(self, id_: str) -> tuple[Module, int] | None:
+        """The entry that holds a module, and its place there."""
+        if (module := self._entries.by_id.get(id_)) is not None:
+            return None if isinstance(module, Range) else (module, 0)
+        places = ((m, m.place_of(id_)) for m in self._entries.modules if isinstance(m, Range))
+        return next(((each, place) for each, place in places if place is not None), None)
 
     @cached_property
     def automaton(self) -> Automaton:
@@ -171,7 +203,7 @@ class Space:
         if self.options.slots is None:
             return rules_automaton(self._usable, self.options.rules)
         entries = [None, *self._usable]
-        return slots_automaton([[m for m in entries if (m and m.id) in slot] for slot in self.options.slots])
+        return slots_automaton([[m for m in entries if m in slot] for slot in self._slots])
 
     @cached_property
     def _grammar(self) -> Grammar:
@@ -181,15 +213,21 @@ class Space:
 
     @cached_property
     def _sentences(self) -> Sentences:
-        slots = self.options.slots or ()
         roles = {
-            m: (m.kind, m.dof, m.inlet.plug, m.outlet.plug, tuple(m.id in slot for slot in slots)) for m in self._usable
+            m: (m.kind, m.dof, m.inlet.plug, m.outlet.plug, tuple(m in slot for slot in self._slots))
+            for m in self._usable
         }
-        limits = {self.db[id_]: pieces for id_, pieces in self.options.stock if pieces and id_ in self.db}
-        return Sentences(self._grammar.start, Stock(limits, roles, self.options.max_modules))
+        owners = {module: owner for module, owner in self.owners.items() if module in roles}
+        return Sentences(self._grammar.start, Stock(dict(self.options.stock), owners, roles, self.options.max_modules))
 
-    def _assembly(self, modules: tuple[Module, ...]) -> Assembly:
-        return Assembly(modules, self.db.ignore_collisions, self.db.name, self.db.known_ids)
+    def _assembly(self, entries: tuple[Module, ...], rest: int) -> Assembly:
+        """The arm that is number `rest` among those that the entries stand for."""
+        modules = list(entries)
+        for place, entry in reversed(list(enumerate(entries))):
+            if isinstance(entry, Range):
+                rest, member = divmod(rest, entry.members)
+                modules[place] = entry.member(member)
+        return Assembly(tuple(modules), self.db.ignore_collisions, self.db.name, self.db.known_ids)
 
 
 def space_from_options(db: Database, options: SpaceOptions) -> Space:
@@ -206,4 +244,4 @@ def _checked_stock(db: Database, stock: Pieces) -> tuple[tuple[str, int], ...]:
     for id_, pieces in (stock or {}).items():
         if not hasattr(pieces, "__index__") or pieces < 0:
             raise ModsearchError(f"the stock of '{id_}' must be a whole number from 0 up, not {pieces!r}")
-    return tuple(sorted((db[id_].id, int(pieces)) for id_, pieces in (stock or {}).items()))
+    return tuple(sorted((stock_name(db, str(id_)), int(pieces)) for id_, pieces in (stock or {}).items()))

@@ -5,12 +5,14 @@ group fills; the ways to fill those places from the pieces left are then a matte
 an arm's modules, it also counts them by their length.
 """
 
-from collections.abc import Hashable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 from math import comb, prod
 
 from modsearch.errors import ModsearchError
 from modsearch.robot.module import Module
+from modsearch.robot.stand_in import members_of
 
 _BITS = 10
 _MASK = (1 << _BITS) - 1
@@ -28,19 +30,27 @@ class Stock:
     """Arithmetic on counts. Without limits they are ordinary integers."""
 
     def __init__(
-        self, limits: Mapping[Module, int], roles: Mapping[Module, Hashable], max_modules: int | None = None
-    ) -> None:
-        self.limits, self.is_limited = dict(limits), bool(limits) or max_modules is not None
-        limited_roles = dict.fromkeys(roles[module] for module in limits)
-        self._groups = [[module for module in roles if roles[module] == role] for role in limited_roles]
-        self._weights: dict[Module, Count] = {}
+        self, pieces: Mapping[str, int], owners: Mapping[Module, str], roles: Mapping[Module, Hashable],
+        max_modules: int | None = None,
+    ) -> None:  # fmt: skip
+        """There are so many `pieces` of each key of the stock, from which the modules in `owners` are taken."""
+        self._pieces, self._owners, self.is_limited = pieces, owners, bool(owners) or max_modules is not None
+        self._weights: dict[Module, Count] = {module: members_of(module) for module in roles}
+        # For each group, its keys of the stock, or None, with the number of modules that each offers.
+        self._groups: list[Counter[str | None]] = []
         # Adding `_headroom` to a key sets a group's top bit when it fills more places than it has pieces.
         self._headroom = self._top_bits = 0
-        for number, group in enumerate(self._groups):
+        for number, (group, one_role) in enumerate(_limited_groups(owners, roles)):
             shift = _BITS * number
-            self._weights |= dict.fromkeys(group, 0) | {group[0]: Polynomial({1 << shift: 1})}
-            pieces = sum(limits.get(module, _MASK) for module in group)
-            self._headroom += max(_MASK // 2 - pieces, 0) << shift
+            offers: Counter[str | None] = Counter()
+            for module in group:
+                offers[owners.get(module)] += members_of(module)
+                self._weights[module] = 0 if one_role else Polynomial({1 << shift: members_of(module)})
+            if one_role:
+                self._weights[group[0]] = Polynomial({1 << shift: 1})
+            self._groups.append(offers if one_role else Counter(dict.fromkeys(offers, 1)))
+            most = sum(_MASK if owner is None else pieces[owner] for owner in offers)
+            self._headroom += max(_MASK // 2 - most, 0) << shift
             self._top_bits += 1 << (shift + _BITS - 1)
         self._length_shift, self._longest = _BITS * len(self._groups), min(max_modules or _MASK, _MASK // 2)
         if max_modules is not None:
@@ -78,14 +88,17 @@ class Stock:
 
     def value(self, count: Count, used: Mapping[Module, int]) -> int:
         """How many of the sequences in `count` can be built once the pieces in `used` are gone."""
-        if any(pieces > self.limits[module] for module, pieces in used.items() if module in self.limits):
+        gone: Counter[str | None] = Counter()
+        for module, pieces in used.items():
+            gone[self._owners.get(module)] += pieces
+        if any(owner is not None and pieces > self._pieces[owner] for owner, pieces in gone.items()):
             return 0
         room = self._longest - sum(used.values())
         if isinstance(count, int):
             return count if room >= 0 else 0
         left = [
-            tuple(sorted(self.limits[m] - used.get(m, 0) if m in self.limits else _MASK for m in group))
-            for group in self._groups
+            tuple(sorted((_MASK if key is None else self._pieces[key] - gone[key], n) for key, n in offers.items()))
+            for offers in self._groups
         ]
         return sum(
             value * prod(_fillings(key >> _BITS * n & _MASK, pieces) for n, pieces in enumerate(left))
@@ -98,10 +111,23 @@ def _terms(count: Count) -> Mapping[int, int]:
     return count if isinstance(count, Polynomial) else {0: count} if count else {}
 
 
+def _limited_groups(
+    owners: Mapping[Module, str], roles: Mapping[Module, Hashable]
+) -> Iterator[tuple[list[Module], bool]]:
+    """Each group, and whether it has one role. The variants of a part that has several are a group of their own."""
+    variants: dict[str, list[Module]] = {}
+    for module, owner in owners.items():
+        variants.setdefault(owner, []).append(module)
+    mixed = {owner for owner, modules in variants.items() if len({roles[module] for module in modules}) > 1}
+    for role in dict.fromkeys(roles[module] for module, owner in owners.items() if owner not in mixed):
+        yield [module for module in roles if roles[module] == role and owners.get(module) not in mixed], True
+    yield from ((modules, False) for owner, modules in variants.items() if owner in mixed)
+
+
 @lru_cache(maxsize=65536)
-def _fillings(places: int, pieces: tuple[int, ...]) -> int:
-    """The ways to fill `places` in a row with modules of which there are `pieces` each."""
+def _fillings(places: int, pieces: tuple[tuple[int, int], ...]) -> int:
+    """The ways to fill `places` in a row from parts, each given by its pieces and the modules that one can become."""
     ways = [1] + [0] * places
-    for most in pieces:
-        ways = [sum(comb(n, k) * ways[n - k] for k in range(min(n, most) + 1)) for n in range(places + 1)]
+    for most, forms in pieces:
+        ways = [sum(comb(n, k) * forms**k * ways[n - k] for k in range(min(n, most) + 1)) for n in range(places + 1)]
     return ways[places]

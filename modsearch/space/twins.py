@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from modsearch.robot.module import Module
+from modsearch.robot.ranges import Range
 from modsearch.robot.stand_in import kinematics_of
 from modsearch.space.decisions import Decisions
 from modsearch.space.space import Space
@@ -20,10 +21,9 @@ def find_twins(space: Space, decisions: Decisions, adjusted: Mapping[Module, Mod
     for state, edges in enumerate(space.automaton.edges):
         for module, to in edges.items():
             places[module].append((state, to))
-    stocked = dict(space.options.stock)
     alike: dict[Any, list[Module]] = defaultdict(list)
     for module in sorted(places, key=lambda module: (adjusted[module].mass, adjusted[module].cost, module.id)):
-        if module.id not in stocked:
+        if module not in space.owners and not isinstance(module, Range):
             alike[kinematics_of(adjusted[module]), *places[module]].append(module)
     for most in range(min(max(map(len, alike.values()), default=1), 64), 1, -1):
         groups = [twins[start : start + most] for twins in alike.values() for start in range(0, len(twins), most)]

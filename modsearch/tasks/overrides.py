@@ -59,6 +59,12 @@ def adjusted_modules(task: "Task", modules: Sequence[Module], database_ids: froz
     return tuple(adjusted[module] for module in modules)
 
 
+def adjusted_member(task: "Task", member: Module, each: Module) -> Module:
+    """A member of the range `each`, which is adjusted already. A member that an override names is in no range."""
+    changed, before = _adjusted(task, member, ())
+    return replace(changed, origin=each.origin and replace(each.origin, figures=before))
+
+
 def overridden(task: "Task", module: Module, override: Override) -> Module:
     """The module with this override's figures, and no estimates."""
     return with_figures(module, [_spelt_out(task, module, figure) for figure in override.figures])
@@ -87,8 +93,14 @@ def _check_ids(task: "Task", known: frozenset[str], partial: bool) -> None:
 def _check_pairs(task: "Task", known: frozenset[str], modules: Sequence[Module]) -> None:
     """An unknown name only warns, since the task may serve several arms."""
     if task.may_touch:
-        names = known.union(*(m.body_names(body) for m in (*modules, *(task.database or ())) for body in m.bodies))
-        for name in sorted({name for pair in task.may_touch for name in pair} - names):
+        names = known.union(
+            *(
+                m.body_names(body)
+                for m in (*modules, *(task.database.modules if task.database else ()))
+                for body in m.bodies
+            )
+        )
+        for name in sorted({n for pair in task.may_touch for n in pair if n not in (task.database or ())} - names):
             warn(f"the task '{task.name}': may_touch: there is no module or link '{name}'; {suggest(name, names)}")
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -18,6 +18,7 @@ from modsearch.robot.database import Database
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Joint
 from modsearch.space.options import SpaceOptions
+from modsearch.tasks.base_region import BaseRegion
 from modsearch.tasks.overrides import Override, adjusted_modules
 from modsearch.tasks.targets import Target
 from modsearch.tasks.variation import Approach, Region, Uncertainty
@@ -144,6 +145,7 @@ class Task:
         may_touch: Pairs of modules or bodies of an arm that are not tested against each other.
         warnings: What was doubtful when it and its modules were read.
         files: The task's file, and any database that replaced its own, as absolute paths or built-in names.
+        base_regions: For each of `bases`, the region round it in which it may stand, or None. Empty if none has one.
     """
 
     goals: tuple[Goal, ...]
@@ -174,6 +176,7 @@ class Task:
     may_touch: tuple[tuple[str, str], ...] = ()
     warnings: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    base_regions: tuple[BaseRegion | None, ...] = ()
 
     @cached_property
     def space(self) -> "Space":
@@ -212,6 +215,22 @@ class Task:
         """Those to work out. One on request is among them only if it is `asked` for, or if the task limits it."""
         asked = {*asked, *(r.metric for r in self.require), *(r.metric for goal in self.goals for r in goal.require)}
         return [name for name in POSTURE_METRICS if name in asked or name not in ON_REQUEST]
+
+    @property
+    def chooses_base(self) -> bool:
+        """Whether arms may stand in different places."""
+        return len(self.bases) > 1 or bool(self.base_regions)
+
+    def mounted_at(self, bases: Sequence[Array]) -> "Task":
+        """The task with just these world poses (4, 4) for the base, if there are any."""
+        return replace(self, bases=tuple(bases), base_regions=()) if len(bases) else self
+
+    def allows_base(self, pose: Array) -> bool:
+        """Whether the base may have this world pose (4, 4)."""
+        return any(
+            region.place_of(base, pose) is not None if region else np.allclose(base, pose, atol=1e-9)
+            for base, region in zip_longest(self.bases, self.base_regions)
+        )
 
     def only(self, goal: Goal) -> "Task":
         """The task with this one goal, whose own requirements have become the task's."""

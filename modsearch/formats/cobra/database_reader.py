@@ -53,7 +53,7 @@ def read_cobra(document: Document, name: str) -> Database:
             modules.append(_module(document, ("modules", index), entry, meshes))
         except _NotSerial as reason:
             document.warn(("modules", index), f"left out, since {reason}", "left_out")
-    return Database(tuple(modules), name, record.ignore_collisions)
+    return Database(tuple(modules), name, record.ignore_collisions, reversible=True)
 
 
 def _module(document: Document, location: Location, record: CobraModuleRecord, meshes: MeshFiles) -> Module:

@@ -26,7 +26,8 @@ from modsearch.files.fields import (
 )
 from modsearch.files.values import BadValue, describe
 from modsearch.formats.cobra.shape_records import CobraPose, GeometryRecord, to_pose
-from modsearch.formats.native.database_records import GENDERS, PAIR_RULES, Inertia, Size, check_range
+from modsearch.formats.native.database_records import GENDERS, PAIR_RULES, Inertia, Size
+from modsearch.formats.native.part_records import check_range
 
 _TYPES = choice(
     "revolute", "prismatic", "fixed", "continuous", revolute_active="revolute", prismatic_active="prismatic"

@@ -1,4 +1,4 @@
-"""Reading the modules of a native database."""
+"""Reading one module of a native database."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,15 +10,8 @@ from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
 from modsearch.files.document import Document
 from modsearch.files.values import Location
-from modsearch.formats.native.database_records import (
-    MATERIALS,
-    BeamRecord,
-    BodyKeys,
-    ConnectorRecord,
-    JointRecord,
-    ModuleRecord,
-)
-from modsearch.formats.native.family import MAX_EXPANDED_VALUES, MAX_MODULES, Family
+from modsearch.formats.native.database_records import BeamRecord, BodyKeys, ConnectorRecord, JointRecord, ModuleRecord
+from modsearch.formats.native.part_records import MATERIALS
 from modsearch.formats.native.shape_records import MeshFiles, read_shapes
 from modsearch.geometry.inertia import inertia_fault, mass_properties
 from modsearch.geometry.mesh_doubts import PART_SIZES
@@ -34,31 +27,6 @@ JOINT_FIGURES = (
     "motor_inertia", "coulomb_friction", "viscous_friction", "backlash", "tilt_stiffness", "no_load_speed", "encoder",
 )  # fmt: skip
 _BODY_KEYS = frozenset(BodyKeys.model_fields)
-
-
-def read_modules(document: Document, entries: list[dict[str, Any]]) -> list[Module]:
-    """The modules of the document's `entries`, with every family expanded."""
-    families, count, values = [], 0, 0
-    for index, entry in enumerate(entries):
-        with document.at("modules", index):
-            families.append(family := Family(entry))
-        count, values = count + family.size, values + family.size * family.value_count
-        if count > MAX_MODULES or values > MAX_EXPANDED_VALUES:
-            limit = f"{MAX_MODULES:,} modules" if count > MAX_MODULES else f"{MAX_EXPANDED_VALUES:,} values"
-            raise document.error(("modules", index, "family"), f"the database grows past the limit of {limit}")
-    meshes, listed = MeshFiles(document.folder), isinstance(document.data.get("modules"), list)
-    modules, places = [], []
-    # Each member takes its family's place in turn, so that a fault names the member.
-    view = replace(document, data={"modules": list(entries) if listed else None})
-    for index, family in enumerate(families):
-        location: Location = ("modules", index) if listed else ("modules",)
-        holder = view.data["modules"] if listed else view.data
-        with document.at(*location):
-            for holder[location[-1]], names in family.members():
-                modules.append(_module(view, location, view.parse(ModuleRecord, location, names), meshes))
-                places.append((modules[-1].id, (*location, "id")))
-    refuse_repeats(document, places, "id")
-    return modules
 
 
 def refuse_repeats(document: Document, places: Iterable[tuple[str, Location]], what: str) -> None:
@@ -89,7 +57,9 @@ def warn_of_inertia(document: Document, location: Location, body: Body) -> None:
         document.warn((*location, "inertia"), f"is impossible: {fault}", "inertia")
 
 
-def _module(document: Document, location: Location, record: ModuleRecord, meshes: MeshFiles) -> Module:
+def read_module(document: Document, location: Location, record: ModuleRecord, meshes: MeshFiles) -> Module:
+    """The module as it is sold, of the `record` at `location`."""
+    record = record.spelt_out()
     check_module(document, location, record.id, len(record.joints))
     if record.hrdf and "element" not in record.hrdf:
         raise document.error((*location, "hrdf"), "the key 'element' is missing")
@@ -127,7 +97,7 @@ def _connectors(document: Document, location: Location, record: ModuleRecord) ->
         size = size if given.size is None else given.size
         return Connector(type_, given.gender or gender, pose, size, given.name, given.max_force, given.max_moment)
 
-    if record.inlet.type is None or record.inlet.type == "eef":
+    if record.inlet is None or record.inlet.type is None or record.inlet.type == "eef":
         raise document.error((*location, "inlet"), "needs a 'type' other than 'eef'; a base has 'inlet: base'")
     inlet = connector(record.inlet, record.inlet.type, (), "female", FLIP[:3, :3])
     if record.tcp and not record.outlet:
@@ -184,7 +154,7 @@ def _body(
 
 
 def _beam(record: BeamRecord, start: Array, end: Array) -> Beam:
-    youngs, shear = MATERIALS.get(record.material, (0.0, 0.0))
+    youngs, shear, _ = MATERIALS.get(record.material, (0.0, 0.0, 0.0))
     return Beam(
         np.array(record.start or start),
         np.array(record.end or end),

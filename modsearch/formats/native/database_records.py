@@ -10,11 +10,12 @@ from modsearch.arrays import Array
 from modsearch.files.fields import (
     NUMBER_SCHEMA,
     Count,
+    Flag,
     FormatVersion,
     Many,
     NonNegative,
-    NonNegativeLimit,
     Number,
+    Numbers,
     Positive,
     PositiveLimit,
     Read,
@@ -23,16 +24,14 @@ from modsearch.files.fields import (
     Text,
     Vector3,
     choice,
-    to_limit,
     to_numbers,
     vector,
 )
 from modsearch.files.values import BadValue, describe
+from modsearch.formats.native.part_records import DriveKeys, MaterialName
 from modsearch.formats.native.shape_records import MATRIX_SCHEMA, NamePairs, PoseRecord, ShapeRecord, to_rows
+from modsearch.formats.native.shorthands import BracketRecord, ServoRecord, TubeRecord
 from modsearch.geometry.poses import rotation_with_z
-
-# Young's and shear modulus in Pa: handbook values.
-MATERIALS = {"aluminium": (69e9, 26e9), "steel": (210e9, 81e9)}
 
 GENDERS = choice("male", "female", "hermaphroditic", m="male", f="female", h="hermaphroditic")
 PAIR_RULES = choice("rigid", "via_joint", "rigid_via_joint")
@@ -41,24 +40,6 @@ _FIGURES = choice(
     "max_speed", "max_acceleration", "stiffness", "gear_ratio", "motor_inertia", "coulomb_friction",
     "viscous_friction", "max_force", "max_moment", "backlash", "tilt_stiffness", "no_load_speed", "encoder",
 )  # fmt: skip
-
-
-def check_range(lower: float, upper: float, *location: str) -> tuple[float, float]:
-    """Refuse position limits that leave no value."""
-    if lower > upper:
-        raise BadValue(f"the limits are reversed: the lower, {lower:g}, is above the upper, {upper:g}", *location)
-    if lower == math.inf or upper == -math.inf:
-        raise BadValue("the limits leave no finite position", *location)
-    return lower, upper
-
-
-def _range(value: Any, names: Any) -> tuple[float, float]:
-    if not isinstance(value, list) or len(value) != 2:
-        to_numbers(value, 2)
-    lower, upper = value
-    return check_range(
-        -math.inf if lower is None else to_limit(lower, names), math.inf if upper is None else to_limit(upper, names)
-    )
 
 
 def _inertia(value: Any, names: Any) -> Array:
@@ -76,7 +57,6 @@ def _size(value: Any, names: Any) -> tuple[float, ...]:
 
 Inertia = Annotated[Any, Read(_inertia, {"anyOf": [vector(3).schema, vector(6).schema, MATRIX_SCHEMA]})]
 Size = Annotated[tuple[float, ...], Read(_size, {"anyOf": [NUMBER_SCHEMA, vector(None).schema]})]
-Range = Annotated[tuple[float, float], Read(_range, vector(2).schema)]
 
 
 class FrameRecord(PoseRecord):
@@ -115,7 +95,7 @@ class BeamRecord(Record):
     end: Vector3 | None = Field(None, description="Its other end; the next joint or the outlet if absent.")
     diameter: Positive = Field(description="The outer diameter, in m.")
     wall: Positive = Field(description="The wall's thickness, in m; half the diameter for a solid rod.")
-    material: Annotated[str, choice(*MATERIALS, aluminum="aluminium")] = Field("", description="Sets the moduli.")
+    material: MaterialName = Field("", description="Sets the moduli.")
     youngs_modulus: Positive | None = Field(None, description="Pa.")
     shear_modulus: Positive | None = Field(None, description="Pa.")
 
@@ -148,32 +128,34 @@ class BodyRecord(BodyKeys):
     segment: Count = Field(0, description="How many of the module's joints lie between the inlet and it.")
 
 
-class JointRecord(BodyKeys, FrameRecord):
+class JointRecord(DriveKeys, BodyKeys, FrameRecord):
     """A joint about or along its z axis, and the body that it moves. Prismatic joints use m and N."""
 
     name: Text | None = Field(None, description="joint1, joint2, … if absent.")
     type: Annotated[Any, choice("revolute", "prismatic")] = Field("revolute", description="Turns or slides.")
-    range: Range = Field((-math.inf, math.inf), description="[lower, upper] in rad; unlimited if absent.")
-    peak_torque: NonNegativeLimit = Field(math.inf, description="N·m at the output; unlimited if absent.")
-    continuous_torque: NonNegative | None = Field(None, description="N·m at the output.")
-    max_speed: NonNegativeLimit = Field(math.inf, description="rad/s.")
-    max_acceleration: NonNegativeLimit = Field(math.inf, description="rad/s².")
-    stiffness: Positive | None = Field(None, description="N·m/rad.")
-    gear_ratio: Number = Field(1.0, description="Only scales the motor's inertia.")
-    motor_inertia: NonNegative = Field(0.0, description="kg·m², on the motor's side.")
-    coulomb_friction: NonNegative = Field(0.0, description="N·m at the output.")
-    viscous_friction: NonNegative = Field(0.0, description="N·m·s/rad at the output.")
-    backlash: NonNegative = Field(0.0, description="The whole play at the output, in rad.")
-    tilt_stiffness: PositiveLimit = Field(math.inf, description="The bearing's, across the axis, in N·m/rad.")
-    no_load_speed: PositiveLimit = Field(math.inf, description="The speed at which no torque is left, in rad/s.")
-    encoder: Annotated[str, choice("motor", "output")] = Field("motor", description="Where the position is measured.")
     parent: Text | None = Field(None, description="The body that holds the joint, if there are several.")
     child: Text | None = Field(None, description="The body that the joint holds, if there are several.")
 
 
-_Connector = Annotated[
-    ConnectorRecord, Shorthand(lambda value: value if isinstance(value, dict) else {"type": value}, {"type": "string"})
-]
+class OutletRecord(ConnectorRecord):
+    """The flange towards the tool."""
+
+    angles: Numbers | None = Field(None, description="The turns about z at which the next module can be bolted on.")
+
+    @model_validator(mode="after")
+    def _check_angles(self) -> Self:
+        turns = [round(math.degrees(angle), 4) % 360 for angle in self.angles or ()]
+        if self.angles == ():
+            raise BadValue("needs an angle; leave 'angles' out for just one", "angles")
+        if (angle := max(self.angles or [0], key=abs)) and abs(angle) > 7:
+            raise BadValue(f"{angle:g} rad is more than a turn; for degrees, write `{angle:g} deg`", "angles")
+        if len(set(turns)) < len(turns):
+            raise BadValue(f"the angle of {max(turns, key=turns.count):g}° is repeated", "angles")
+        return self
+
+
+_BY_TYPE = Shorthand(lambda value: value if isinstance(value, dict) else {"type": value}, {"type": "string"})
+_SHORTHANDS = ("servo", "bracket", "tube")
 
 
 class ModuleRecord(BodyKeys):
@@ -181,9 +163,19 @@ class ModuleRecord(BodyKeys):
 
     id: Text = Field(description="Distinct in the database. In a family, a template such as `tube-{length:mm}`.")
     name: Text = Field("", description="Free text.")
-    family: dict[str, Any] = Field({}, description="Names with lists of values: a module for each combination.")
-    inlet: _Connector = Field(description="The flange towards the base, or just its type; `base` for a base.")
-    outlet: _Connector | None = Field(None, description="The flange towards the tool; of the inlet's type if not said.")
+    family: dict[str, Any] = Field(
+        {}, description="Names with lists of values, or with {from, to, step}: a module for each combination."
+    )
+    inlet: Annotated[ConnectorRecord, _BY_TYPE] | None = Field(
+        None, description="The flange towards the base, or just its type; `base` for a base."
+    )
+    outlet: Annotated[OutletRecord, _BY_TYPE] | None = Field(
+        None, description="The flange towards the tool; of the inlet's type if not said."
+    )
+    reversible: Flag = Field(False, description="Whether it can also be mounted outlet first.")
+    servo: ServoRecord | None = Field(None, description="Works out the frames, the shape and the joint of a servo.")
+    bracket: BracketRecord | None = Field(None, description="Works out the frames, shapes and mass of a bracket.")
+    tube: TubeRecord | None = Field(None, description="Works out the frames, shape, mass and beam of a tube.")
     tcp: FrameRecord | None = Field(None, description="An end effector's tool frame, in place of an outlet.")
     joints: Many[JointRecord] = Field([], description="From the inlet to the outlet.")
     bodies: Many[BodyRecord] = Field([], description="Further bodies.")
@@ -196,6 +188,36 @@ class ModuleRecord(BodyKeys):
     source: Text = Field("", description="Where the figures come from.")
     estimated: Many[Annotated[str, _FIGURES]] = Field([], description="The keys whose figures are estimates.")
     hrdf: dict[str, Text] = Field({}, description="For HEBI's parts: the HRDF `element` and its attributes.")
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        given = [key for key in _SHORTHANDS if getattr(self, key)]
+        if len(given) > 1:
+            raise BadValue(f"a module is a {given[0]} or a {given[1]}, not both", given[1])
+        if not (given or self.inlet):
+            raise BadValue("the key 'inlet' is missing")
+        if self.inlet and given and self.inlet.model_fields_set & FrameRecord.model_fields.keys():
+            raise BadValue(f"the inlet of a {given[0]} is its origin, and takes no pose", "inlet")
+        return self
+
+    def spelt_out(self) -> "ModuleRecord":
+        """The record with the keys that follow from its shorthand. Those that it states itself stay."""
+        shorthand = self.servo or self.bracket or self.tube
+        if shorthand is None:
+            return self
+        derived = ModuleRecord.model_validate({"id": self.id, "inlet": "flange"} | shorthand.module_keys())
+        keys = {key: getattr(derived, key) for key in derived.model_fields_set - self.model_fields_set}
+        if self.inlet and self.inlet.type is None:
+            keys["inlet"] = self.inlet.model_copy(update={"type": "flange"})
+        if "mass" in self.model_fields_set and derived.inertia is not None and "inertia" in keys:
+            keys["inertia"] = derived.inertia * self.mass / derived.mass
+        for key in ("outlet", "tcp"):
+            if (end := getattr(self, key)) and derived.outlet:
+                stated = end.model_fields_set
+                pose = {"position", "rotation"} - stated - ({"rotation"} if end.to_rotation() is not None else set())
+                keys.pop("outlet", None)
+                keys[key] = end.model_copy(update={name: getattr(derived.outlet, name) for name in pose})
+        return self.model_copy(update=keys)
 
 
 class HeadKeys(Record):

@@ -11,10 +11,12 @@ import numpy as np
 import yaml
 
 from modsearch.arrays import Array
+from modsearch.errors import ModsearchError
 from modsearch.files.fields import FORMAT
 from modsearch.files.output import write_file
 from modsearch.files.values import read_number
 from modsearch.formats.native.database_reader import JOINT_FIGURES
+from modsearch.formats.native.family import MAX_MODULES
 from modsearch.geometry.mesh_doubts import is_y_up
 from modsearch.geometry.poses import FLIP, rotation_from_rpy, rpy_from_rotation
 from modsearch.geometry.shapes import Shape
@@ -44,6 +46,9 @@ def save_db(db: Database, path: str | os.PathLike[str]) -> None:
         path: The file: JSON if it ends in `.json`, else YAML. Meshes stay where they are, named relative to it.
     """
     path = Path(path)
+    if len(db) > MAX_MODULES:
+        cause = f"written out, the ranges of '{db.name}' make {len(db):,} modules, and a file may have {MAX_MODULES:,}"
+        raise ModsearchError(f"{path}: {cause}; name it under `extends` instead")
     folder = Path(os.path.realpath(path.parent))
     data = {
         "format": FORMAT,

@@ -7,51 +7,81 @@ from collections.abc import Iterator
 from typing import Any
 
 from modsearch.errors import ModsearchError
-from modsearch.files.fields import to_number, to_numbers
+from modsearch.files.fields import to_number, to_numbers, to_text
 from modsearch.files.formula import RESERVED_NAMES, evaluate
 from modsearch.files.values import BadValue, CommaList, Location, describe
+from modsearch.formats.native.steps import KEYS, Steps, read_steps
 
 MAX_MODULES = 10_000
 MAX_EXPANDED_VALUES = 1_000_000
 MAX_TEXT_LENGTH = 10_000
+# A range of up to so many values is the same as their list.
+MOST_LISTED = 16
 
 _PLACEHOLDER = re.compile(r"\{([^{}:]+)(?::([^{}]*))?\}")
+_FIGURE = r"(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
 _UNITS = {"mm": 1000.0, "cm": 100.0, "deg": 180 / math.pi}
 
 Values = dict[str, float | str]
 
 
 class Family:
-    """The members of an entry. Raises `BadValue` with locations that start in the entry."""
+    """The members of an entry. Raises `BadValue` with locations that start in the entry.
+
+    Its longest `range`, a name and its steps, is left out of its `size` and its `rows`.
+    """
 
     def __init__(self, entry: dict[str, Any]) -> None:
         self._entry = entry
-        self._columns: list[list[Values]] = []
         self._templates: list[tuple[Location, str]] = []
         self.value_count = 0
         family = entry.get("family")
         if family is not None and not isinstance(family, dict):
             raise BadValue(f"must map names to lists of values, not be {describe(family)}", "family")
+        columns = {name: _column(name, values, str(entry.get("id"))) for name, values in (family or {}).items()}
+        names = [n for name, column in columns.items() for n in ([name] if isinstance(column, Steps) else column[0])]
+        if len(set(names)) < len(names):
+            raise BadValue(f"the name '{max(names, key=names.count)}' is repeated", "family")
         if family:
-            self._columns = [_column(name, values) for name, values in family.items()]
-            names = [name for column in self._columns for name in column[0]]
-            if len(set(names)) < len(names):
-                raise BadValue(f"the name '{max(names, key=names.count)}' is repeated", "family")
             self._scan({key: value for key, value in entry.items() if key != "family"}, ())
-        self.size = math.prod(map(len, self._columns))
+        long = [(name, c) for name, c in columns.items() if isinstance(c, Steps) and c.size > MOST_LISTED]
+        self.range = max(long, key=lambda item: item[1].size, default=None)
+        self._columns = {name: c for name, c in columns.items() if not (self.range and name == self.range[0])}
+        self.size = math.prod(c.size if isinstance(c, Steps) else len(c) for c in self._columns.values())
 
-    def members(self) -> Iterator[tuple[dict[str, Any], dict[str, float]]]:
-        """Each member's entry, with its templates filled in, and the names that its formulas may use."""
-        for rows in itertools.product(*self._columns):
-            values = {name: value for row in rows for name, value in row.items()}
-            names = {name: value for name, value in values.items() if isinstance(value, float)}
-            entry = self._entry
-            for location, template in self._templates:
-                try:
-                    entry = _replaced(entry, location, _filled(template, values, names))
-                except ModsearchError as error:
-                    raise BadValue(str(error), *location) from None
-            yield entry, names
+    def rows(self) -> Iterator[Values]:
+        """Each combination of values."""
+        columns: list[list[Values]] = [
+            [{name: column.value(k)} for k in range(column.size)] if isinstance(column, Steps) else column
+            for name, column in self._columns.items()
+        ]
+        return ({name: value for row in rows for name, value in row.items()} for rows in itertools.product(*columns))
+
+    def member(self, values: Values) -> tuple[dict[str, Any], dict[str, float]]:
+        """A member's entry, with its templates filled in, and the names that its formulas may use."""
+        entry, names = self._entry, _numbers(values)
+        for location, template in self._templates:
+            try:
+                entry = _replaced(entry, location, _filled(template, values, names))
+            except ModsearchError as error:
+                raise BadValue(str(error), *location) from None
+        return entry, names
+
+    def text(self, key: str, values: Values) -> str:
+        """A member's `id` or `part`."""
+        return _filled(self._template(key), values, _numbers(values))
+
+    def pattern(self, key: str, values: Values) -> re.Pattern[str] | None:
+        """For those texts, with a group for each figure that the range changes. None if it changes none."""
+        template, pattern, end = self._template(key), "", 0
+        for match in _PLACEHOLDER.finditer(template):
+            if self.range and self.range[0] in re.findall(r"[^\W\d]\w*", match[1]):
+                pattern += re.escape(_filled(template[end : match.start()], values, _numbers(values))) + _FIGURE
+                end = match.end()
+        return re.compile(pattern + re.escape(_filled(template[end:], values, _numbers(values)))) if end else None
+
+    def _template(self, key: str) -> str:
+        return to_text(self._entry.get(key) or self._entry["id"])
 
     def _scan(self, value: Any, location: Location) -> None:
         self.value_count += 1
@@ -62,9 +92,18 @@ class Family:
                 self._scan(item, (*location, key))
 
 
-def _column(name: str, values: Any) -> list[Values]:
-    """The choices under one key of `family`: values of that name, or rows of values that go together."""
+def _numbers(values: Values) -> dict[str, float]:
+    return {name: value for name, value in values.items() if isinstance(value, float)}
+
+
+def _column(name: str, values: Any, id_: str) -> list[Values] | Steps:
+    """The choices under one key of `family`: values of that name, its range, or rows of values that go together."""
     try:
+        # A lone row may have names such as `step` too, but then the id cannot use the name of its key.
+        named = isinstance(values, dict) and name not in values and re.search(rf"{{[^}}]*\b{re.escape(name)}\b", id_)
+        if isinstance(values, dict) and (named or values.keys() == set(KEYS)):
+            _value(name, 0, 0)
+            return read_steps(values)
         if isinstance(values, CommaList):
             to_numbers(values)
         items = values if isinstance(values, list) else [values]

@@ -1,7 +1,8 @@
 """Reading modsearch's own task format."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,11 @@ from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskR
 from modsearch.geometry.enclosure import is_closed
 from modsearch.geometry.mesh_doubts import OBSTACLE_SIZES
 from modsearch.robot.database import Database
+from modsearch.robot.ranges import Range
 from modsearch.space.options import Rules, SpaceOptions
-from modsearch.space.patterns import matching_ids
+from modsearch.space.patterns import matching_ids, slot_ids, stock_name
+from modsearch.tasks.base_region import burying_obstacle
 from modsearch.tasks.overrides import Override, count_fault
-from modsearch.tasks.paths import squared_up
 from modsearch.tasks.task import Obstacle, Stop, Task
 
 
@@ -34,13 +36,15 @@ def read_native_task(
     with document.at():
         require = read_requirements(record.require)
     _check_coverage(document, record)
-    return Task(
+    regions = tuple(base.to_region() for base in record.base or ())
+    task = Task(
         goals=read_goals(document, record, [obstacle.name for obstacle in obstacles]),
         name=record.name or Path(document.label).stem,
         database=database,
         space_options=_space_options(document, space, database),
         overrides=_overrides(document, record, database),
-        bases=tuple(squared_up(base.to_pose()) for base in record.base or ()) or (np.eye(4),),
+        bases=tuple(base.centre() for base in record.base or ()) or (np.eye(4),),
+        base_regions=regions if any(regions) else (),
         gravity=np.array(record.gravity),
         joint_stiffness=record.joint_stiffness,
         torque=torque.hold,
@@ -61,6 +65,11 @@ def read_native_task(
         time_limit=record.time_limit,
         gap=record.gap,
     )
+    for number in range(len(regions)):
+        if obstacle := burying_obstacle(task, number):
+            cause = f"the whole region lies inside the obstacle '{obstacle}'; a base stands on a surface, not in it"
+            raise document.error(("base", number, "region"), cause)
+    return task
 
 
 def _motion(document: Document, record: TaskRecord) -> bool:
@@ -85,34 +94,36 @@ def _check_coverage(document: Document, record: TaskRecord) -> None:
         raise document.error(places[0], "coverage needs a goal with a `region`")
 
 
-def _check_id(document: Document, location: Location, id_: str | None, database: Database | None) -> None:
+@contextmanager
+def _placed(document: Document, *location: str | int) -> Iterator[None]:
     try:
-        if database is not None and id_ is not None:
-            database[id_]
+        yield
     except ModsearchError as error:
         raise document.error(location, str(error)) from None
 
 
 def _space_options(document: Document, space: SpaceRecord, database: Database | None) -> SpaceOptions:
+    use: list[str] = []
     for number, used in enumerate(space.use or ()):
-        try:
-            matching_ids(database, [used])
-        except ModsearchError as error:
-            raise document.error(("space", "use", number), str(error)) from None
+        with _placed(document, "space", "use", number):
+            use += matching_ids(database, [used])
+    slots: list[list[str | None]] = [[] for _ in space.slots or ()]
     for place, slot in enumerate(space.slots or ()):
         for number, id_ in enumerate(slot):
-            _check_id(document, ("space", "slots", place, number), id_, database)
+            with _placed(document, "space", "slots", place, number):
+                slots[place] += slot_ids(database, [id_])
     stock = space.stock or {}
-    for id_ in stock:
-        _check_id(document, ("space", "stock", id_), id_, database)
+    for name in stock:
+        with _placed(document, "space", "stock", name):
+            stock_name(database, name)
     try:
         rules = Rules(**{name: getattr(space, name) for name in RULE_NAMES})
     except ModsearchError as error:
         raise document.error(("space", str(error).split()[0]), str(error)) from None
     return SpaceOptions(
         rules,
-        use=None if space.use is None else matching_ids(database, space.use),
-        slots=None if space.slots is None else tuple(tuple(dict.fromkeys(slot)) for slot in space.slots),
+        use=None if space.use is None else tuple(dict.fromkeys(use)),
+        slots=None if space.slots is None else tuple(tuple(dict.fromkeys(slot)) for slot in slots),
         stock=tuple(sorted(stock.items())),
         max_modules=space.max_modules,
     )
@@ -121,7 +132,9 @@ def _space_options(document: Document, space: SpaceRecord, database: Database | 
 def _overrides(document: Document, record: TaskRecord, database: Database | None) -> tuple[Override, ...]:
     overrides = []
     for id_, given in record.overrides.items():
-        _check_id(document, ("overrides", id_), id_, database)
+        with _placed(document, "overrides", id_):
+            if database is not None and isinstance(database[id_], Range):
+                raise ModsearchError("an override is for one module, not a range")
         figures = tuple(override_figures(given))
         for figure in figures:
             if database is not None and (fault := count_fault(figure, database[id_])):

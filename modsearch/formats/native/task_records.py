@@ -22,10 +22,11 @@ from modsearch.files.fields import (
     to_text,
 )
 from modsearch.files.values import BadValue
+from modsearch.formats.native.base_records import BaseRecord
 from modsearch.formats.native.goal_records import Direction, GoalRecord, PayloadField, Stiffness, ToleranceRecord
 from modsearch.formats.native.override_records import OverrideRecord
 from modsearch.formats.native.requirement_records import Requirements
-from modsearch.formats.native.shape_records import NamePairs, PoseRecord, ShapeRecord
+from modsearch.formats.native.shape_records import NamePairs, ShapeRecord
 from modsearch.formats.native.variation_records import UncertaintyRecord
 from modsearch.metrics.registry import METRIC_NAMES
 from modsearch.space.options import MAX_SLOTS, Rules
@@ -61,9 +62,9 @@ class SpaceRecord(Record):
     use: list[Text] | None = Field(None, description="The ids to build from, or patterns such as X*; all if absent.")
     max_modules: Count | None = Field(None, description="The most modules in an arm, with base and end effector.")
     slots: list[Many[Text | None]] | None = Field(
-        None, description="One list of ids per place, base first; null leaves the place empty."
+        None, description="One list of ids or patterns per place, base first; null leaves the place empty."
     )
-    stock: dict[str, Count] = Field({}, description="Id → pieces owned. Other modules may repeat freely.")
+    stock: dict[str, Count] = Field({}, description="Part or id → pieces owned. Other modules may repeat freely.")
 
     @model_validator(mode="after")
     def _check_slots(self) -> Self:
@@ -117,8 +118,8 @@ class TaskRecord(Record):
     )
     overrides: dict[str, OverrideRecord] = Field({}, description="Module id → figures that replace its own.")
     space: SpaceRecord | None = Field(None, description="Which assemblies to consider.")
-    base: Many[PoseRecord] | None = Field(
-        None, description="Where the arm is mounted, or a list of poses to choose among."
+    base: Many[BaseRecord] | None = Field(
+        None, description="Where the arm is mounted: a pose, a region and yaw round it, or a list to choose among."
     )
     gravity: Vector3 = Field((0.0, 0.0, -9.81), description="m/s², in world axes.")
     payload: PayloadField | None = Field(None, description="kg at the TCP, or {mass, com, inertia, shapes}.")

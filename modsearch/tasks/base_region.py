@@ -1,0 +1,98 @@
+"""Where a base may stand, and the lattice of places in it from which a search chooses."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.geometry.depth import depths
+from modsearch.geometry.poses import make_pose, rotation_from_rpy
+from modsearch.tasks.variation import Region
+
+if TYPE_CHECKING:
+    from modsearch.tasks.task import Task
+
+# The lattice's steps in m and rad. It has at most so many of them to each side, so a large region has wider ones.
+_STEPS, MOST_STEPS = np.array([1e-3, 1e-3, 1e-3, math.radians(0.1)]), 2047
+# m. A base may stand so deep in an obstacle, as on a table.
+_SUNK = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class BaseRegion:
+    """The base stands anywhere in `region`, which is centred on its pose, turned by up to `yaw` (rad) either way.
+
+    A place is a row of four whole numbers: the steps along the region's three axes, and those of the yaw.
+    """
+
+    region: Region
+    yaw: float = 0.0
+
+    @cached_property
+    def halves(self) -> Array:
+        """How far it goes to each side, (4,)."""
+        kind, size = self.region.kind, self.region.size
+        if kind == "cylinder":
+            return np.array([size[0], size[0], size[1] / 2, self.yaw])
+        return np.array([*(np.divide(size, 2) if kind == "box" else [max(size, default=0.0)] * 3), self.yaw])
+
+    @cached_property
+    def limits(self) -> Array:
+        """The steps to each side, (4,)."""
+        return np.minimum(np.ceil(self.halves / _STEPS - 1e-6), MOST_STEPS).astype(np.int64)
+
+    @cached_property
+    def steps(self) -> Array:
+        """Their sizes, (4,)."""
+        return np.asarray(self.halves / np.maximum(self.limits, 1))
+
+    def holds(self, places: Array) -> Array:
+        """Which of these places (n, 4), whole or not, lie inside."""
+        round_axes = {"cylinder": 2, "sphere": 3}.get(self.region.kind, 0)
+        shares = places[:, :round_axes] / np.maximum(self.limits[:round_axes], 1)
+        return np.asarray((shares**2).sum(axis=1) <= 1 + 1e-12)
+
+    def offsets(self, places: Array) -> Array:
+        """From the centre to places (n, 4), in world axes, (n, 3)."""
+        return np.asarray((places * self.steps)[:, :3] @ self.region.rotation.T)
+
+    def pose(self, centre: Array, place: Array) -> Array:
+        """The world pose (4, 4) at a place, for a base whose own is `centre`."""
+        position = (centre[:3, 3] + self.offsets(place[None])[0]).round(12) + 0.0
+        return make_pose(position, centre[:3, :3] @ rotation_from_rpy((0, 0, place[3] * self.steps[3])))
+
+    def place_of(self, centre: Array, pose: Array) -> Array | None:
+        """Where a world pose lies, in steps that need not be whole; None if it is outside."""
+        turn = centre[:3, :3].T @ pose[:3, :3]
+        own = np.append((pose[:3, 3] - centre[:3, 3]) @ self.region.rotation, math.atan2(turn[1, 0], turn[0, 0]))
+        place = own / np.where(self.steps, self.steps, 1.0)
+        inside = turn[2, 2] > 1 - 1e-12 and (abs(own) <= self.halves + 1e-9).all() and self.holds(place[None])[0]
+        return place if inside else None
+
+    def outline(self) -> Array:
+        """Places (n, 4) all over it, with its corners or points of its rim."""
+        shares = np.array(list(product(np.linspace(-1, 1, 5), repeat=3)))
+        if round_axes := {"cylinder": 2, "sphere": 3}.get(self.region.kind, 0):
+            shares[:, :round_axes] /= np.maximum(np.linalg.norm(shares[:, :round_axes], axis=1, keepdims=True), 1)
+        return np.unique(np.column_stack([shares * self.limits[:3], np.zeros(len(shares))]), axis=0)
+
+
+def sunk_depths(task: "Task", points: Array) -> dict[str, Array]:
+    """For each obstacle with an inside, how much deeper (m) than a base may stand the points (n, 3) lie in it."""
+    found: dict[str, Array] = {}
+    for obstacle in task.obstacles if task.collisions else ():
+        for shape in (shape for shape in obstacle.shapes if obstacle.solid or shape.mesh is None):
+            found[obstacle.name] = np.maximum(found.get(obstacle.name, -_SUNK), depths(shape, points) - _SUNK)
+    return found
+
+
+def burying_obstacle(task: "Task", base: int) -> str | None:
+    """The obstacle in which all of the region of base number `base` lies, if there is one."""
+    if not task.base_regions or (region := task.base_regions[base]) is None:
+        return None
+    points = task.bases[base][:3, 3] + region.offsets(region.outline())
+    return next((name for name, deep in sunk_depths(task, points).items() if deep.min() > 1e-9), None)
