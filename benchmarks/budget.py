@@ -39,6 +39,6 @@ def _best_at_random(task, metric, seed) -> float:
     """The best of a uniform sample, judged by the same kernel."""
     ranking = make_ranking(metric, None)
     numbered, problem = pose_problem(task, task.space, ranking)
-    rows = numbered.pack(task.space.sample(_BUDGET, seed))
+    rows = numbered.pack(problem, task.space.sample(_BUDGET, seed))
     finds = BatchEvaluator(problem).evaluate(Job(rows, np.zeros((0, 2)))).finds
     return finds.values[ranking.order(finds.values, finds.rows)[0], ranking.columns.index(metric)]

@@ -23,6 +23,7 @@ from modsearch.evaluation.problem import MAX_MODULES, Problem, beam_count, check
 from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking
 from modsearch.results.result import SearchResult, Summary
 from modsearch.space.decisions import ends_first
+from modsearch.space.intervals import with_ranges_cut
 from modsearch.space.layouts import few_layouts
 from modsearch.space.space import Space
 from modsearch.strategy.closest import nearest_misses
@@ -90,7 +91,7 @@ def search(
     ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None, distinct)
     with noted_warnings() as noted:
         numbered, problem = pose_problem(task, space, ranking)
-        hopeless = hopeless_goal(problem, space.automaton, numbered.numbers)
+        hopeless = hopeless_goal(problem, numbered.automaton, numbered.numbers)
         # A slip in one of these should not come out only after a long search.
         compared = compared_results(compare, task, space.db, chosen_metrics(rank_by, pareto, task.rank_by), seed)
     problem = replace(problem, task=problem.task.warned(noted))
@@ -98,7 +99,7 @@ def search(
     if out is None and ranking.top is not None and not ranking.distinct:
         problem = replace(problem, most_finds=max(ranking.top, POPULATION))
     problem = numbered.with_shortcuts(problem, budgeted=budget is not None and budget < problem.size)
-    plan = Plan(budget, gap, None if start_from is None else numbered.rows_of(start_from))
+    plan = Plan(budget, gap, None if start_from is None else numbered.rows_of(problem, start_from))
     deadline, shown = Deadline(time_limit), sys.stderr.isatty() if progress is None else progress
     run = partial(_run, numbered, hopeless, n_jobs=n_jobs, plan=plan, deadline=deadline, out=out, shown=shown)
     result, finished = run(problem)
@@ -149,17 +150,21 @@ def _run(
 
 def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSpace, Problem]:
     """The search's view of a task and a space."""
-    decisions = ends_first(space.automaton)
-    used = sorted({module for edges in space.automaton.edges for module in edges}, key=lambda module: module.id)
+    named = [*(each.module for each in task.overrides), *(n.partition("/")[0] for pair in task.may_touch for n in pair)]
+    automaton, intervals = with_ranges_cut(space.automaton, named)
+    decisions, pieces = ends_first(automaton), dict(space.options.stock)
+    used = sorted({module for edges in automaton.edges for module in edges}, key=lambda module: module.id)
+    stock = {each: (part, pieces[part]) for module, part in space.owners.items() for each in intervals.get(module, ())}
     if len(used) > MAX_MODULES:
         raise ModsearchError(f"a search takes at most {MAX_MODULES:,} modules, not {len(used):,}")
     joints = decisions.totals(max, lambda module: module.dof)[0]
     check_arm_size(joints, decisions.totals(max, lambda module: beam_count([module]))[0])
     if ranking.distinct and ranking.top:
-        ranking = replace(ranking, layouts=few_layouts(space.automaton, ranking.top))
+        ranking = replace(ranking, layouts=few_layouts(automaton, ranking.top))
     modules, db = task.adjust_modules(used, space.db.known_ids), space.db
     problem = Problem(fit_task(task, ranking), modules, ranking, db.ignore_collisions, db.name, joints, space.size)
-    return NumberedSpace(space, decisions, {module: number for number, module in enumerate(used)}), problem
+    numbers = {module: number for number, module in enumerate(used)}
+    return NumberedSpace(space, automaton, decisions, numbers, stock), problem
 
 
 def _check_options(n_jobs: Any, seed: Any, time_limit: Any, budget: Any, gap: Any) -> None:

@@ -10,14 +10,16 @@ import numpy as np
 
 from modsearch import clock
 from modsearch.arrays import Array
+from modsearch.evaluation.base_search import BaseSearch
 from modsearch.evaluation.by_layout import evaluate_by_layout
 from modsearch.evaluation.exact_checks import ExactChecks
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job, Outcome, closest, count_verdicts, joined
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
-from modsearch.kernels.protocol import Reason, Screened, passes
+from modsearch.kernels.protocol import SLOTS, Cells, Reason, Screened, passes
 from modsearch.metrics.ranking import rounded
 from modsearch.metrics.registry import SCORE, SCREEN_COLUMNS, score_of
+from modsearch.tasks.base_region import split_base
 
 if TYPE_CHECKING:
     from modsearch.evaluation.sieve import Sieve
@@ -34,7 +36,9 @@ class BatchEvaluator:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.screen = make_screen(problem, problem.first_sample.task)
-        self.exact_checks = ExactChecks(problem, self.screen)
+        relaxed = None if problem.reference else lambda rows, cells: self._sieve.in_cells(rows, cells)
+        self.bases = BaseSearch(problem, self.screen, relaxed) if problem.task.base_regions else None
+        self.exact_checks = ExactChecks(problem, self.screen, self.bases)
         self._owners = problem.first_sample.owners
         names = problem.ranking.names
         rivals = [
@@ -53,7 +57,7 @@ class BatchEvaluator:
             return self._sieve.sift(job, job.band)
         if job.held is not None:
             return evaluate_by_layout(self.problem, job, lambda part: self.evaluate(part, deadline))
-        if not (self.problem.sifts and self._sieve.metric and len(job.cutoff)):
+        if self.problem.reference or not (self.problem.sifts and len(job.cutoff) and self._sieve.metric):
             return self._evaluate_arms(job, deadline)
         # Asking for a posture that reaches the cutoff takes a fraction of the time of finding the best one.
         rows, dropped = self._sieve.drop_outscored(job)
@@ -95,7 +99,7 @@ class BatchEvaluator:
         finds = joined(parts)
         feasible = len(finds.rows)
         if problem.most_finds is not None and feasible > problem.most_finds:
-            finds = finds.take(problem.ranking.order(finds.values, finds.rows)[: problem.most_finds])
+            finds = finds.take(problem.order(finds.values, finds.rows)[: problem.most_finds])
         return Outcome(
             self._with_rivals(finds),
             np.concatenate([misses, late]),
@@ -118,6 +122,8 @@ class BatchEvaluator:
         """The first of the job's rows, as far as the `deadline` allows."""
         to_beat, coverage = self._score_to_beat(cutoff), self._coverage_to_beat(cutoff)
         screen = partial(self.screen.screen, to_beat=to_beat, every_goal=job.every_goal, coverage=coverage)
+        if self.bases and len(job.rows):
+            screen = partial(self._screen_in_regions, self.bases, screen)
         if deadline is None or not len(job.rows):
             return screen(job.rows)
         parts: list[Screened] = []
@@ -127,6 +133,20 @@ class BatchEvaluator:
             if clock.now() > deadline + 2 * _PART_TIME:
                 break
         return Screened(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _screen_in_regions(self, search: BaseSearch, screen: Any, rows: Array, goes_on: bool = False) -> Screened:
+        """Each arm at the best base that is found for it."""
+        verdicts = search.best(rows)
+        postures = np.zeros((len(rows), self.problem.first_sample.task.target_count, self.problem.joints))
+        values, placed = np.zeros((len(rows), SLOTS)), np.flatnonzero(passes(verdicts["reason"]))
+        numbers, places = split_base(verdicts["base"][placed])
+        for number in np.unique(numbers).tolist():
+            arms, own = placed[numbers == number], places[numbers == number]
+            found = screen(rows[arms], cells=Cells(number, own, own))
+            found.verdicts["base"], held = verdicts["base"][arms], arms[passes(found.verdicts["reason"])]
+            verdicts[arms], postures[held], values[held] = found
+        passed = passes(verdicts["reason"])
+        return Screened(verdicts, postures[passed], values[passed])
 
     def sequel(self, job: Job, outcome: Outcome) -> Job:
         """The job that goes on where `outcome` left off."""
@@ -174,7 +194,7 @@ class BatchEvaluator:
         for name in (ranking.best, SCORE) if ranking.best else ():
             better = problem.optimism ** (1 if name == SCORE or ranking.higher_is_better(name) else -1)
             hopes[:, ranking.column(name)] = pending.values[:, ranking.column(name)] * better
-        if problem.may_miss and len(problem.task.bases) == 1:
+        if problem.may_miss and not problem.task.chooses_base:
             # The screen counts in float32.
             hopes[:, ranking.column("coverage")] = np.minimum(
                 1.0 + 1e-6 - verdicts["shortfall"][places].astype(float), 1

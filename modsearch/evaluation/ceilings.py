@@ -12,12 +12,13 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.evaluation.problem import Problem
 from modsearch.kernels.model.target_packing import enclosure
-from modsearch.metrics.registry import SCORE, SUMS
+from modsearch.metrics.registry import SCORE
+from modsearch.robot.numbering import numbers_in
 from modsearch.robot.parts import Joint
 from modsearch.tasks.task import Goal, Task
 
 METRICS = ("force", "stiffness", "force_along", "stiffness_along")
-_MOST_HEADS, _TARGETS_PER_GOAL = 2000, 12
+_MOST_HEADS, _TARGETS_PER_GOAL, _PLACES = 2000, 12, 64
 _ROUNDING = 1 + 1e-6
 
 
@@ -42,8 +43,11 @@ def find_ceilings(problem: Problem, heads: Iterable[Sequence[int]]) -> dict[str,
         pose, allowed[head[-1]] = np.eye(4), max(allowed[head[-1]], 0)
         for number in head:
             pose = pose @ problem.modules[number].segments[0].end
-        for base in task.bases:
-            values = _at_probes(task, problem.modules[head[-1]].joints[0], base @ pose, probes, names)
+        drift = sum(getattr(problem.modules[number], "drift", 0.0) for number in head)
+        for base, play, yaw in task.covering_bases(_PLACES):
+            # A turn about another axis than the joint's changes its levers without limit.
+            moved = drift + play if not yaw or abs(pose[:2, 2:]).max() < 1e-9 else math.inf
+            values = _at_probes(task, problem.modules[head[-1]].joints[0], base @ pose, probes, names, moved)
             if (values >= np.array(lows)[probes[:, 0].astype(int)]).all():
                 most[head[-1]], allowed[head[-1]] = np.maximum(most[head[-1]], values.min(axis=0)), 1
     return dict(zip(names, most.T, strict=True)) | {"require": allowed}
@@ -53,8 +57,8 @@ def hopes_of(problem: Problem, rows: Array) -> Array:
     """A table of values with the sums, and the ceilings of the ranked metrics. Nothing else is known."""
     values, ranking = problem.blank_values(rows), problem.ranking
     if ranked := [name for name in ranking.names if name in problem.ceilings]:
-        joints = problem.module_sums[rows, SUMS.index("dof")] > 0
-        firsts = rows[np.arange(len(rows)), joints.argmax(axis=1)]
+        joints = problem.dofs(rows) > 0
+        firsts = numbers_in(rows)[np.arange(len(rows)), joints.argmax(axis=1)]
         for name in ranked:
             most = np.where(joints.any(axis=1), problem.ceilings[name][firsts], math.inf)
             for column in (name, SCORE) if name == ranking.best else (name,):
@@ -73,11 +77,11 @@ def _probes(goals: Sequence[Goal]) -> Array:
     return np.array(rows)
 
 
-def _at_probes(task: Task, joint: Joint, pose: Array, probes: Array, names: Sequence[str]) -> Array:
-    """The most (probes, names) that a joint at this world `pose` allows."""
+def _at_probes(task: Task, joint: Joint, pose: Array, probes: Array, names: Sequence[str], moved: float) -> Array:
+    """The most (probes, names) that a joint allows within `moved` (m) of this world `pose`."""
     axis, slides = pose[:3, 2], joint.type == "prismatic"
     columns = np.tile(axis, (len(probes), 1)) if slides else np.cross(axis, probes[:, 1:4] - pose[:3, 3])
-    play = 0.0 if slides else probes[:, 4]
+    play = 0.0 if slides and moved < math.inf else probes[:, 4] + moved
     longest = np.maximum(np.linalg.norm(columns, axis=1) - play, 0.0)
     along = np.maximum(np.abs((columns * probes[:, 5:]).sum(axis=1)) - play, 0.0)
     (torque,), stiffness = task.torque_limits([joint]), joint.stiffness or math.inf

@@ -59,6 +59,8 @@ def conclude(
                 f"At or near a singular pose the joints do not limit {best}; there the figure for every direction "
                 f"ranks in its place. This holds for rank {', '.join(singular)}."
             )
+    if results and problem.samples_bases:
+        notes.append("Each arm was ranked at the best of a few bases in the region; others may give better figures.")
     if results and not problem.task.collisions:
         notes.append("Collisions were not checked.")
     if results and not problem.task.motion and len(problem.task.goals) > 1:
@@ -82,10 +84,11 @@ def _confirmed_leaders(
     """
     results: dict[int, Result] = {}
     left, failed = np.arange(len(candidates.rows)), set[str]()
+    ids = problem.numbering.in_order_of_ids(candidates.rows)
     quick = not (problem.task.collisions or problem.task.motion or problem.is_varied) and problem.lists_all
     size, stopped = max(_FIRST_BATCH * (20 if quick else 1) // max(len(problem.task.goals), 1), 1), False
     while True:
-        leaders = left[problem.ranking.listed(candidates.values[left], candidates.rows[left])].tolist()
+        leaders = left[problem.ranking.listed(candidates.values[left], ids[left])].tolist()
         if not (new := [arm for arm in leaders if arm not in results]) or stopped:
             kept = [arm for arm in leaders if arm in results]
             listed = candidates.take(np.array(kept, int))
@@ -99,8 +102,8 @@ def _confirmed_leaders(
                 if isinstance(result, Result):
                     results[arm] = result
                     continue
-                ids = ",".join(problem.assembly(candidates.rows[arm]).module_ids)
-                warn(f"the assembly {ids} failed its confirmation and is not listed: {result.detail}")
+                name = ",".join(problem.assembly(candidates.rows[arm]).module_ids)
+                warn(f"the assembly {name} failed its confirmation and is not listed: {result.detail}")
                 left = left[left != arm]
-                failed.add(ids)
+                failed.add(name)
             stopped = bool(new) and not go_on(len(leaders) - len(new), len(leaders))

@@ -61,12 +61,13 @@ def _confirm_alike(
 ) -> Iterator[Result | Fault]:
     """For arms with one base pose and the same types of joint."""
     task, base = problem.task, int(finds.bases[0])
+    pose = task.base_pose(base)
     postures = finds.postures[:, :, : assemblies[0].dof]
     stated, moved = task, postures
     if finds.witnesses[0] is not None:
         task, everywhere = witnessed(task, postures[0], finds.witnesses[0])
         postures = everywhere[None]
-    measured = measure_task([assembly.chain for assembly in assemblies], task.bases[base], task, postures, asked)
+    measured = measure_task([assembly.chain for assembly in assemblies], pose, task, postures, asked)
     faults: dict[int, str] = {}
     for goal, at_goal in zip(task.goals, measured, strict=True):
         for arm in np.flatnonzero(~(at_goal.reached & at_goal.in_range & at_goal.held).all(axis=1)).tolist():
@@ -103,7 +104,7 @@ def _confirm_alike(
         if fault:
             yield Fault(Reason.CONFIRMATION, NO_GOAL, fault)
         else:
-            yield Result(assembly, task.bases[base], metrics, at_goals, None, None, trajectory)
+            yield Result(assembly, pose, metrics, at_goals, None, None, trajectory)
 
 
 def _moving_fault(
@@ -115,7 +116,7 @@ def _moving_fault(
     if trajectory is None or trajectory.t[-1] != metrics.get("cycle_time"):
         return "it has no motion that takes its cycle time"
     free = None if scene is None else partial(free_samples, scene, task)
-    fault = trajectory_fault(assembly.chain, task, task.bases[base], postures, *trajectory, free)
+    fault = trajectory_fault(assembly.chain, task, task.base_pose(base), postures, *trajectory, free)
     return fault and f"its motion is wrong: {fault}"
 
 

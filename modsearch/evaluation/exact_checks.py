@@ -1,39 +1,44 @@
 """The tests after the screen, one arm at a time: coal on the close calls, the motion, and users' metrics."""
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from modsearch import clock
 from modsearch.arrays import Array
+from modsearch.evaluation.base_search import BaseSearch
 from modsearch.evaluation.goal_solver import GoalPostures, GoalSolver, Miss, caps_of
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds
 from modsearch.evaluation.problem import Problem
 from modsearch.kernels.protocol import Reason, Screen, Slot, worst_values
 from modsearch.metrics.custom import Candidate
 from modsearch.metrics.ranking import rounded
-from modsearch.metrics.registry import MOTION_METRICS, SCREEN_COLUMNS, SUMS
+from modsearch.metrics.registry import MOTION_METRICS, SCREEN_COLUMNS
 from modsearch.robot.assembly import Assembly
 
 # How many postures of a goal, and of a path, the motion may choose from.
 _CHOICES, _PATH_CHOICES = 12, 4
+# Of the places in a region at which an arm passes the screen, so many are checked at most, and so many are compared
+# for a metric that the screen does not know.
+_MOST_PLACES, _PLACES_COMPARED = 24, 8
 
 
 class ExactChecks:
-    """Decides about arms that passed the screen."""
+    """Decides about arms that passed the screen. `bases` finds them places, if the base has a region."""
 
-    def __init__(self, problem: Problem, screen: Screen) -> None:
-        self._problem, self._task, self._screen = problem, problem.task, screen
+    def __init__(self, problem: Problem, screen: Screen, bases: BaseSearch | None = None) -> None:
+        self._problem, self._task, self._screen, self._base_search = problem, problem.task, screen, bases
         self.solver = GoalSolver(problem, screen)
         self._spans = problem.task.target_spans
         self._has_paths = problem.is_varied or any(len(goal.targets) > 1 for goal in problem.task.goals)
         self._motion_limits = [r for r in problem.task.require if r.metric in MOTION_METRICS]
         self._caps = caps_of(problem.task.require)
         self._goals_have_caps = any(caps_of(goal.require) for goal in problem.task.goals)
-        self._mounts: dict[tuple[int, ...], bool] = {}
+        self._stands_freely = lru_cache(16_384)(problem.mounted_freely)
 
     def needs_nothing_more(self, finds: Finds) -> Array:
         """Which arms are feasible as the screen left them, if it saw no close call."""
@@ -41,37 +46,54 @@ class ExactChecks:
             return np.zeros(len(finds.rows), bool)
         done = self._problem.meets_requirements(finds.values)
         if self._task.collisions and self._task.obstacles:
-            joints = self._problem.module_sums[finds.rows, SUMS.index("dof")] > 0
-            heads = np.where(joints.any(axis=1), joints.argmax(axis=1), joints.shape[1])
-            for arm, (row, base, head) in enumerate(zip(finds.rows.tolist(), finds.bases, heads, strict=True)):
-                key = (int(base), *row[: head + 1])
-                if key not in self._mounts:
-                    self._mounts[key] = self._problem.mounted_freely(row, base)
-                done[arm] &= self._mounts[key]
+            done &= np.fromiter(
+                map(self._stands_freely, self._problem.heads_of(finds.rows), finds.bases.tolist()), bool
+            )
         return done
 
     def check(self, screened: Finds, hope: Array, cutoff: Array, deadline: float | None) -> Finds | Fault:
         """One arm at its best base pose. `hope` are its values at best. Raises TimeoutError past the `deadline`."""
         assembly, ranking = self._problem.assembly(screened.rows[0]), self._problem.ranking
-        results = []
-        for base in range(len(self._task.bases)):
+        results: list[Finds | Fault] = []
+        enough = 1 if ranking.by_sums else math.inf
+        if self._base_search and not ranking.by_sums:
+            enough = _PLACES_COMPARED if self._problem.samples_bases else 1
+        for base in self._bases(screened):
             results.append(self._at_base(screened, assembly, base, hope, cutoff, deadline))
-            if isinstance(results[-1], Finds) and ranking.by_sums:
+            if sum(isinstance(result, Finds) for result in results) >= enough:
                 break
         if finds := [result for result in results if isinstance(result, Finds)]:
             return min(finds, key=lambda find: ranking.keys(find.values).tolist())
         return max((result for result in results if isinstance(result, Fault)), key=lambda fault: fault.reason)
 
+    def _bases(self, screened: Finds) -> Iterator[int]:
+        if self._base_search is None:
+            yield from range(len(self._task.bases))
+            return
+        tried = set()
+        for base in chain(
+            screened.bases[screened.bases >= 0].tolist(), self._base_search.others(screened.rows[0]), [0]
+        ):
+            if base not in tried:
+                tried.add(base)
+                yield base
+            if len(tried) == _MOST_PLACES:
+                return
+
     def can_be_mounted(self, heads: Iterable[Sequence[int]]) -> bool:
         """Whether any of these beginnings of arms stands free of the obstacles at any base pose."""
-        if not (self._task.collisions and self._task.obstacles):
+        if not (self._task.collisions and self._task.obstacles) or self._task.base_regions:
             return True
-        bases = range(len(self._task.bases))
-        return any(self._problem.mounted_freely(head, base) for head in heads for base in bases)
+        bases, is_range = range(len(self._task.bases)), self._problem.numbering.is_range
+        return any(
+            is_range(np.array(head, int)).any() or self._problem.mounted_freely(head, base)
+            for head in heads
+            for base in bases
+        )
 
     def soonest(self, row: Array) -> float:
         """A cycle time (s) that the arm cannot beat, known before any collision test or plan."""
-        if self._has_paths or len(self._task.bases) > 1:
+        if self._has_paths or self._task.chooses_base:
             return 0.0
         from modsearch.motion import least_cycle_time
 
@@ -135,7 +157,7 @@ class ExactChecks:
         witnesses = np.full(1, None)
         if rows := [choice.witnesses for choice in chosen if choice.witnesses is not None]:
             witnesses[0] = np.concatenate(rows)
-        find = Finds(screened.rows, np.array([base], np.int16), padded, values, motions, witnesses)
+        find = Finds(screened.rows, np.array([base]), padded, values, motions, witnesses)
         return self._with_own_metrics(find, assembly)
 
     def _meet_caps(self, options: list[list[GoalPostures]]) -> bool:
@@ -165,7 +187,7 @@ class ExactChecks:
         if not ranking.may_enter(hope, cutoff)[0]:
             return Fault(Reason.OUTSCORED)
         to_beat = cutoff[0, 0] if len(cutoff) and ranking.names[0] == "cycle_time" and not ranking.pareto else math.inf
-        plan = partial(plan_motion, assembly, self._task, self._task.bases[base], scene, postures)
+        plan = partial(plan_motion, assembly, self._task, self._task.base_pose(base), scene, postures)
         fastest = ranking.best is None or ranking.names[0] == "cycle_time"
         motion = plan(seed=problem.seed, fastest=fastest, deadline=deadline, to_beat=to_beat)
         if isinstance(motion, Motion) and not fastest:
@@ -184,7 +206,7 @@ class ExactChecks:
         if own := self._problem.ranking.own:
             from modsearch.robot.model import build_model
 
-            base = self._task.bases[find.bases[0]]
+            base = self._task.base_pose(find.bases[0])
             paths = [find.postures[0, span, : assembly.dof].copy() for span in self._spans]
             model = build_model(assembly.chain, base, self._task.gravity)
             candidate = Candidate(assembly, model, tuple(q[0] if len(q) == 1 else q for q in paths), base.copy())

@@ -89,7 +89,7 @@ class _Deferred:
 
 def _at_goals(problem: Problem, assemblies: list[Assembly], finds: Finds) -> Iterator[ArmsAtGoal]:
     """For one of `alike_groups`, in all the postures that were confirmed."""
-    task, base = problem.task, problem.task.bases[int(finds.bases[0])]
+    task, base = problem.task, problem.task.base_pose(int(finds.bases[0]))
     chains, postures = [assembly.chain for assembly in assemblies], finds.postures[:, :, : assemblies[0].dof]
     if finds.witnesses[0] is not None:
         task, everywhere = witnessed(task, postures[0], finds.witnesses[0])

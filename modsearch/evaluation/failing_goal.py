@@ -32,11 +32,11 @@ def try_goal(
         alone, q = replace(task, goals=(goal,), motion=False), solved[0].q
         if (rows := solved[0].witnesses) is not None:
             alone, q = witnessed(alone, q, rows * np.append(0, np.ones(rows.shape[1] - 1)))
-        (measured,) = measure_task([chain], task.bases[base], alone, q[None])
+        (measured,) = measure_task([chain], task.base_pose(base), alone, q[None])
         return goal_results(goal, measured, q[None], alone.goals[0].targets)[0], measured
     case = solver.sample.task.goals[solved.case]
     found = solver.screen.postures(row, base, solved.case)
-    result, statics = _explain(found, chain, task.only(case), task.bases[base], scene and scene.at(goal), goal)
+    result, statics = _explain(found, chain, task.only(case), task.base_pose(base), scene and scene.at(goal), goal)
     if goal.region:
         pose = case.targets[0].pose
         place = f"at ({', '.join(f'{round(x, 3) + 0:g}' for x in pose[:3, 3])}) in its region"

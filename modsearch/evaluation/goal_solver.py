@@ -14,7 +14,7 @@ from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.evaluation.witnesses import witness_rows
 from modsearch.kernels.protocol import SHARE_ROUNDING, Followed, Postures, Reason, Screen, Slot, passes, worst_values
-from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SUMS
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
 from modsearch.tasks.cases import Case, Sample, sample_task
 from modsearch.tasks.task import Requirement
 
@@ -67,7 +67,7 @@ class GoalSolver:
         With `to_the_end`, a region that may be missed in part is tried at every pose even if too many are missed.
         """
         goal, cases = self._problem.task.goals[number], self.sample.spans[number]
-        dof = int(self._problem.module_sums[row, SUMS.index("dof")].sum())
+        dof = int(self._problem.dofs(row).sum())
         scene = scene and scene.at(goal)
         ways = partial(
             self._ways, row, base, dof, scene and collision_test(scene, many=bool(goal.region or goal.uncertainty))

@@ -47,7 +47,8 @@ def _farthest_shape(automaton: Automaton, adjusted: Callable[[Module], Module]) 
             end = segment.end[:3, 3]
             own = [distance(shape, end) for body in segment.bodies for shape in body.shapes]
             gap, length = min([gap + math.hypot(*end), *own]) + travel, length + math.hypot(*end) + travel
-        return gap, length
+        drift = getattr(module, "drift", 0.0)
+        return gap + 2 * drift, length + drift
 
     gaps = [math.inf] + [0.0] * (len(automaton.edges) - 1)
     for state, edges in enumerate(automaton.edges):

@@ -36,7 +36,7 @@ class _Fault(NamedTuple):
 
 
 class MovedGoals:
-    """The arms in `rows`, at base pose number `base`, each judged afresh at each moved goal.
+    """The arms in `rows`, at this `base`, each judged afresh at each moved goal.
 
     Only `Screen.screen` is asked, since every search has compiled it.
     """
@@ -45,9 +45,11 @@ class MovedGoals:
         used = np.unique(rows[rows >= 0])
         self._rows = np.where(rows < 0, -1, np.searchsorted(used, rows)).astype(np.int16)
         self._problem, self._assemblies, self._base = problem, assemblies, base
-        modules = tuple(problem.modules[number] for number in used)
-        self._screened = replace(problem, modules=modules, ranking=make_ranking("mass", None), size=len(rows))
-        self._task = replace(problem.task, bases=(problem.task.bases[base],), motion=False, stops=())
+        modules = problem.assembly(used).modules
+        self._screened = replace(
+            problem, modules=modules, ranking=make_ranking("mass", None), size=len(rows), members={}
+        )
+        self._task = replace(problem.task.mounted_at([problem.task.base_pose(base)]), motion=False, stops=())
         self._scene = cache(lambda arm: problem.scene(assemblies[arm], base))
 
     def cautions(self, goal: Goal, postures: Sequence[Array]) -> Iterator[tuple[int, Caution]]:

@@ -11,6 +11,8 @@ from modsearch.arrays import Array
 from modsearch.kernels.protocol import Reason
 
 NO_GOAL = -1
+# Floats count exactly up to here, and beyond it to within this share.
+EXACT_COUNTS, COUNT_ROUNDING = 2**53, 1e-9
 # Assemblies by the name of a Reason in lower case, and by the number of a goal or NO_GOAL.
 Counts = Counter[tuple[str, int]]
 
@@ -51,7 +53,7 @@ class Finds(NamedTuple):
     """Feasible arms."""
 
     rows: Array  # their modules
-    bases: Array  # the number of each one's base pose
+    bases: Array  # each one's base; see `Task.base_pose`
     postures: Array  # (arms, all goals' targets, joints)
     values: Array  # (arms, Ranking.columns)
     motions: Array  # objects: None, or (samples, 1 + n) with the time and then the posture
@@ -101,8 +103,13 @@ def closest(rows: Array, shortfalls: Array, count: int) -> tuple[Array, Array]:
     return rows[order], shortfalls[order]
 
 
+def whole(count: float) -> int:
+    """A count of arms that was added up in floats. If it is too large to be exact, a little less."""
+    return int(count if count < EXACT_COUNTS else count * (1 - COUNT_ROUNDING))
+
+
 def count_verdicts(verdicts: Array, sizes: Array | None = None) -> Counts:
     """The assemblies by reason and goal, for VERDICTs on arms, or on sets of these `sizes`."""
     counts = np.bincount((verdicts["goal"] - NO_GOAL) * len(Reason) + verdicts["reason"], sizes)
     places = {code: divmod(code, len(Reason)) for code in np.flatnonzero(counts).tolist()}
-    return Counter({(Reason(why).name.lower(), goal + NO_GOAL): int(counts[k]) for k, (goal, why) in places.items()})
+    return Counter({(Reason(why).name.lower(), goal + NO_GOAL): whole(counts[k]) for k, (goal, why) in places.items()})

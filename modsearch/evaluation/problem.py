@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -19,25 +19,30 @@ from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, SUMS
 from modsearch.robot.assembly import Assembly, PairRule
 from modsearch.robot.layout import LayoutCodes
 from modsearch.robot.module import Module
+from modsearch.robot.numbering import Numbering, numbers_in
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.cases import Sample, is_varied, sample_task
+from modsearch.tasks.overrides import adjusted_member
 from modsearch.tasks.task import Goal, Task
 
 if TYPE_CHECKING:
     from modsearch.collision.scene import Cell, Scene
 
 MAX_MODULES = 32_000
+# The places in SUMS of those that differ among the members of a range.
+STEPPED = [SUMS.index("mass"), SUMS.index("cost")]
 _TIGHT = 0.011  # rad
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`modules` are adjusted by the task and sorted by id. A row is int16, base first, and padded with -1.
+    """`modules` are adjusted by the task and sorted by id. For rows, see `robot/numbering.py`.
 
     An arm has at most `joints` joints, and `size` arms may come. `reference` takes the reference screen. A job
     returns only its best `most_finds` arms, if no stored run wants them all. With `confirm_each`, an arm counts as
     feasible only once it is confirmed. A problem that `sifts` tries arms on a relaxed one first, and whole sets of them
-    if it has `twins`: groups of module numbers. For the `ceilings`, see `find_ceilings`.
+    if it has `twins`: groups of module numbers. For the `ceilings`, see `find_ceilings`. A stored run has the
+    `members` of ranges that it names, by their entries in a row.
     """
 
     task: Task
@@ -55,18 +60,59 @@ class Problem:
     sifts: bool = False
     twins: tuple[tuple[int, ...], ...] = ()
     ceilings: dict[str, Array] = field(default_factory=dict)
+    members: dict[int, Module] = field(default_factory=dict)
+
+    @cached_property
+    def numbering(self) -> Numbering:
+        """What the entries of its rows stand for."""
+        return Numbering(self.modules, partial(adjusted_member, self.task), self.members)
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether lengths or the base come from ranges, which are searched from coarse to fine."""
+        return self.numbering.has_ranges or bool(self.task.base_regions)
+
+    @property
+    def samples_bases(self) -> bool:
+        """Whether the base has a region, and the ranking a metric that only the exact checks know."""
+        return bool(self.task.base_regions) and bool(self.ranking.own or {*self.ranking.names} & {*MOTION_METRICS})
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if key != "numbering"}
 
     def assembly(self, row: Array | Sequence[int]) -> Assembly:
         """The arm that a row stands for."""
-        numbers = row.tolist() if isinstance(row, np.ndarray) else row
-        return Assembly(tuple([self.modules[k] for k in numbers if k >= 0]), self.rule, self.database_name)
+        entries = row.tolist() if isinstance(row, np.ndarray) else row
+        module = self.numbering.module if self.numbering.has_ranges else self.modules.__getitem__
+        return Assembly(tuple([module(k) for k in entries if k >= 0]), self.rule, self.database_name)
+
+    def dofs(self, rows: Array) -> Array:
+        """The joints of each module of these rows."""
+        return np.asarray(self.module_sums[numbers_in(rows), SUMS.index("dof")])
+
+    def joints_with_virtual(self, rows: Array) -> Array:
+        """The joints of each row, with one for each entry that holds several members of a range."""
+        return np.asarray((self.dofs(rows) + (self.numbering.spans(rows)[1] > 1)).sum(axis=1))
+
+    def heads_of(self, rows: Array) -> list[tuple[int, ...]]:
+        """Each row up to its first joint: what is fixed to the world."""
+        joints = self.dofs(rows) > 0
+        ends = np.where(joints.any(axis=1), joints.argmax(axis=1) + 1, (rows >= 0).sum(axis=1))
+        return [tuple(row[:end]) for row, end in zip(rows.tolist(), ends.tolist(), strict=True)]
+
+    def order(self, values: Array, rows: Array) -> Array:
+        """The indices that sort arms, best first."""
+        return self.ranking.order(values, self.numbering.in_order_of_ids(rows))
 
     def blank_values(self, rows: Array) -> Array:
         """A table of values that has only the sums, and the layouts if the ranking tells them apart."""
         values = np.full((len(rows), len(self.ranking.columns)), math.nan)
-        values[:, self.ranking.columns_of(SUMS)] = np.einsum("ijk->ik", self.module_sums.take(rows, 0)).round(9)
+        sums = np.einsum("ijk->ik", self.module_sums.take(numbers_in(rows), 0))
+        if self.numbering.has_ranges:
+            sums[:, STEPPED] += self.numbering.surplus(rows)
+        values[:, self.ranking.columns_of(SUMS)] = sums.round(9)
         if self.ranking.distinct:
-            values[:, self.ranking.column(LAYOUT)] = self._layouts.of(rows)
+            values[:, self.ranking.column(LAYOUT)] = self._layouts.of(numbers_in(rows))
         return values
 
     @cached_property
@@ -76,7 +122,7 @@ class Problem:
     def blank_finds(self, rows: Array) -> Finds:
         """Arms of which only the sums are known."""
         postures, nothing = np.zeros((len(rows), self.task.target_count, self.joints)), np.full(len(rows), None)
-        return Finds(rows, np.full(len(rows), -1, np.int16), postures, self.blank_values(rows), nothing, nothing.copy())
+        return Finds(rows, np.full(len(rows), -1), postures, self.blank_values(rows), nothing, nothing.copy())
 
     @cached_property
     def is_varied(self) -> bool:
@@ -97,7 +143,7 @@ class Problem:
     @cached_property
     def optimism(self) -> float:
         """The factor by which the full search for an arm's postures can beat the screen's."""
-        if self.sifts and not self.is_varied:
+        if self.sifts and not (self.is_varied or self.is_continuous):
             rooms = [room_in(list(goal.targets[0].tolerances)) for goal in self.task.goals]
             # Isolated postures differ only within a tight tolerance, with no null space to climb in.
             if all(self.joints + freedom <= 6 and slack <= _TIGHT for freedom, slack in rooms):
@@ -119,12 +165,12 @@ class Problem:
         return np.array([*([getattr(module, key) for key in keys] for module in self.modules), [0] * len(SUMS)], float)
 
     def scene(self, assembly: Assembly, base: int) -> "Scene | None":
-        """The arm in its cell at base pose number `base`, or None where collisions are off."""
+        """The arm in its cell at this `base`, or None where collisions are off."""
         if not self.task.collisions:
             return None
         from modsearch.collision.scene import Scene
 
-        return Scene(assembly, self._cell, self.task.bases[base])
+        return Scene(assembly, self._cell, self.task.base_pose(base))
 
     def mounted_freely(self, row: Array | Sequence[int], base: int) -> bool:
         """Whether the part of an arm that is fixed to the world stays out of the obstacles."""

@@ -1,4 +1,4 @@
-"""Sets of arms. In a set's row, some places hold a stand-in for a group of twins, any of which may take that place."""
+"""Sets of arms. In a set's row, some places hold a stand-in for a group of twins, or several members of a range."""
 
 import math
 from dataclasses import replace
@@ -8,29 +8,37 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.evaluation.problem import Problem
 from modsearch.metrics.registry import BUILT_IN, SUMS
+from modsearch.robot.numbering import narrowed, numbers_in
 from modsearch.robot.stand_in import stand_in
 from modsearch.tasks.task import Requirement
 
+# An interval with up to so many members is split into them at once.
+_FEW_MEMBERS = 3
+
 
 class Sets:
-    """The sets of a problem's `twins`. Their stand-ins are numbered on from its modules.
+    """The sets of a problem's `twins` and ranges. The twins' stand-ins are numbered on from its modules.
 
     No arm of a set does better in the problem than the set's row does in the `relaxed` problem.
     """
 
     def __init__(self, problem: Problem) -> None:
         self._first, twins = len(problem.modules), problem.twins
-        stand_ins = tuple(stand_in([problem.modules[k] for k in group]) for group in twins)
+        named = {name for module in problem.modules for _, name in module.may_touch}
+        stand_ins = tuple(stand_in([problem.modules[k] for k in group], named) for group in twins)
         goals = tuple(replace(goal, require=_relaxed(goal.require)) for goal in problem.task.goals)
-        task = replace(problem.task, goals=goals, require=_relaxed(problem.task.require), collisions=False)
+        # Twins are few, but a collision that no length or base avoids must not be found for each of them in turn.
+        collisions = problem.task.collisions and problem.is_continuous
+        task = replace(problem.task, goals=goals, require=_relaxed(problem.task.require), collisions=collisions)
         ceilings = {
             name: np.append(most, [most[list(group)].max() for group in twins])
             for name, most in problem.ceilings.items()
         }
         self.relaxed = replace(problem, modules=problem.modules + stand_ins, task=task, twins=(), ceilings=ceilings)
+        self._numbering = self.relaxed.numbering
         # Each table ends with an entry for the padding, -1.
         numbers = np.append(np.arange(self._first + len(twins)), -1).astype(np.int16)
-        self._counts, self._widened, self._strongest = np.ones(len(numbers), int), numbers.copy(), numbers.copy()
+        self._counts, self._widened, self._strongest = np.ones(len(numbers)), numbers.copy(), numbers.copy()
         self._members = np.full((len(numbers), max(map(len, twins), default=1)), -1, np.int16)
         for number, group in enumerate(twins, self._first):
             self._counts[number], self._members[number, : len(group)] = len(group), group
@@ -38,30 +46,52 @@ class Sets:
             self._strongest[number] = max(group, key=lambda k: sum(j.peak_torque for j in problem.modules[k].joints))
 
     def sizes(self, rows: Array) -> Array:
-        """The arms in each set."""
-        return np.asarray(self._counts[rows].prod(axis=1))
+        """The arms in each set, as floats; see `whole`."""
+        return np.asarray((self._counts[numbers_in(rows)] * self._members_of_ranges(rows)).prod(axis=1))
 
     def are_arms(self, rows: Array) -> Array:
         """Which rows are single arms."""
-        return np.asarray((rows < self._first).all(axis=1))
+        return np.asarray(((numbers_in(rows) < self._first) & (self._members_of_ranges(rows) == 1)).all(axis=1))
 
     def widest(self, rows: Array) -> Array:
-        """The largest set that holds each row."""
-        return np.asarray(self._widened[rows])
+        """Each row with every twin's stand-in in its place."""
+        return self._replaced(rows, self._widened)
 
     def strongest(self, rows: Array) -> Array:
         """An arm of each set that is likely to fail no worse than the others."""
-        return np.asarray(self._strongest[rows])
+        return self._numbering.members_at(self._replaced(rows, self._strongest), 0.5)
 
     def split(self, rows: Array, *, from_base: bool) -> Array:
-        """The parts of sets, each with its first or its last stand-in replaced by the members."""
-        open_places = rows >= self._first
+        """The parts of sets. The first or the last stand-in gives way to its twins; if none, an interval is halved."""
+        open_places = numbers_in(rows) >= self._first
+        if self._numbering.has_ranges and not (twinned := open_places.any(axis=1)).all():
+            return np.concatenate([self.split(rows[twinned], from_base=from_base), self._halved(rows[~twinned])])
         places = open_places.argmax(axis=1) if from_base else rows.shape[1] - 1 - open_places[:, ::-1].argmax(axis=1)
         members = self._members[rows[np.arange(len(rows)), places]]
         parents, chosen = np.nonzero(members >= 0)
-        parts = rows[parents]
-        parts[np.arange(len(parts)), places[parents]] = members[parents, chosen]
-        return np.asarray(parts)
+        return _with_entries(rows[parents], places[parents], members[parents, chosen])
+
+    def _halved(self, rows: Array) -> Array:
+        first, count = self._numbering.spans(rows)
+        places = (self._numbering.widths(rows) + 1e-12 * count).argmax(axis=1)
+        numbers, first, count = (table[np.arange(len(rows)), places] for table in (numbers_in(rows), first, count))
+        parts = np.where(count <= _FEW_MEMBERS, count, 2)
+        parents, part = np.nonzero(np.arange(_FEW_MEMBERS) < parts[:, None])
+        start, stop = (count[parents] * k // parts[parents] for k in (part, part + 1))
+        entries = narrowed(numbers[parents], first[parents] + start, stop - start)
+        return _with_entries(rows[parents].astype(np.int64), places[parents], entries)
+
+    def _members_of_ranges(self, rows: Array) -> Array | int:
+        return self._numbering.spans(rows)[1] if self._numbering.has_ranges else 1
+
+    def _replaced(self, rows: Array, table: Array) -> Array:
+        numbers = numbers_in(rows)
+        return np.asarray(rows + (table[numbers] - numbers))
+
+
+def _with_entries(rows: Array, places: Array, entries: Array) -> Array:
+    rows[np.arange(len(rows)), places] = entries
+    return rows
 
 
 def _relaxed(requirements: tuple[Requirement, ...]) -> tuple[Requirement, ...]:

@@ -8,13 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.evaluation.base_search import BaseSearch
 from modsearch.evaluation.ceilings import hopes_of
-from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome, closest, count_verdicts
+from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome, closest, count_verdicts, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
-from modsearch.kernels.protocol import VERDICT, Reason, passes
+from modsearch.kernels.protocol import VERDICT, Cells, Reason, passes
 from modsearch.kernels.screen import CompiledScreen
 from modsearch.metrics.registry import BUILT_IN, SUMS
+from modsearch.space.options import MAX_DOF
 from modsearch.tasks.task import Requirement
 
 # Sets that one job splits at each level. It hands back the others, so that no job runs long.
@@ -40,8 +42,21 @@ class Sieve:
             task = replace(task, require=(*task.require, Requirement(self.metric, low=1e-30)))
         return CompiledScreen(
             relaxed.modules, task, relaxed.rule, best=None, joints=relaxed.joints, arms=relaxed.size, seed=relaxed.seed,
-            verdicts_only=True,
+            verdicts_only=True, lookup=relaxed.numbering.module if relaxed.numbering.has_ranges else None,
         )  # fmt: skip
+
+    @cached_property
+    def _bases(self) -> BaseSearch:
+        return BaseSearch(self._sets.relaxed, self._screen, self._in_cells)
+
+    def in_cells(self, rows: Array, cells: Cells) -> Array:
+        """A VERDICT on each row, whose goals may each choose a place in its cell."""
+        if self.metric:
+            self._screen.demand(self.metric, 0.0)
+        return self._in_cells(rows, cells)
+
+    def _in_cells(self, rows: Array, cells: Cells) -> Array:
+        return self._screen.screen(rows, cells=cells).verdicts
 
     def sift(self, job: Job, band: Band) -> Outcome:
         """Verdicts on the sets that fail, and as the `rest`, all that is left: arms, and sets for a later job."""
@@ -54,8 +69,8 @@ class Sieve:
             hopes = hopes_of(sets.relaxed, rows)
             enters = ranking.may_enter(hopes, job.cutoff)
             enters &= job.held is None or ranking.may_lead_layout(hopes, job.held)
-            rejections["ranking", NO_GOAL] += int(sets.sizes(rows[~enters]).sum())
-            due = enters & ~sets.are_arms(rows) & band.holds(hopes[:, ranking.columns_of(SUMS)])
+            rejections["ranking", NO_GOAL] += whole(sets.sizes(rows[~enters]).sum())
+            due = enters & ~sets.are_arms(rows) & (band.holds(hopes[:, ranking.columns_of(SUMS)]) | (len(rest) == 1))
             rest.append(rows[enters & ~due])
             rows = rows[due]
             verdicts = self._judge(rows, job)
@@ -78,15 +93,17 @@ class Sieve:
         )
 
     def _judge(self, rows: Array, job: Job) -> Array:
-        """A VERDICT on each set, or arm, without collisions. One that cannot reach the job's cutoff is OUTSCORED."""
-        screen, relaxed = self._screen, self._sets.relaxed
-        needs = self._needs(rows, job)
-        verdicts = np.zeros(len(rows), VERDICT)
-        for need in np.unique(needs):
-            binds = self.metric is not None and screen.demand(self.metric, need / relaxed.optimism)
-            found = screen.screen(rows[needs == need]).verdicts
+        """A VERDICT on each set, or arm, in the relaxed problem. One that cannot reach the cutoff is OUTSCORED."""
+        relaxed, verdicts = self._sets.relaxed, np.zeros(len(rows), VERDICT)
+        # Rows that are not judged pass.
+        needs = np.full(len(rows), math.nan) if relaxed.reference else self._needs(rows, job)
+        if relaxed.numbering.has_ranges:
+            needs[relaxed.joints_with_virtual(rows) > MAX_DOF] = math.nan
+        for need in np.unique(needs[~np.isnan(needs)]):
+            binds, own = self.metric and self._screen.demand(self.metric, need / relaxed.optimism), rows[needs == need]
+            found = self._bases.best(own, sets=True) if relaxed.task.base_regions else self._screen.screen(own).verdicts
             found["goal"] = relaxed.first_sample.owners[found["goal"]] if relaxed.task.goals else NO_GOAL
-            outscored = (found["reason"] == Reason.REQUIRE) & binds
+            outscored = (found["reason"] == Reason.REQUIRE) & bool(binds)
             found["reason"][outscored], found["goal"][outscored] = Reason.OUTSCORED, NO_GOAL
             verdicts[needs == need] = found
         return verdicts

@@ -74,7 +74,10 @@ def evaluate_row(evaluator: BatchEvaluator, row: Array, deadline: float | None =
         if isinstance(confirmed := confirm(problem, checked, all_metrics=True)[0], Result):
             return replace(confirmed, examine=Examination(problem, checked).later(0))
         checked = confirmed
-    failures = [_failure(evaluator, row, base, checked, deadline) for base in range(len(problem.task.bases))]
+    bases = (
+        range(len(problem.task.bases)) if evaluator.bases is None else evaluator.bases.best(row[None])["base"].tolist()
+    )
+    failures = [_failure(evaluator, row, base, checked, deadline) for base in bases]
     return min(failures, key=lambda result: sum((g.problem is not None) + (g.q is None) for g in result.goals))
 
 
@@ -100,4 +103,4 @@ def _failure(evaluator: BatchEvaluator, row: Array, base: int, fault: Fault, dea
     if skipped := sum(goal.problem == _NO_TIME for goal in goals):
         problems.append(f"{skipped:,} of its goals were {_NO_TIME}")
     reason = "; ".join(filter(None, problems)) or fault.detail or "no postures were found that meet all limits together"
-    return Result(assembly, task.bases[base], metrics, tuple(goals), reason)
+    return Result(assembly, task.base_pose(base), metrics, tuple(goals), reason)

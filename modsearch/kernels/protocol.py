@@ -56,12 +56,20 @@ LOWER_IS_BETTER = slot_bits(*(n for n in SCREEN_COLUMNS if n != SCORE and not BU
 VERDICT = np.dtype(
     [
         ("reason", np.int16),  # a Reason
-        ("base", np.int16),  # the number of the base pose that it holds for
+        ("base", np.int64),  # the base that it holds for; see `Task.base_pose`
         ("goal", np.int32),  # the number of the goal that failed
         ("shortfall", np.float32),  # how far a failing arm is from passing: up to 1 for each goal
     ],
     align=True,
 )
+
+
+class Cells(NamedTuple):
+    """For each row, the places from `low` to `high` (rows, 4) in the region of base number `base`."""
+
+    base: int
+    low: Array
+    high: Array
 
 
 class Screened(NamedTuple):
@@ -99,11 +107,11 @@ class Postures(NamedTuple):
 
 
 class Screen(Protocol):
-    """Finds postures for arms, which come as int16 rows of module numbers that end with -1."""
+    """Finds postures for arms, which come as rows; see `robot/numbering.py`."""
 
     def screen(
         self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0,
-        goes_on: bool = False,
+        goes_on: bool = False, cells: Cells | None = None,
     ) -> Screened:  # fmt: skip
         """A verdict on each row, with one posture per target and the values at the worst goal if it passes.
 
@@ -111,10 +119,11 @@ class Screen(Protocol):
         goals are all tried, which makes its shortfall say more. Of cases that may be missed, an arm must do the share
         that the task requires, and is OUTSCORED if it does less than `coverage`; if it passes, its shortfall is the
         share that it missed. If the call `goes_on`, the verdicts are as if these rows had come with the last call's.
+        With `cells`, each arm stands in its own, and else at the best of the task's base poses.
         """
 
     def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
-        """All that can be found for one arm, at base pose number `base`, for one goal; or, more quickly, a `few`."""
+        """All that can be found for one arm, at one `base`, for one goal; or, more quickly, a `few`."""
 
 
 def ordinary_angles(joints: int) -> Array:

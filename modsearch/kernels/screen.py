@@ -1,7 +1,7 @@
 """The compiled screen for one set of modules and one task, as Python sees it."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain
 
 import numpy as np
@@ -10,14 +10,27 @@ from modsearch.arrays import Array
 from modsearch.kernels.checks.statics import MOBILITY
 from modsearch.kernels.compiling import compiled_apart
 from modsearch.kernels.model.goals import pack_goals, worst_allowed
+from modsearch.kernels.model.library import Library
 from modsearch.kernels.model.modules import pack_modules
+from modsearch.kernels.model.mounts import pack_mounts
 from modsearch.kernels.model.shapes import pack_obstacles, with_payloads
 from modsearch.kernels.model.tables import START_ROWS, Memo, Tables
 from modsearch.kernels.model.target_packing import pack_targets
 from modsearch.kernels.model.work import POOL_SIZE, Aim, Arm, Work
 from modsearch.kernels.postures.arms import follow_path, list_postures, screen_rows
 from modsearch.kernels.postures.goal import Want
-from modsearch.kernels.protocol import SLOTS, VERDICT, Followed, Postures, Reason, Screened, Slot, passes, slot_bits
+from modsearch.kernels.protocol import (
+    SLOTS,
+    VERDICT,
+    Cells,
+    Followed,
+    Postures,
+    Reason,
+    Screened,
+    Slot,
+    passes,
+    slot_bits,
+)
 from modsearch.kernels.simd.lanes import WIDTH
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SCREEN_COLUMNS, is_defined
 from modsearch.robot.assembly import PairRule
@@ -25,6 +38,7 @@ from modsearch.robot.module import Module
 from modsearch.robot.sections import is_rated
 from modsearch.robot.stand_in import StandIn
 from modsearch.space.options import MAX_DOF
+from modsearch.tasks.base_region import split_base
 from modsearch.tasks.task import Task
 
 # With the ring of postures this comes to about 30 MB. A larger memory gains little.
@@ -38,7 +52,7 @@ class CompiledScreen:
     `best` names the metric for which postures are made best, `joints` is the most that an arm has, and `arms`
     about how many will come, which sizes the memory of solved kinematics. Of the metrics on request it gives
     `best`, those that the task limits, and those that are `ranked`. With `verdicts_only` it is faster, but its postures
-    mean nothing, and the task must leave collisions off.
+    mean nothing. `lookup` gives the modules for the entries of ranges.
     """
 
     def __init__(
@@ -53,10 +67,11 @@ class CompiledScreen:
         seed: int,
         ranked: Collection[str] = (),
         verdicts_only: bool = False,
+        lookup: Callable[[int], Module] | None = None,
     ) -> None:
         asked = task.posture_metrics({best or "", *ranked})
         slots = min(_MOST_REMEMBERED, 1 << (arms + 255).bit_length())
-        self.tables = Tables(
+        tables = Tables(
             *pack_modules(modules, task, inertias="acceleration" in asked),
             pack_goals(task),
             *pack_targets(task),
@@ -65,7 +80,8 @@ class CompiledScreen:
             np.zeros(slots, Memo.layout),
             np.zeros(8 * slots, np.float32),
         )
-        self.tables = self.tables._replace(capsules=with_payloads(self.tables.capsules, self.tables.goals, task))
+        tables = tables._replace(capsules=with_payloads(tables.capsules, tables.goals, task))
+        self._library, self._task = Library(tables, modules, lookup, task, inertias="acceleration" in asked), task
         np.random.default_rng(seed % 2**64).random(dtype=np.float32, out=self.tables.starts)
         self._joints, self._targets = joints, task.target_count
         self._order: Array = np.zeros(0, int)
@@ -78,26 +94,37 @@ class CompiledScreen:
         settings = self.work["aim"]["settings"][0]
         _fill_settings(settings, task, rule, best, asked)
         settings["detailed"] |= any(map(is_rated, modules))
-        settings["standard_frames"] = verdicts_only
+        settings["standard_frames"] = verdicts_only and not task.collisions
+        settings["unchecked"] = verdicts_only and bool(lookup or task.base_regions)
         settings["gravity"] = np.linalg.norm(task.gravity) * any(isinstance(module, StandIn) for module in modules)
         self._limits = self.tables.goals["limit"].copy()
         if settings["known"] & MOBILITY:
             _link_mobility(self.work)
         self._unasked = np.array([0.0 if name in asked or name == SCORE else math.nan for name in SCREEN_COLUMNS])
 
+    @property
+    def tables(self) -> Tables:
+        """All that the kernel reads."""
+        return self._library.tables
+
     def screen(
         self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0,
-        goes_on: bool = False,
+        goes_on: bool = False, cells: Cells | None = None,
     ) -> Screened:  # fmt: skip
         """See `Screen`. The verdicts depend on nothing but the rows and options."""
         verdicts = np.zeros(len(rows), VERDICT)
         postures = np.zeros((len(rows) + 1, self._targets, self._joints))
         values = np.zeros((len(rows) + 1, SLOTS))
         order = self._order = self._order if goes_on else np.flatnonzero(self.tables.goals["share"][0] == 0)
-        passed = screen_rows(
-            self.tables, self.work, rows, order, float(to_beat), every_goal, float(coverage), verdicts, postures, values
-        )
+        rows, bases = self._rows(rows, cells), np.array([cells.base]) if cells else np.arange(len(self._task.bases))
+        options = float(to_beat), every_goal, float(coverage)
+        passed = screen_rows(self.tables, self.work, rows, bases, order, *options, verdicts, postures, values)
         return Screened(verdicts, postures[:passed].copy(), values[:passed] + self._unasked)
+
+    def _rows(self, rows: Array, cells: Cells | None) -> Array:
+        if cells is None or (region := self._task.region_of(cells.base)) is None:
+            return self._library.rows(rows)
+        return self._library.rows(rows, pack_mounts(self._task.bases[cells.base], region, cells.low, cells.high))
 
     def demand(self, metric: str, least: float) -> bool:
         """From now on, require at least this of a metric that the task limits. Says whether that is more."""
@@ -110,14 +137,18 @@ class CompiledScreen:
         length, most = self._path_lengths[goal], _FEW if few else POOL_SIZE
         reasons, q, values = (np.empty(most, int), np.zeros((most, 1, self._joints)), np.empty((most, SLOTS)))
         want = Want.EVERY if not few else Want.BEST if self._ranked else Want.ANY
-        count = list_postures(self.tables, self.work, row, base, goal, int(want), reasons, q, values)
+        base, place = split_base(base)
+        cell = Cells(base, place[None], place[None]) if place.any() else None
+        local = self._rows(row[None], cell)[0]
+        count = list_postures(self.tables, self.work, local, base, goal, int(want), reasons, q, values)
 
         def follow(start: int) -> Followed | None:
             if length == 1:
                 close_calls = np.zeros(int(reasons[start] != Reason.FEASIBLE), int)
                 return Followed(q[start], values[start] + self._unasked, np.zeros(SLOTS, int), close_calls)
             path, clear = np.repeat(q[start], length, axis=0), np.zeros(length, bool)
-            if not passes(follow_path(self.tables, self.work, row, base, goal, path, clear)):
+            local = self._rows(row[None], cell)[0]
+            if not passes(follow_path(self.tables, self.work, local, base, goal, path, clear)):
                 return None
             return Followed(
                 path, self.work["values"][0] + self._unasked, self.work["worst_at"][0].copy(), (~clear).nonzero()[0]

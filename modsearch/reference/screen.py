@@ -5,18 +5,30 @@ spaces or tolerances. Collisions are left to coal altogether.
 """
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.protocol import SLOTS, VERDICT, Followed, Postures, Reason, Screened, Slot, passes, worst_values
+from modsearch.kernels.protocol import (
+    SLOTS,
+    VERDICT,
+    Cells,
+    Followed,
+    Postures,
+    Reason,
+    Screened,
+    Slot,
+    passes,
+    worst_values,
+)
 from modsearch.metrics.registry import BUILT_IN, SCORE, SCREEN_COLUMNS, score_of
 from modsearch.reference.ik import ReferenceSolver, follow
 from modsearch.reference.statics import at_worst, measure_task, too_poor
 from modsearch.robot.chain import build_chain
 from modsearch.robot.module import Module
+from modsearch.tasks.base_region import placed_bases
 from modsearch.tasks.task import Task
 
 _STARTS, _FEW = 48, 4
@@ -34,20 +46,25 @@ class ReferenceScreen:
         joints: int,
         seed: int,
         ranked: Collection[str] = (),
+        lookup: Callable[[int], Module] | None = None,
     ) -> None:
-        self._modules, self._task, self._best, self._joints, self._seed = modules, task, best or "force", joints, seed
+        self._module = lookup or modules.__getitem__
+        self._task, self._best, self._joints, self._seed = task, best or "force", joints, seed
         self._asked = task.posture_metrics({self._best, *ranked})
 
     def screen(
         self, rows: Array, *, to_beat: float = -math.inf, every_goal: bool = False, coverage: float = 0.0,
-        goes_on: bool = False,
+        goes_on: bool = False, cells: Cells | None = None,
     ) -> Screened:  # fmt: skip
-        """See `Screen`. An arm gets its best postures, and is not tried past a failing goal or where it may miss."""
+        """See `Screen`. An arm gets its best postures, and is not tried past a failing goal or where it may miss.
+
+        Of a cell, it takes only the lowest place.
+        """
         goals = [number for number, goal in enumerate(self._task.goals) if not getattr(goal, "share", 0)]
         verdicts, values = np.zeros(len(rows), VERDICT), []
         postures = np.zeros((len(rows), self._task.target_count, self._joints))
         for number, row in enumerate(rows):
-            for base in range(len(self._task.bases)):
+            for base in placed_bases(cells.base, cells.low[[number]]) if cells else range(len(self._task.bases)):
                 found: list[Postures] = []
                 while len(found) < len(goals) and all(len(at_goal.starts) for at_goal in found):
                     found.append(self.postures(row, base, goals[len(found)]))
@@ -63,8 +80,8 @@ class ReferenceScreen:
 
     def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
         """See `Screen`."""
-        chain = build_chain([self._modules[number] for number in row if number >= 0])
-        pose, targets = self._task.bases[base], self._task.goals[goal].targets
+        chain = build_chain([self._module(entry) for entry in row.tolist() if entry >= 0])
+        pose, targets = self._task.base_pose(base), self._task.goals[goal].targets
         task, solver = self._task.only(self._task.goals[goal]), ReferenceSolver(chain, pose)
         passing: list[Followed] = []
         fault, closest, seen = Reason.NO_POSTURE, None, set()

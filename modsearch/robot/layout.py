@@ -23,7 +23,7 @@ SIGNS = {
     "∠'": "oblique and offset",
 }
 # The sine of the angle, and the distance in m, that a drawing would not show.
-_ASKEW, _APART = 0.01, 0.002
+_ASKEW, APART = 0.01, 0.002
 # A code is a name's characters as digits. It fits a float, and is unique for names of up to 13 characters. Longer
 # ones wrap round, so two of them share a code with a chance of 1 in 2**53.
 _DIGITS, _BASE, _CODES = "RP∥=⊥∠'", 13, 2**53
@@ -109,9 +109,9 @@ def _sign(link: OpenLink, letter: str) -> str:
     x, y, z = link.rotation[2::3]
     sine, turns = math.hypot(x, y), link.after == letter == "R"
     if sine < _ASKEW:
-        in_line = turns and all(math.hypot(*step) < _APART for step in link.steps)
+        in_line = turns and all(math.hypot(*step) < APART for step in link.steps)
         return "" if not link.after else "=" if in_line else "∥"
-    offset = turns and any(abs(along_x * y - along_y * x) >= _APART * sine for along_x, along_y in link.steps)
+    offset = turns and any(abs(along_x * y - along_y * x) >= APART * sine for along_x, along_y in link.steps)
     return ("⊥" if abs(z) < _ASKEW else "∠") + "'" * offset
 
 

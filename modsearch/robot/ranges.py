@@ -158,7 +158,6 @@ def _range(maker: Maker, rates: Rates, first: int, count: int) -> Range:
         **figures,
         members=count,
         spread=((abs(rates.mass_step) * reach, rates.moment * reach),),
-        excess=(abs(rates.mass_step) * (count - 1), abs(rates.cost_step) * (count - 1)),
         drift=rates.drift * reach,
         first=first,
         rates=rates,

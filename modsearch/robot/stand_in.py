@@ -1,7 +1,7 @@
 """A made-up module that is at least as good as each of several with the same kinematics."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,13 +16,11 @@ class StandIn(Module):
     """It has the lightest member's bodies. A mass can be a counterweight, so lighter is not always better.
 
     `spread` therefore gives, for each segment, how far a member's mass (kg) and first moment (kg·m) can differ.
-    `excess` is how much more mass and cost a member can have. No member's outlet or shapes lie farther than
-    `drift` (m) from this one's.
+    No member's outlet or shapes lie farther than `drift` (m) from this one's.
     """
 
     members: int = 1
     spread: tuple[tuple[float, float], ...] = ()
-    excess: tuple[float, float] = (0.0, 0.0)
     drift: float = 0.0
 
 
@@ -37,8 +35,11 @@ def kinematics_of(module: Module) -> tuple[Any, ...]:
     return ends.tobytes(), *((joint.type, joint.lower, joint.upper) for joint in module.joints)
 
 
-def stand_in(members: Sequence[Module]) -> StandIn:
-    """For modules that a task has adjusted: their least mass and cost, their most torque and stiffness, no ratings."""
+def stand_in(members: Sequence[Module], named: Collection[str] = ()) -> StandIn:
+    """For modules that a task has adjusted: their least mass and cost, their most torque and stiffness, no ratings.
+
+    It has shapes only if all have the same, and none may touch another or is `named` as one that may be touched.
+    """
     lightest = min(members, key=lambda module: module.mass)
     joints = tuple(
         replace(
@@ -57,13 +58,11 @@ def stand_in(members: Sequence[Module]) -> StandIn:
     bodies = lightest.bodies
     if len(set(map(_tubes, members))) > 1:
         bodies = tuple(replace(body, beams=()) for body in bodies)
-    if len(set(map(_shapes, members))) > 1 or any(module.may_touch for module in members):
+    names = [name for module in members for body in module.bodies for name in module.body_names(body)]
+    if len(set(map(_shapes, members))) > 1 or any(m.may_touch for m in members) or any(n in named for n in names):
         bodies = tuple(replace(body, shapes=()) for body in bodies)
-    name, costs = " | ".join(module.id for module in members), [module.cost for module in members]
-    excess = max(module.mass for module in members) - lightest.mass, max(costs) - min(costs)
-    return StandIn(
-        name, inlet, outlet, bodies, joints, min(costs), members=len(members), spread=tuple(spread), excess=excess
-    )
+    name, cost = " | ".join(module.id for module in members), min(module.cost for module in members)
+    return StandIn(name, inlet, outlet, bodies, joints, cost, members=len(members), spread=tuple(spread))
 
 
 def _shapes(module: Module) -> str:

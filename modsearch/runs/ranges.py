@@ -66,7 +66,7 @@ def _measure(problem: Problem, finds: Finds, names: list[str]) -> None:
     for arm in range(len(finds.rows) if names else 0):
         chain, task = problem.assembly(finds.rows[arm]).chain, problem.task
         postures = finds.postures[arm, None, :, : chain.dof]
-        measured = measure_task([chain], task.bases[finds.bases[arm]], task, postures, names)
+        measured = measure_task([chain], task.base_pose(finds.bases[arm]), task, postures, names)
         columns = metric_columns(problem, finds.values[arm, None], measured)
         finds.values[arm, problem.ranking.columns_of(names)] = rounded(
             np.array([columns.get(n, [math.nan])[0] for n in names])

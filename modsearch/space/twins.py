@@ -2,28 +2,30 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from modsearch.robot.module import Module
 from modsearch.robot.ranges import Range
 from modsearch.robot.stand_in import kinematics_of
+from modsearch.space.automaton import Automaton
 from modsearch.space.decisions import Decisions
-from modsearch.space.space import Space
 
 # The most arms in one set, which keeps the counts within 64 bits and a set's refinement short.
 _LARGEST_SET = 1 << 18
 
 
-def find_twins(space: Space, decisions: Decisions, adjusted: Mapping[Module, Module]) -> list[list[Module]]:
-    """Groups of two or more of the space's modules, lightest first, judged as a task has `adjusted` them."""
+def find_twins(
+    automaton: Automaton, decisions: Decisions, adjusted: Mapping[Module, Module], stocked: Container[Module]
+) -> list[list[Module]]:
+    """Groups of two or more modules that are not `stocked`, lightest first, judged as a task has `adjusted` them."""
     places = defaultdict(list)
-    for state, edges in enumerate(space.automaton.edges):
+    for state, edges in enumerate(automaton.edges):
         for module, to in edges.items():
             places[module].append((state, to))
     alike: dict[Any, list[Module]] = defaultdict(list)
     for module in sorted(places, key=lambda module: (adjusted[module].mass, adjusted[module].cost, module.id)):
-        if module not in space.owners and not isinstance(module, Range):
+        if module not in stocked and not isinstance(module, Range):
             alike[kinematics_of(adjusted[module]), *places[module]].append(module)
     for most in range(min(max(map(len, alike.values()), default=1), 64), 1, -1):
         groups = [twins[start : start + most] for twins in alike.values() for start in range(0, len(twins), most)]

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from modsearch.errors import ModsearchError
-from modsearch.evaluation.outcome import NO_GOAL, Counts
+from modsearch.evaluation.outcome import COUNT_ROUNDING, EXACT_COUNTS, NO_GOAL, Counts
 from modsearch.strategy.branch_and_bound import Cuts
 
 
@@ -17,23 +17,25 @@ class Flow(NamedTuple):
     evaluated: int  # came back with a verdict
 
 
-def final_cuts(size: int, sequences: int, cuts: Cuts, flow: Flow) -> Counts:
+def final_cuts(size: int, sequences: int, cuts: Cuts, flow: Flow, *, has_ranges: bool = False) -> Counts:
     """All that bounds ruled out of a space of `size` assemblies, which has `sequences` without its stock.
 
     Raises ModsearchError if the counts do not add up, since then the answer cannot be trusted.
     """
-    _expect_none(sequences - flow.walked - cuts.by_bound.total() - cuts.ranking - cuts.stock, "the walk")
-    _expect_none(flow.walked + flow.bred - flow.met_again - flow.evaluated, "the evaluation")
+    # One set of ranges can hold more arms than a float counts exactly.
+    slack = 4 * COUNT_ROUNDING * sequences if has_ranges and sequences >= EXACT_COUNTS else 0
+    _expect_none(sequences - flow.walked - cuts.by_bound.total() - cuts.ranking - cuts.stock, "the walk", slack)
+    _expect_none(flow.walked + flow.bred - flow.met_again - flow.evaluated, "the evaluation", slack)
     known = cuts.by_bound if cuts.exact else Counter()
     # Arms that evolution tried have their verdicts, also where the walk later cut them for their rank.
     counted = cuts.ranking + cuts.by_bound.total() - known.total() - (flow.bred - flow.met_again)
     left = size - flow.evaluated - known.total()
     # Under a stock, the size of a range is only an upper limit on the assemblies in it.
-    _expect_none(left - (counted if size == sequences else min(max(left, 0), counted)), "the ranking")
-    return known + Counter({("ranking" if cuts.exact else "bounds", NO_GOAL): left})
+    _expect_none(left - (counted if size == sequences else min(max(left, 0), counted)), "the ranking", slack)
+    return known + Counter({("ranking" if cuts.exact and counted else "bounds", NO_GOAL): left})
 
 
-def _expect_none(remainder: int, stage: str) -> None:
-    if remainder:
+def _expect_none(remainder: int, stage: str, slack: float) -> None:
+    if abs(remainder) > slack:
         fault = f"{abs(remainder):,} assemblies were {'lost' if remainder > 0 else 'counted twice'} in {stage}"
         raise ModsearchError(f"the search's account does not add up: {fault}. This is a fault in modsearch; report it")

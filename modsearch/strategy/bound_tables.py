@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.problem import STEPPED, Problem
 from modsearch.geometry.poses import inverse
 from modsearch.kernels.bounds.graph import DecisionEdge, DecisionNode, FrontPoint, Graph, total_up
 from modsearch.kernels.bounds.partial_arm import Probe
@@ -18,12 +18,15 @@ from modsearch.kernels.model.tables import flat_pose
 from modsearch.kernels.model.target_packing import enclosure
 from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
+from modsearch.robot.ranges import Range
 from modsearch.robot.stand_in import StandIn, members_of
 from modsearch.space.decisions import FINISH, Decisions
 from modsearch.strategy.link_lengths import LinkLengths
 from modsearch.tasks.task import Goal, Task
 
 _PROBES_PER_PATH = 12
+# The bounds see a base's region as so many places.
+_PLACES = 256
 # The proof holds from 1 on, but there a finite sample of offsets might still let an arm pass.
 _CLEARLY = 1.5
 # The prices of length that are tried, as multiples of the lowest that a module offers.
@@ -34,9 +37,19 @@ def sum_limits(
     problem: Problem, decisions: Decisions, numbers: Mapping[Module, int], place: int
 ) -> tuple[float, float]:
     """The least and the most of the sum at this place in `SUMS`."""
-    values = problem.module_sums[:, place].tolist()
-    least, most = (decisions.totals(end, lambda module: values[numbers[module]])[0] for end in (min, max))
-    return least, most
+    least = problem.module_sums[:-1, place]
+    most = least + abs(_steps(problem)[:, place]) * [members_of(module) - 1 for module in problem.modules]
+    low, high = least.tolist(), most.tolist()
+    return decisions.totals(min, lambda m: low[numbers[m]])[0], decisions.totals(max, lambda m: high[numbers[m]])[0]
+
+
+def _steps(problem: Problem) -> Array:
+    """By how much neighbouring members of each range differ in each of SUMS (modules, sums)."""
+    steps = np.zeros((len(problem.modules), len(SUMS)))
+    for number, module in enumerate(problem.modules):
+        if isinstance(module, Range):
+            steps[number, STEPPED] = module.rates.mass_step, module.rates.cost_step
+    return steps
 
 
 def leading_sums(problem: Problem, decisions: Decisions, numbers: Mapping[Module, int]) -> dict[int, float]:
@@ -59,7 +72,7 @@ def rank_weights(problem: Problem, leading: dict[int, float]) -> Array:
         weights[first] = 1.0
     if second is not None and not problem.ranking.pareto:
         # If the first metric moves in steps, the second can break its ties inside half a step.
-        steps = problem.module_sums[:, first] * 1e4
+        steps = np.append(problem.module_sums[:, first], _steps(problem)[:, first]) * 1e4
         if np.abs(steps - steps.round()).max() < 1e-7:
             weights[second] = np.gcd.reduce(steps.round().astype(np.int64)) * 0.5e-4 / leading[second]
     return weights
@@ -76,7 +89,7 @@ def directions_varied(goal: Goal) -> int:
 
 def pack_graph(
     problem: Problem, task: Task, measured: LinkLengths, numbers: Mapping[Module, int], shapes: Sequence[Module],
-    weights: Array, stock: Array,
+    weights: Array, parts: Array, stock: Array,
 ) -> tuple[Graph, Array]:  # fmt: skip
     """The graph for `task`'s goals, with modules of these `shapes`, and the prices of length in its bounds."""
     choices = measured.decisions.edges
@@ -97,16 +110,23 @@ def pack_graph(
     if any(isinstance(m, StandIn) and (m.spread[-1] != (0, 0)) for m in shapes):
         segments[1]["torque"] = HUGE  # the last joint's load is then not one figure
     # The last entry is for arms without a joint.
-    barred = np.append(np.where(problem.ceilings.get("require", stock + 1), Fate.KEPT, Fate.REQUIRE), Fate.KEPT)
+    barred = np.append(np.where(problem.ceilings.get("require", parts + 1), Fate.KEPT, Fate.REQUIRE), Fate.KEPT)
     front = np.zeros(0, FrontPoint.layout)
-    return Graph(nodes, edges, *segments, _probes(task), pack_goals(task), stock, barred, front), prices
+    bases = task.covering_bases(_PLACES)
+    goals = pack_goals(task.mounted_at([base for base, _, _ in bases]))
+    return Graph(nodes, edges, *segments, _probes(task, bases), goals, parts, stock, barred, front), prices
 
 
-def _probes(task: Task) -> Array:
+def _probes(task: Task, bases: Sequence[tuple[Array, float, float]]) -> Array:
     chosen = [
         (number, goal.targets[k])
         for number, goal in enumerate(task.goals)
         for k in sorted(set(np.linspace(0, len(goal.targets) - 1, _PROBES_PER_PATH).astype(int)))
     ]
-    probes = [(flat_pose(inverse(base) @ t.pose), *enclosure(t), goal) for base in task.bases for goal, t in chosen]
-    return np.array(probes, Probe.layout).reshape(len(task.bases), len(chosen))
+    enclosed = [(goal, target.pose, *enclosure(target)) for goal, target in chosen]
+    probes = [
+        (flat_pose(into @ pose), distance + play, angle, tilt, yaw, goal)
+        for into, play, yaw in ((inverse(base), play, yaw) for base, play, yaw in bases)
+        for goal, pose, distance, angle, tilt in enclosed
+    ]
+    return np.array(probes, Probe.layout).reshape(len(bases), len(chosen))

@@ -10,7 +10,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.evaluation.ceilings import hopes_of
-from modsearch.evaluation.outcome import NO_GOAL, Band, Counts
+from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.kernels.bounds.walk import (
     AFTER_BAND,
@@ -25,6 +25,7 @@ from modsearch.kernels.bounds.walk import (
 )
 from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
+from modsearch.robot.numbering import numbers_in
 from modsearch.space.decisions import Decisions
 from modsearch.strategy.bound_tables import directions_varied, leading_sums, pack_graph, rank_weights, sum_limits
 from modsearch.strategy.link_lengths import anchored, measure
@@ -56,7 +57,8 @@ class BranchAndBound:
     """Yields the rows of a space that no bound rules out; best first where the ranking adds up (`banded`).
 
     `numbers` gives each of the space's modules its number in the problem. Without `bounded` nothing is cut.
-    With `stand_ins`, which maps twins to their stand-in, the rows are sets.
+    `stock` gives each limited module the name of its part, and the pieces of that. With `stand_ins`, which maps twins
+    to their stand-in, or with ranges, the rows are sets.
     """
 
     def __init__(
@@ -64,7 +66,7 @@ class BranchAndBound:
         problem: Problem,
         decisions: Decisions,
         numbers: dict[Module, int],
-        stock: dict[str, int],
+        stock: Mapping[Module, tuple[str, int]],
         bounded: bool = True,
         stand_ins: Mapping[Module, Module] | None = None,
     ) -> None:
@@ -72,10 +74,10 @@ class BranchAndBound:
         problem = problem if bounded else replace(problem, ceilings={})
         self._problem, self._ranking = problem, problem.ranking
         shapes = [anchored(module) for module in problem.modules]
-        exact = bounded and problem.size >= _EXACT_FROM
         self.width = decisions.row_width()
         self.sequences = decisions.sizes()[0]  # the size of the space without its stock
         self.paths = decisions.sizes(of_sets=True)[0]  # the same, but a set counts once
+        exact = bounded and (self.paths if problem.numbering.has_ranges else problem.size) >= _EXACT_FROM
         self.counts_cuts = self.sequences == problem.size or self.sequences <= _MOST_ITEMISED
         itemise = self.counts_cuts and self.sequences != problem.size
         needs = [directions_varied(goal) if bounded and not itemise else 0 for goal in problem.task.goals]
@@ -107,8 +109,8 @@ class BranchAndBound:
             replace(sample.task, goals=tuple(sample.task.goals[k] for k in cases)),
             sample.owners[cases],
         )
-        pieces = np.array([min(stock.get(module.id, self.width), self.width) for module in problem.modules], int)
-        self._graph, cursor["prices"] = pack_graph(problem, task, measured, numbers, shapes, self._weights, pieces)
+        pieces = self._pieces(stock, numbers)
+        self._graph, cursor["prices"] = pack_graph(problem, task, measured, numbers, shapes, self._weights, *pieces)
         cursor["exact"], cursor["unit"] = measured.exact, self._graph.edges["rank"].max(initial=1e-3) * 1e-9
         start = self._graph.nodes[0]
         cursor["rounding"] = max(_ROUNDING, _RELATIVE_ROUNDING * start["highest"])
@@ -116,9 +118,18 @@ class BranchAndBound:
         self._stock = self._graph.stock.copy()
         self._frames = np.zeros(self.width + 1, Frame.layout)
         nodes, by_goal = len(self._sizes), (len(task.goals), len(self._sizes))
-        self._cuts = CutCounts(*(np.zeros(shape, np.int64) for shape in (nodes, nodes, by_goal, by_goal)))
+        self._cuts = CutCounts(*(np.zeros(shape) for shape in (nodes, nodes, by_goal, by_goal)))
         self._growth = _VARIED_GROWTH if problem.is_varied else _GROWTH
         self._visited, self._release, self._width = 0, 1.0, 0.0
+
+    def _pieces(self, stock: Mapping[Module, tuple[str, int]], numbers: dict[Module, int]) -> tuple[Array, Array]:
+        """The graph's `parts` and `stock`. A part is counted at the place of its first module."""
+        parts, firsts = np.arange(len(self._problem.modules)), dict[str, int]()
+        pieces = np.full(len(parts), self.width)
+        for module, (part, count) in stock.items():
+            parts[numbers[module]] = firsts.setdefault(part, numbers[module])
+            pieces[firsts[part]] = min(count, self.width)
+        return parts, pieces
 
     @property
     def in_band(self) -> bool:
@@ -140,11 +151,12 @@ class BranchAndBound:
         """All that the bands so far hold."""
         return Band(self._weights, self.reached + float(self._cursors["rounding"][0]))
 
-    def least_open(self, name: str) -> float:
-        """The least of a sum in any feasible arm that the bands before the present one do not hold."""
+    def least_open(self, name: str, rank: float = -math.inf) -> float:
+        """The least of a sum in any feasible arm beyond the bands before the present one, and beyond this `rank`."""
         start, place = self._graph.nodes[0], SUMS.index(name)
         least = max(start["least"][place], self._cursors["lowest"][0, place])
-        return float(max(least, self._cursors["low"][0] - self._tie_breaks) if self._weights[place] == 1 else least)
+        rank = max(rank, self._cursors["low"][0])
+        return float(max(least, rank - self._tie_breaks) if self._weights[place] == 1 else least)
 
     def next_band(self) -> bool:
         """Start the next band; False if nothing is left that could be listed."""
@@ -181,14 +193,18 @@ class BranchAndBound:
     def rows(self, count: int) -> Array:
         """Up to `count` more rows of the band. It returns within a fraction of a second, even with none."""
         rows = np.full((count, self.width), -1, np.int16)
-        return rows[: walk_rows(self._graph, self._cursors, self._frames, rows, self._cuts, _STEPS_PER_CALL)]
+        count = walk_rows(self._graph, self._cursors, self._frames, rows, self._cuts, _STEPS_PER_CALL)
+        return rows[:count].astype(self._problem.numbering.dtype, copy=False)
 
     def admits(self, rows: Array) -> Array:
-        """Which of any sequences are assemblies that a band after the present one would yield."""
+        """Which of any sequences are assemblies that a band after the present one would yield.
+
+        Members of a range can lie in later bands than the range does, so with ranges any band will do.
+        """
         cursors, admitted = self._cursors.copy(), np.zeros(len(rows), bool)
-        cursors["low"], cursors["high"] = cursors["high"], math.inf
+        cursors["low"], cursors["high"] = -math.inf if self._problem.numbering.has_ranges else cursors["high"], math.inf
         graph = self._graph._replace(stock=self._stock.copy())
-        admit_rows(graph, cursors, np.zeros_like(self._frames), rows, admitted)
+        admit_rows(graph, cursors, np.zeros_like(self._frames), numbers_in(rows), admitted)
         return admitted
 
     def tighten(self, cutoff: Array) -> None:
@@ -228,4 +244,4 @@ class BranchAndBound:
     def _assemblies(self, times: Array) -> int:
         """The assemblies in the ranges that were cut `times` (nodes,) at each node."""
         nodes = np.flatnonzero(times)
-        return sum(count * self._sizes[node] for node, count in zip(nodes.tolist(), times[nodes].tolist(), strict=True))
+        return sum(whole(times[node]) * self._sizes[node] for node in nodes.tolist())

@@ -10,11 +10,14 @@ from modsearch.arrays import Array
 from modsearch.evaluation.outcome import Finds, Outcome, closest
 from modsearch.evaluation.problem import Problem
 from modsearch.robot.module import Module
+from modsearch.robot.numbering import numbers_in
 from modsearch.space.automaton import Automaton
 
 POPULATION = 400
 _ATTEMPTS = 12
 _NEWCOMERS, _IMPROVED = 0.1, 0.85
+# The share of children in which only lengths change, and the longest such change in m.
+_ONLY_NUDGED, _LONGEST_NUDGE = 0.4, 0.2
 _LINK_WEIGHTS = (1, 0.04, 0.02)
 
 
@@ -78,7 +81,7 @@ class Evolution:
         # A large space consists almost wholly of arms with as many links as it allows.
         self._draws = [(weight, _ways(automaton, weight)) for weight in (_LINK_WEIGHTS if problem.sifts else (1,))]
         self._substitutes = _Substitutes(problem.modules)
-        self._feasible = self._misses = np.zeros((0, width), np.int16)
+        self._feasible = self._misses = np.zeros((0, width), problem.numbering.dtype)
         self._values, self._shortfalls = problem.blank_values(self._feasible), np.zeros(0, np.float32)
         self._news: list[Outcome] = []
 
@@ -145,7 +148,11 @@ class Evolution:
     def draw(self, count: int) -> Array:
         """Assemblies drawn at random, whatever the stock: uniformly, and in a large space also with fewer links."""
         parts = [self._draw(-(-count // len(self._draws)), *draw) for draw in self._draws]
-        return np.stack(parts, axis=1).reshape(-1, self._width)[:count]
+        return self._with_members(np.stack(parts, axis=1).reshape(-1, self._width)[:count])
+
+    def _with_members(self, rows: Array) -> Array:
+        numbering = self._problem.numbering
+        return numbering.members_at(rows, self._random.random(rows.shape)) if numbering.has_ranges else rows
 
     def _draw(self, count: int, link_weight: float, weights: list[Any]) -> Array:
         rows, states = np.full((count, self._width), -1, np.int16), np.zeros(count, int)
@@ -173,7 +180,18 @@ class Evolution:
             again = again[random.random(len(again)) > 1 / (1.2 + 0.25 * boldness)]
             if len(again) < 8:
                 break
+        if self._problem.numbering.has_ranges:
+            children = np.where(random.random((count, 1)) < _ONLY_NUDGED, pick(count), self._with_members(children))
+            children = self._nudged(children)
         return children
+
+    def _nudged(self, rows: Array) -> Array:
+        """Each row with some of its lengths changed, by amounts of one size, which may be any."""
+        numbering, random = self._problem.numbering, self._random
+        steps = np.maximum(numbering.step_lengths(rows), 1e-9)
+        sizes = np.maximum(_LONGEST_NUDGE / steps, 2) ** random.random((len(rows), 1))
+        changes = sizes * random.uniform(-1, 1, rows.shape) * (random.random(rows.shape) < 0.6)
+        return numbering.moved_to(rows, numbering.spans(rows)[0] + changes.round().astype(int))
 
     def _changed(self, rows: Array, mates: Array) -> Array:
         """Each row with one module replaced, added, removed or swapped, or with the end of a mate."""
@@ -190,9 +208,15 @@ class Evolution:
             mates, np.clip(places + shift * random.integers(2, size=(count, 1)), 0, self._width - 1), 1
         )
         children = np.where(crosses & (places >= here), tails, children)
-        alike = self._substitutes.draw(rows[every, here[:, 0]], random)
+        old = rows[every, here[:, 0]]
+        alike = self._substitutes.draw(numbers_in(old), random)
+        if (numbering := self._problem.numbering).has_ranges:
+            # Another twist or section of a tube keeps its length.
+            alike = np.where(numbering.is_range(old), numbering.moved_to(alike, numbering.spans(old)[0]), alike)
         new = np.where(replaces[:, 0], alike, random.integers(len(self._problem.modules), size=count))
-        children = np.where((replaces | any_module | adds) & (places == here), new[:, None], children).astype(np.int16)
+        children = np.where((replaces | any_module | adds) & (places == here), new[:, None], children).astype(
+            rows.dtype
+        )
         children[:, -1] = -1
         children[np.logical_or.accumulate(children < 0, axis=1)] = -1
         return children

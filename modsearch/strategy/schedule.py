@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome
+from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
 from modsearch.metrics.registry import SUMS
@@ -63,7 +63,7 @@ class Schedule:
     def __init__(self, problem: Problem, numbered: NumberedSpace, plan: Plan) -> None:
         self._problem, self._plan = problem, plan
         self._budget = plan.budget if plan.budget is not None and plan.budget < problem.size else math.inf
-        self._sets = sets = Sets(problem) if problem.twins else None
+        self._sets = sets = Sets(problem) if problem.twins or problem.numbering.has_ranges else None
         self.walk = numbered.walk(problem, sets, bounded=not problem.reference)
         self.tally = Tally(problem, self.walk.width)
         self._largest = largest = _largest_job(problem)
@@ -72,7 +72,7 @@ class Schedule:
         self._backlog = sets and Backlog(problem, sets, self.tally, largest, screen_only=self._shortlist.in_use)
         self._final_cuts: Counts | None = None
         self._swept = self._jobs = self._walked = self._met_again = 0
-        self._scouting = False
+        self._scouting, self._settled = False, -math.inf
 
     @property
     def finished(self) -> bool:
@@ -113,7 +113,7 @@ class Schedule:
     def open_bound(self) -> float | None:
         """The best figure of the first metric that an arm without a verdict could have, if one is known."""
         name = self._problem.ranking.names[0]
-        return open_bound(self._problem, self.walk.least_open(name) if name in SUMS else 0.0)
+        return open_bound(self._problem, self.walk.least_open(name, self._settled) if name in SUMS else 0.0)
 
     def standing(self) -> tuple[float | None, float | None, float | None]:
         """The first arm's figure so far, the bound and the gap, as far as they are known."""
@@ -134,6 +134,8 @@ class Schedule:
             yield from self._evolve(_NEIGHBOURS, 3)
         if self._budget < math.inf:
             yield from self._evolve(_MOST_BRED)
+            if problem.numbering.has_ranges:
+                return  # A verdict on one set would spend any budget.
         elif not (walk.banded or problem.lists_all) and problem.size > _SWEPT_AT_ONCE:
             if self._sets and walk.paths <= _FEW_SETS:
                 yield from self._evolve(min(problem.size // 10, max(int(_SHARE * walk.paths), _FEWEST_BRED)), _IDLE)
@@ -160,13 +162,18 @@ class Schedule:
         self.tally.close()
         bred = 0 if problem.sifts else len(scout.tried)
         flow = Flow(self._walked, bred, self._met_again, self.tally.evaluated)
-        self._final_cuts = final_cuts(problem.size, walk.sequences, walk.cuts(), flow)
+        self._final_cuts = final_cuts(
+            problem.size, walk.sequences, walk.cuts(), flow, has_ranges=problem.numbering.has_ranges
+        )
 
     def _settle(self, band: Band) -> Rounds:
         """Give a verdict to every row of the band that is waiting for one."""
+        has_ranges = self._problem.numbering.has_ranges
         for jobs in self._backlog.rounds(band) if self._backlog else ():
+            if has_ranges and self._backlog and not self.walk.in_band:
+                self._settled = min(self._backlog.least_rank, self._shortlist.least_rank(band))
             yield jobs
-            if self._shortlist.in_use and (band.high == math.inf or not len(self.tally.cutoff())):
+            if self._shortlist.in_use and (band.high == math.inf or has_ranges or not len(self.tally.cutoff())):
                 yield from self._shortlist.rounds()
         yield from self._shortlist.rounds()
         self.walk.tighten(self.tally.cutoff())
@@ -200,13 +207,15 @@ class Schedule:
             walked = self.walk.rows(min(max(self._sent // 4, 256), self._room()))
             rows = walked[tried.lacks(walked)] if len(tried) and not self._problem.sifts else walked
             arms = sets.are_arms(rows) if sets else np.ones(len(rows), bool)
-            self._walked += len(walked) + (int((sets.sizes(rows[~arms]) - 1).sum()) if sets else 0)
+            self._walked += len(walked) + (whole((sets.sizes(rows[~arms]) - 1).sum()) if sets else 0)
             self._met_again += len(walked) - len(rows)
             self._swept, self._jobs = self._swept + len(rows), self._jobs + 1
             if arms.all() or arms.any():
                 yield Job(rows if arms.all() else rows[arms], cutoff, screen_only=self._shortlist.in_use)
             if not arms.all():
-                yield Job(rows[~arms], cutoff, band=self.walk.band)
+                # Lengths are narrowed from the backlog, where the best go first.
+                high = -math.inf if self._problem.numbering.has_ranges and self.walk.banded else self.walk.band.high
+                yield Job(rows[~arms], cutoff, band=self.walk.band._replace(high=high))
 
 
 def _largest_job(problem: Problem) -> int:
@@ -215,4 +224,5 @@ def _largest_job(problem: Problem) -> int:
     if problem.reference:
         return 2
     rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 49152
+    rows = min(rows, 256 if task.base_regions else 2048 if problem.numbering.has_ranges else rows)
     return max(min(rows, 200_000 // (1 + max(len(problem.first_sample.task.goals), task.target_count))), 16)

@@ -105,7 +105,7 @@ class Scout:
         walk.tighten(cutoff)
         for _ in range(_JOBS_A_ROUND):
             if walk.in_band:
-                rows = walk.rows(self._largest)
+                rows = self._problem.numbering.members_at(walk.rows(self._largest), 0.5)
                 self._simple_sent += max(len(rows), 1)
                 yield Job(rows[self.tried.lacks(rows)], cutoff, screen_only=self._shortlist.in_use)
 

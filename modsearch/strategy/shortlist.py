@@ -1,13 +1,15 @@
 """Arms that have passed the screen and wait for exact checks that are costly, so that only the best get them."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.outcome import NO_GOAL, Job, Outcome
+from modsearch.evaluation.outcome import NO_GOAL, Band, Job, Outcome
 from modsearch.evaluation.problem import Problem
+from modsearch.metrics.registry import SUMS
 from modsearch.strategy.tally import Tally
 
 _MOST_JOBS_A_ROUND = 64
@@ -26,6 +28,11 @@ class Shortlist:
         """Let arms wait."""
         self._waiting.append(rows)
 
+    def least_rank(self, band: Band) -> float:
+        """That of the best arm that waits."""
+        values = self._problem.blank_values(np.concatenate(self._waiting))
+        return float((values[:, self._problem.ranking.columns_of(SUMS)] @ band.weights).min(initial=math.inf))
+
     def hoped_cutoff(self) -> Array:
         """The cutoff if all that wait turned out feasible."""
         rows = np.concatenate([self._tally.candidates().rows, *self._waiting])
@@ -38,7 +45,7 @@ class Shortlist:
         while len(waiting := np.concatenate(self._waiting)):
             rows = np.concatenate([waiting, self._tally.candidates().rows])
             ranking, values = problem.ranking, problem.blank_values(rows)
-            order = ranking.order(values, rows)
+            order = problem.order(values, rows)
             waits, values = order < len(waiting), values[order]
             listed = ~waits
             listed[~waits] = ranking.standing(values[~waits]) == 0

@@ -84,12 +84,13 @@ class Tally:
         """The arms to list and a few more, best first."""
         if len(self._finds) > 1:
             finds, ranking = joined(self._finds), self._problem.ranking
-            finds = finds.take(ranking.order(finds.values, finds.rows))
+            finds = finds.take(self._problem.order(finds.values, finds.rows))
             # On a front, one arm may stand in several postures.
             marks = np.hstack([finds.rows, ranking.keys(finds.values)]) if ranking.pareto else finds.rows
             whole = np.ascontiguousarray(marks).view(f"V{marks.itemsize * marks.shape[1]}")
             finds = finds.take(np.unique(whole, return_index=True)[1])
-            self._finds = [finds.take(ranking.leaders(finds.values, finds.rows, _SPARE))]
+            ids = self._problem.numbering.in_order_of_ids(finds.rows)
+            self._finds = [finds.take(ranking.leaders(finds.values, ids, _SPARE))]
         return self._finds[0]
 
     def best(self) -> float | None:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,20 @@ if TYPE_CHECKING:
 _STEPS, MOST_STEPS = np.array([1e-3, 1e-3, 1e-3, math.radians(0.1)]), 2047
 # m. A base may stand so deep in an obstacle, as on a table.
 _SUNK = 1e-3
+# A base is one integer: its pose's number in the low bits, and then its place, in two's complement.
+_NUMBER_BITS, _PLACE_BITS = 15, 12
+_SHIFTS = _NUMBER_BITS + _PLACE_BITS * np.arange(4)
+
+
+def placed_bases(number: int, places: Array) -> Array:
+    """The bases (n,) at these places (n, 4) in the region of base pose `number`. At its centre, that is `number`."""
+    return np.asarray(number + ((places % (1 << _PLACE_BITS)) << _SHIFTS).sum(axis=1))
+
+
+def split_base(base: Any) -> tuple[Any, Array]:
+    """The number of a base's pose, and its place (4,); or those of each in an array."""
+    places = ((np.asarray(base)[..., None] >> _SHIFTS) + MOST_STEPS) % (1 << _PLACE_BITS) - MOST_STEPS
+    return base % (1 << _NUMBER_BITS), places
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +45,11 @@ class BaseRegion:
 
     region: Region
     yaw: float = 0.0
+
+    @classmethod
+    def at_one_pose(cls) -> "BaseRegion":
+        """The region of a base that cannot move."""
+        return cls(Region("point"))
 
     @cached_property
     def halves(self) -> Array:
@@ -55,6 +74,30 @@ class BaseRegion:
         round_axes = {"cylinder": 2, "sphere": 3}.get(self.region.kind, 0)
         shares = places[:, :round_axes] / np.maximum(self.limits[:round_axes], 1)
         return np.asarray((shares**2).sum(axis=1) <= 1 + 1e-12)
+
+    def place_in(self, low: Array, high: Array) -> Array:
+        """For cells of places from `low` to `high` (n, 4), the middle; if that is outside, the innermost place."""
+        middle = (low + high) // 2
+        return np.where(self.holds(middle)[:, None], middle, np.clip(0, low, high))
+
+    def halved(self, low: Array, high: Array, steps: Array) -> tuple[Array, Array, Array]:
+        """The halves of cells that reach into the region: the number of each one's cell, its `low` and its `high`.
+
+        Each is cut across its longest side, for which a step counts as `steps` (n, 4) metres.
+        """
+        cut = np.eye(4, dtype=bool)[((high - low) * steps).argmax(axis=1)]
+        middle, parents = (low + high) // 2, np.tile(np.arange(len(low)), 2)
+        low, high = np.vstack([low, np.where(cut, middle + 1, low)]), np.vstack([np.where(cut, middle, high), high])
+        kept = (low <= high).all(axis=1) & self.holds(np.clip(0, low, high))
+        return parents[kept], low[kept], high[kept]
+
+    def covering(self, most: int) -> tuple[Array, float]:
+        """Up to `most` places (n, 4) without yaw, and the distance (m) within which they cover the region."""
+        high = self.limits[None] * (1, 1, 1, 0)
+        low = -high
+        while 2 * len(low) <= most and (low < high).any():
+            _, low, high = self.halved(low, high, self.steps)
+        return (low + high) / 2, float(np.linalg.norm((high - low + 1)[:, :3] * self.steps[:3], axis=1).max() / 2)
 
     def offsets(self, places: Array) -> Array:
         """From the centre to places (n, 4), in world axes, (n, 3)."""

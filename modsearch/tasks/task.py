@@ -18,7 +18,7 @@ from modsearch.robot.database import Database
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Joint
 from modsearch.space.options import SpaceOptions
-from modsearch.tasks.base_region import BaseRegion
+from modsearch.tasks.base_region import BaseRegion, split_base
 from modsearch.tasks.overrides import Override, adjusted_modules
 from modsearch.tasks.targets import Target
 from modsearch.tasks.variation import Approach, Region, Uncertainty
@@ -220,6 +220,28 @@ class Task:
     def chooses_base(self) -> bool:
         """Whether arms may stand in different places."""
         return len(self.bases) > 1 or bool(self.base_regions)
+
+    def region_of(self, number: int) -> BaseRegion | None:
+        """The region round one of `bases`."""
+        return self.base_regions[number] if self.base_regions else None
+
+    def base_pose(self, base: int) -> Array:
+        """The world pose (4, 4) of a base: the number of one of `bases`, perhaps with a place in its region."""
+        if not self.base_regions:
+            return self.bases[base]
+        number, place = split_base(base)
+        return region.pose(self.bases[number], place) if (region := self.region_of(number)) else self.bases[number]
+
+    def covering_bases(self, most: int) -> list[tuple[Array, float, float]]:
+        """World poses, up to `most` for each region. Every base lies within so many m and rad of yaw of one."""
+        found = []
+        for base, region in zip_longest(self.bases, self.base_regions):
+            if region is None:
+                found.append((base, 0.0, 0.0))
+                continue
+            places, play = region.covering(most)
+            found += [(region.pose(base, place), play, region.yaw) for place in places]
+        return found
 
     def mounted_at(self, bases: Sequence[Array]) -> "Task":
         """The task with just these world poses (4, 4) for the base, if there are any."""

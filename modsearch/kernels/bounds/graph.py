@@ -20,7 +20,7 @@ class DecisionNode(KernelRecord):
 
     first_edge = field(i8)  # where its edges start
     last_edge = field(i8)  # and the one after its last
-    beyond = field(i8)  # the beginnings of arms for which the present band has left it out, for their rank
+    beyond = field(f8)  # the beginnings of arms for which the present band has left it out, for their rank
     priced = field(f8, PRICES)  # for each price of length, the least of rank minus price times length to come
     highest = field(f8)  # the most rank to come
     span = field(f8)  # the most length to come, m
@@ -34,7 +34,7 @@ class DecisionEdge(KernelRecord):
 
     module = field(i8)  # the module that it adds, or -1 if it ends the assembly
     to = field(i8)  # the node that it leads to
-    members = field(i8)  # the twins for which that module stands, or 1
+    members = field(f8)  # the modules for which that one stands, or 1
     rank = field(f8)  # what it adds to the rank
     sums = field(f8, SUM_COUNT)  # and to each sum
     offset = field(f8)  # how many steps after its node a walk that cut nothing would take it
@@ -58,7 +58,8 @@ class Graph(NamedTuple):
     segments: Array  # as in Tables
     probes: Array  # Probe (base poses, ·)
     goals: Array  # as in Tables
-    stock: Array  # the pieces left of each module, counted down on the way
+    parts: Array  # for each module, its place in `stock`
+    stock: Array  # the pieces left of each part, counted down on the way
     barred: Array  # for each module, the Fate of arms whose first joint it is
     front: Array  # FrontPoint
 

@@ -67,6 +67,7 @@ class Probe(KernelRecord):
     distance = field(f8)  # a pose that meets it is within this distance of `pose`,
     angle = field(f8)  # within this angle,
     tilt = field(f8)  # and within this angle between the z axes
+    yaw = field(f8)  # the angle by which the base may be turned about its z axis
     goal = field(i8)  # the number of its goal
 
 
@@ -98,6 +99,7 @@ def _add_length(partial: PartialArm, rigid: float, play: float) -> None:
 @inner
 def extend(segments: Any, first: int, last: int, probes: Any, goals: Any, partial: PartialArm) -> None:
     """Add the module whose segments run from `first` to `last`."""
+    partial.total += segments[first].drift
     if partial.phase == Phase.HEAD:
         pose = composed(pose_at(partial.pose, 0), pose_at(segments[first].end, 0))
         put_pose(partial.pose, 0, pose if first == last else IDENTITY)
@@ -169,6 +171,7 @@ def _set_spans(probes: Any, partial: PartialArm, wrist: Point) -> None:
         far, near, far_goal, near_goal = 0.0, math.inf, 0, 0
         for k in range(probes.shape[1]):
             probe = probes[base, k]
+            distance = probe.distance + min(probe.yaw, 2.0) * math.hypot(shoulder[0], shoulder[1])
             # The point is `radius` from a centre that the goal fixes to within `play`.
             for centre, radius, play in (
                 (_ORIGIN, size, 0.0),
@@ -176,10 +179,10 @@ def _set_spans(probes: Any, partial: PartialArm, wrist: Point) -> None:
                 (wrist, 0.0, size * min(probe.angle, 2.0)),
             ):
                 apart = length(plus(carried(pose_at(probe.pose, 0), centre, 1.0), shoulder, -1.0))
-                if abs(apart - radius) - play - probe.distance > far:
-                    far, far_goal = abs(apart - radius) - play - probe.distance, probe.goal
-                if apart + radius + play + probe.distance < near:
-                    near, near_goal = apart + radius + play + probe.distance, probe.goal
+                if abs(apart - radius) - play - distance > far:
+                    far, far_goal = abs(apart - radius) - play - distance, probe.goal
+                if apart + radius + play + distance < near:
+                    near, near_goal = apart + radius + play + distance, probe.goal
         if far < partial.far:
             partial.far, partial.far_goal = far, far_goal
         if near > partial.near:

@@ -49,7 +49,7 @@ class Frame(KernelRecord):
     module = field(i8)  # the module that it added, or -1
     head_length = field(i8)  # how many of the modules so far belong to the head
     first_joint = field(i8)  # the module of the first joint, or -1 before it
-    members = field(i8)  # how many beginnings of arms it stands for
+    members = field(f8)  # how many beginnings of arms it stands for; ranges can make too many for an integer
     rank = field(f8)  # so far
     floor = field(f8)  # see above
     position = field(f8)  # its place in a walk that cut nothing
@@ -134,7 +134,7 @@ def _descend(graph: Graph, cursor: Cursor, frames: Any, depth: int, edge: Decisi
     parent, node = frames[depth], graph.nodes[edge.to]
     rank, limit = parent.rank + edge.rank, max(min(cursor.high, cursor.cutoff + cursor.rounding), cursor.low)
     floor = max(parent.floor, rank + node.priced[0])
-    in_stock = edge.module < 0 or graph.stock[edge.module] > 0
+    in_stock = edge.module < 0 or graph.stock[graph.parts[edge.module]] > 0
     if floor > limit:
         if in_stock:
             _postpone(cursor, floor)
@@ -203,7 +203,7 @@ def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: CutCount
         frame = frames[depth]
         if frame.edge == graph.nodes[frame.node].last_edge:
             if frame.module >= 0:
-                graph.stock[frame.module] += 1
+                graph.stock[graph.parts[frame.module]] += 1
             depth -= 1
             continue
         edge = graph.edges[frame.edge]
@@ -213,7 +213,7 @@ def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: CutCount
         if fate == Fate.BEYOND:
             graph.nodes[edge.to].beyond += members
         elif fate == Fate.KEPT and edge.module >= 0:
-            graph.stock[edge.module] -= 1
+            graph.stock[graph.parts[edge.module]] -= 1
             depth += 1
         elif fate == Fate.DONE or frames[depth + 1].floor <= cursor.low:
             continue
@@ -251,7 +251,7 @@ def admit_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, admitted: Any
             if kept:
                 depth += 1
                 if module >= 0:
-                    graph.stock[module] -= 1
+                    graph.stock[graph.parts[module]] -= 1
         admitted[number] = kept and frames[depth].floor > cursors[0].low
         for k in range(1, min(depth, size) + 1):
-            graph.stock[frames[k].module] += 1
+            graph.stock[graph.parts[frames[k].module]] += 1

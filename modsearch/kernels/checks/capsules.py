@@ -47,7 +47,7 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
             outer = smaller(outer, gap)
             if gap < 0 and capsule.inner >= 0 and other.inner >= 0:
                 within = smaller(within, _segment_distance(state, 4 * i + 2, 4 * j + 2) - (capsule.inner + other.inner))
-        for k in range(obstacles.shape[1] if capsule.link or carried else 0):
+        for k in range(obstacles.shape[1] if capsule.level or carried else 0):
             obstacle = obstacles[base, k]
             allowed = obstacle.mark & arm.touches if capsule.tool else 0
             if allowed and allowed != SHARED_MARK:
@@ -70,7 +70,7 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
 def _exempt(settings: Settings, first: PackedCapsule, second: PackedCapsule) -> bool:
     if (first.may_touch & second.names) | (second.may_touch & first.names):
         return True
-    apart = second.link - first.link
+    apart = second.level - first.level
     jointed = settings.skip_jointed and first.parent and second.child
     return apart == 0 or (apart == 1 and bool(settings.skip_adjacent or jointed or _axial_gap(first, second) >= CLEAR))
 
@@ -78,7 +78,7 @@ def _exempt(settings: Settings, first: PackedCapsule, second: PackedCapsule) -> 
 @inlined
 def _holds(part: PackedCapsule, payload: PackedCapsule) -> bool:
     """Whether a part of the arm is exempt from the payload."""
-    return part.tool != 0 or (payload.link - part.link == 1 and _axial_gap(part, payload) > FLUSH)
+    return part.tool != 0 or (payload.level - part.level == 1 and _axial_gap(part, payload) > FLUSH)
 
 
 @inlined

@@ -59,6 +59,7 @@ def build_arm(first_segment: Any, segments: Any, row: Any, work: Work) -> None:
                     segment.compliance,
                 )
                 arm.lower[n], arm.upper[n] = segment.lower, segment.upper
+                arm.levels[n + 1] = arm.levels[n] + 1 - segment.virtual
                 pose, mass, moment = IDENTITY, 0.0, (0.0, 0.0, 0.0)
                 n += 1
         place += 1
@@ -94,6 +95,7 @@ def _allow_for_twins(first_segment: Any, segments: Any, row: Any, count: int, wo
 def _finish_kinematics(work: Work) -> None:
     arm, fast = work.arm, work.fast
     key, reach, arm.hindrance = np.uint64(arm.n), 0.0, 1.0
+    slides = turns = 0.0
     for link in range(arm.n + 1):
         digest = 0
         for k in range(12):
@@ -110,13 +112,18 @@ def _finish_kinematics(work: Work) -> None:
             reach += span
         else:
             span = min(span, TURN)
-        arm.hindrance += 0.3 if arm.prismatic[j] else 1 - span / TURN
+        if arm.levels[j + 1] == arm.levels[j]:
+            slides, turns = (slides + span, turns) if arm.prismatic[j] else (slides, turns + span)
+            arm.hindrance += 0.2
+        else:
+            arm.hindrance += 0.3 if arm.prismatic[j] else 1 - span / TURN
         middle = min(max(0.0, lower + span / 2), upper - span / 2)
         for k, value in enumerate((lower, upper, middle, span)):
             fast.limits[4 * j + k] = work.exact.limits[4 * j + k] = value
         digest = int(max(lower, -1e6) * _GRID) * _PRIMES[0] + int(min(upper, 1e6) * _GRID) * _PRIMES[1]
         key = mixed(key, digest + arm.prismatic[j])
     arm.key, arm.scale = key, max(0.25 * reach, 1e-3)
+    arm.slack = slides / arm.scale + turns
 
 
 _PRIMES = np.random.default_rng(1).integers(2**61, 2**62, 12) | 1

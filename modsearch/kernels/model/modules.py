@@ -1,7 +1,7 @@
 """Modules as compiled code reads them; see `tables` for the conventions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from modsearch.robot.module import Module
 from modsearch.robot.parts import Connector
 from modsearch.robot.sections import is_rated, springs_of
 from modsearch.robot.stand_in import StandIn
+from modsearch.robot.telescope import Telescope
 from modsearch.tasks.task import Task
 
 
@@ -25,9 +26,11 @@ class PackedSegment(KernelRecord):
     mass = field(f8)  # kg
     moment = field(f8, 3)  # mass times centre of mass, kg·m
     spread = field(f8, 2)  # for a `StandIn`, how far a member's mass and moment can differ
+    drift = field(f8)  # and how far its end can lie from this one's, m
     capsules = field(i8, 2)  # its span in Tables.capsules
     beams = field(i8, 2)  # its span in Tables.beams
     prismatic = field(i8)  # whether the joint slides
+    virtual = field(i8)  # whether it is a virtual joint, which stands for other lengths or base poses
     lower = field(f8)  # the start of the joint's range, rad or m
     upper = field(f8)  # its end
     torque = field(f8)  # what the task allows the joint, N·m or N
@@ -63,20 +66,30 @@ class PackedConnector(KernelRecord):
     link = field(i8)  # likewise
 
 
-def pack_modules(modules: Sequence[Module], task: Task, *, inertias: bool = False) -> tuple[Array, Array, Array, Array]:
-    """`first_segment`, `segments`, `capsules` and `beams` for modules that the task has adjusted."""
+def touch_bits(modules: Sequence[Module]) -> dict[str, int]:
+    """A bit for each name that these modules may touch."""
+    return {name: 1 << k for k, name in enumerate(sorted({name for m in modules for _, name in m.may_touch}))}
+
+
+def pack_modules(
+    modules: Sequence[Module], task: Task, *, inertias: bool = False, bits: Mapping[str, int] | None = None
+) -> tuple[Array, Array, Array, Array]:
+    """`first_segment`, `segments`, `capsules` and `beams` for modules that the task has adjusted.
+
+    If they join others that are packed already, they need the `touch_bits` of those.
+    """
     first = np.cumsum([0, *(module.dof + 1 for module in modules)])
     segments = np.zeros(first[-1], PackedSegment.layout)
     capsules: list[tuple[object, ...]] = []
     beams: list[tuple[object, ...]] = []
-    bits = {name: 1 << k for k, name in enumerate(sorted({name for m in modules for _, name in m.may_touch}))}
+    bits = touch_bits(modules) if bits is None else bits
     for start, module in zip(first, modules, strict=False):
         for number, segment in enumerate(module.segments):
             packed, before = segments[start + number], (len(capsules), len(beams))
             packed["end"] = flat_pose(segment.end)
             beams += [(*spring, 0) for spring in springs_of(module, number)]
             if isinstance(module, StandIn):
-                packed["spread"] = module.spread[number]
+                packed["spread"], packed["drift"] = module.spread[number], module.drift
             if inertias:
                 packed["moments"] = mass_moments(module, number)
             for body in segment.bodies:
@@ -87,7 +100,8 @@ def pack_modules(modules: Sequence[Module], task: Task, *, inertias: bool = Fals
                     marks = (sum(bits.get(name, 0) for name in some) for some in names)
                     capsules += pack_capsules(shape, *holds_joints(module, body), *marks)
             packed["capsules"], packed["beams"] = (before[0], len(capsules)), (before[1], len(beams))
-        limits = task.torque_limits(module.joints)
+        segments[start]["virtual"] = virtual = isinstance(module, Telescope)
+        limits = task.torque_limits(module.joints, "peak" if virtual else None)
         for packed, joint, limit in zip(segments[start:], module.joints, limits, strict=False):
             packed["prismatic"], packed["lower"], packed["upper"] = (
                 joint.type == "prismatic",

@@ -14,7 +14,7 @@ def place_capsule(arm: Arm, capsule: PackedCapsule, pose: Pose, link: int) -> No
     for first in range(0, 12, 3):
         put_point(capsule.ends, first, carried(pose, point_at(capsule.ends, first), 1.0))
         put_point(capsule.box, first, carried(pose, point_at(capsule.box, first), 1.0 if first == 9 else 0.0))
-    capsule.link = link
+    capsule.link, capsule.level = link, arm.levels[link]
     _measure_heights(capsule, IDENTITY, 0)
     if link and arm.prismatic[link - 1]:
         capsule.heights[0] += arm.lower[link - 1]
@@ -33,7 +33,8 @@ def close_link(arm: Arm, joint: Pose, link: int) -> None:
 def mark_tool(arm: Arm, first: int) -> None:
     """The tool is the last module, whose capsules start at `first`, or the last link if that module has none."""
     for k in range(min(arm.capsule_count, MAX_CAPSULES)):
-        arm.capsules[k].tool = k >= first if first < arm.capsule_count else arm.capsules[k].link == arm.n
+        capsule = arm.capsules[k]
+        capsule.tool = k >= first if first < arm.capsule_count else capsule.level == arm.levels[arm.n]
 
 
 @inner

@@ -33,6 +33,7 @@ class PackedCapsule(KernelRecord):
     inner = field(f8)  # the inner radius, or -1 if there is no inner capsule
     half_length = field(f8)  # of the outer one's axis
     link = field(i8)  # in an arm, the link that carries it
+    level = field(i8)  # and the real joints before that
     parent = field(i8)  # whether its body holds the joint after it
     child = field(i8)  # whether its body holds the joint before it
     box = field(f8, 12)  # the shape's bounding box: three half edges, then its centre
@@ -67,6 +68,7 @@ def pack_capsules(
             outer.radius,
             inner.radius if inner and may_touch <= _ALL_BITS else -1.0,
             math.dist(outer.start, outer.end) / 2,
+            0,
             0,
             holds_after,
             holds_before,

@@ -31,6 +31,7 @@ class Settings(KernelRecord):
     skip_jointed = field(i8)  # whether the two bodies of a joint may
     gravity = field(f8)  # its strength where rows may hold stand-ins, m/s²; else 0
     standard_frames = field(i8)  # whether arms are put into those; see `standard_frames`
+    unchecked = field(i8)  # whether an arm passes as soon as each goal has a posture that may
     margin = field(f8)  # the clearance from obstacles, m
 
 
@@ -43,6 +44,8 @@ class Arm(KernelRecord):
     hindrance = field(
         f8
     )  # 1 plus the shares of a turn that joints lack; limits strand a descent, so it needs more steps
+    levels = field(i8, MAX_DOF + 1)  # for each link, how many joints before it are real, and not virtual
+    slack = field(f8)  # the travel of all virtual joints, as an angle
     prismatic = field(i8, MAX_DOF)  # whether each joint slides
     lower = field(f8, MAX_DOF)  # the start of each joint's range
     upper = field(f8, MAX_DOF)  # its end

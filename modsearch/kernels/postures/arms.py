@@ -22,10 +22,10 @@ _SCORE = Slot.score.value
 
 @entry
 def screen_rows(
-    tables: Tables, works: Any, rows: Any, order: Any, to_beat: float, every_goal: bool, coverage: float,
+    tables: Tables, works: Any, rows: Any, bases: Any, order: Any, to_beat: float, every_goal: bool, coverage: float,
     verdicts: Any, postures: Any, values: Any,
 ) -> int:  # fmt: skip
-    """Give each row of module numbers a verdict, and return how many arms passed.
+    """Give each row of module numbers a verdict at the best of these `bases`, and return how many arms passed.
 
     Those get the next place in `postures` (·, targets, joints) and `values` (·, SLOTS), with one spare
     place needed. An arm whose score cannot reach `to_beat` is not made best. `order` is the order in which goals
@@ -39,11 +39,11 @@ def screen_rows(
         row, verdict = rows[number], verdicts[number]
         build_arm(tables.first_segment, tables.segments, row, work)
         verdict.reason, verdict.shortfall, is_open = Reason.NO_POSTURE, math.inf, False
-        for base in range(len(tables.goals)):
+        for base in bases:
             reason, goal, shortfall = _try_goals(tables, work, row, base, order, every_goal)
             if passing(reason) and len(order) < tables.goals.shape[1]:
                 reason, goal, shortfall = _try_regions(tables, work, row, base, coverage)
-            if passing(reason):
+            if passing(reason) and not work.aim.settings.unchecked:
                 spare = passed + (passing(verdict.reason))
                 reason, goal = _choose_postures(tables, work, row, base, to_beat, postures[spare], values[spare])
                 is_open |= reason == Reason.OPEN

@@ -19,6 +19,8 @@ from modsearch.kernels.simd.lanes import WIDTH
 
 # A tolerance above this (rad) is room worth using for the ranking.
 _LOOSE = 0.025
+# Virtual joints with more travel than this (rad) give an arm as much room as a joint to spare.
+_ROOMY = 1.0
 _PATH_PROBES = 4
 
 
@@ -65,7 +67,7 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
     arm, aim, pool = work.arm, work.aim, work.pool
     first = aim.goal.targets[0]
     is_path = aim.goal.targets[1] > first + 1
-    redundant = arm.n + aim.target.freedom > 6
+    redundant = arm.levels[arm.n] + aim.target.freedom > 6 or arm.slack > _ROOMY
     take_payload(tables.capsules, work)
     pool.count, count, merit, cluttered = 0, 1, 0.0, False
     for round_ in range(8):
@@ -77,7 +79,7 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
                 check_path(tables, work, base)
             keep(work, WIDTH if round_ == 0 else count)
         # More postures than a six-axis arm can have mean that they are not isolated.
-        redundant |= count == WIDTH
+        redundant |= count == WIDTH and not arm.slack
         best = best_entry(pool, False)
         merit = pool.merit[best]
         if _satisfied(pool, want):
@@ -88,7 +90,7 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
         )
         if round_ >= (7 if cluttered else _rounds(merit, redundant, is_path, want)):
             break
-    slack = aim.target.slack
+    slack = aim.target.slack + arm.slack
     # A case is short, so what is better at its start is mostly better all along.
     if (is_path and not aim.goal.is_case) or not (redundant or (slack > _LOOSE if merit >= 0 else merit > -3 * slack)):
         return
