@@ -16,7 +16,9 @@ _SIDE, _GRID = 0.4, (-0.2, 0.0, 0.2)
 
 def job(name: str, step: float, **keys):
     """An example task, with HEBI's X tubes from 0.15 to 0.5 m in place of its own."""
-    hebi, task = (yaml.safe_load((builtin_folder() / f"{file}.yaml").read_text()) for file in ("hebi", f"examples/{name}"))
+    hebi, task = (
+        yaml.safe_load((builtin_folder() / f"{file}.yaml").read_text()) for file in ("hebi", f"examples/{name}")
+    )
     listed = next(entry for entry in hebi["modules"] if "-tube-" in entry["id"])
     family = listed["family"] | {"ends": listed["family"]["ends"][0]}
     tube = listed | {"id": "tube-{length:mm}-{twist:deg}", "part": "tube-{length:mm}"}

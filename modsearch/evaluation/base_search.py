@@ -17,19 +17,20 @@ from modsearch.evaluation.problem import Problem
 from modsearch.kernels.protocol import VERDICT, Cells, Reason, Screen, Slot, passes
 from modsearch.robot.numbering import numbers_in
 from modsearch.space.options import MAX_DOF
-from modsearch.tasks.base_region import BaseRegion, placed_bases
+from modsearch.tasks.base_region import BaseRegion, placed_bases, split_base
 
 # The most cells that are split for one arm at each level; for one that has a place and looks for a better, the least.
-_BEAM, _NARROW_BEAM = 24, 4
+_BEAM, _NARROW_BEAM = 32, 4
 # m. A set of arms survives if it does in a cell this small.
 _COARSE = 0.02
 # m. What a turn of the base moves if the first joint can undo it: only the base's own shapes.
 _FOOT = 0.05
-_BLOCKED = -1e9
+# The merits of a near miss, and of a cell in which the base stands in an obstacle at every corner.
+_MISSED, _BLOCKED = -1.0, -1e9
 Judge = Callable[[Array, Cells], Array]
 
 
-class Found(NamedTuple):
+class _Found(NamedTuple):
     """The numbers of `arms` that pass the screen at these `bases`, with their `merits`."""
 
     arms: Array
@@ -37,134 +38,149 @@ class Found(NamedTuple):
     merits: Array
 
 
-class BaseSearch:
-    """`relaxed` judges rows in whole cells; without it no cell is dropped. `screen` judges them at single places."""
+class _Batch:
+    """Rows, each with the VERDICT at its best base so far, or else that of its nearest miss."""
 
-    def __init__(self, problem: Problem, screen: Screen, relaxed: Judge | None) -> None:
-        self._problem, self._screen, self._relaxed = problem, screen, relaxed
+    def __init__(self, problem: Problem, rows: Array) -> None:
+        self.rows, self.heads, self.merits = rows, problem.heads_of(rows), np.full(len(rows), -math.inf)
+        self.verdicts = np.full(len(rows), np.array((Reason.NO_POSTURE, 0, 0, math.inf), VERDICT))
+
+    def keep_best(self, found: _Found) -> None:
+        firsts = _least(found.arms, -found.merits)
+        arms, bases, merits = (part[firsts[found.merits[firsts] > self.merits[found.arms[firsts]]]] for part in found)
+        self.verdicts["reason"][arms], self.verdicts["base"][arms], self.merits[arms] = Reason.OPEN, bases, merits
+
+    def keep_misses(self, arms: Array, verdicts: Array) -> None:
+        nearer = ~passes(verdicts["reason"]) & (verdicts["shortfall"] < self.verdicts["shortfall"][arms])
+        nearer &= self.merits[arms] < 0
+        firsts = np.flatnonzero(nearer)[_least(arms[nearer], verdicts["shortfall"][nearer])]
+        self.verdicts[arms[firsts]] = verdicts[firsts]
+
+
+class BaseSearch:
+    """`screen` judges rows at single places, and `relaxed` in whole cells; without that no cell is dropped.
+
+    If there is a `first` test, only rows that pass it get so far, and the base of its verdict is tried first.
+    """
+
+    def __init__(
+        self, problem: Problem, screen: Screen, relaxed: Judge | None, first: Callable[[Array], Array] | None = None
+    ) -> None:
+        self._problem, self._screen, self._relaxed, self._first = problem, screen, relaxed, first
+        self._beam = _BEAM if relaxed else _NARROW_BEAM
         self._stands_freely = lru_cache(16_384)(problem.mounted_freely)
         self._yaw_lever = lru_cache(1024)(self._lever)
 
-    def best(self, rows: Array, *, sets: bool = False) -> Array:
-        """A VERDICT for each arm at its best base. `sets` get just one on whether they may have any."""
-        verdicts, merits = _no_verdicts(len(rows)), np.full(len(rows), -math.inf)
-        improves = self._problem.ranking.best is not None or self._problem.may_miss
-        for number in range(len(self._problem.task.bases)):
-            arms = np.flatnonzero((improves and not sets) | (merits == -math.inf))
-            for found in self._levels(rows, arms, number, verdicts, goes_on=improves and not sets, sets=sets):
-                order = np.lexsort((-found.merits, found.arms))
-                firsts = order[np.unique(found.arms[order], return_index=True)[1]]
-                better = firsts[found.merits[firsts] > merits[found.arms[firsts]]]
-                verdicts["base"][found.arms[better]], merits[found.arms[better]] = (part[better] for part in found[1:])
-                verdicts["reason"][found.arms] = Reason.OPEN
-        return verdicts
+    def best(self, rows: Array, *, any_base: bool = False, sets: bool = False) -> Array:
+        """A VERDICT for each arm at its best base, or at `any_base` that will do. `sets` pass if they may have one."""
+        batch, hopeful, problem = _Batch(self._problem, rows), np.ones(len(rows), bool), self._problem
+        improves = not (any_base or sets) and (problem.ranking.best is not None or problem.may_miss)
+        if self._first:
+            first = self._first(rows)
+            hopeful, (numbers, places) = passes(first["reason"]), split_base(first["base"])
+            batch.verdicts[~hopeful] = first[~hopeful]
+            for number in np.unique(numbers[hopeful]).tolist():
+                arms = np.flatnonzero(hopeful & (numbers == number))
+                merits = self._merits(batch, arms, Cells(number, places[arms], places[arms]), sets=sets)
+                batch.keep_best(_Found(*(part[merits >= 0] for part in (arms, first["base"][arms], merits))))
+        for number in range(len(problem.task.bases)):
+            arms = np.flatnonzero(hopeful & (improves | (batch.merits < 0)))
+            for found in self._levels(batch, arms, number, _NARROW_BEAM * improves, sets=sets):
+                batch.keep_best(found)
+        return batch.verdicts
 
     def others(self, row: Array) -> Iterator[int]:
         """Bases at which an arm passes the screen: far apart at first, and each level's best first."""
         for number in range(len(self._problem.task.bases)):
-            for found in self._levels(row[None], np.zeros(1, int), number, _no_verdicts(1), goes_on=True, wide=True):
+            for found in self._levels(_Batch(self._problem, row[None]), np.zeros(1, int), number, self._beam):
                 yield from found.bases[np.argsort(-found.merits, kind="stable")].tolist()
 
-    def _levels(
-        self, rows: Array, arms: Array, number: int, faults: Array, *, goes_on: bool, sets: bool = False,
-        wide: bool = False,
-    ) -> Iterator[Found]:  # fmt: skip
-        """What each level finds round base pose `number`. `faults` keeps each arm's nearest miss."""
-        region = self._problem.task.region_of(number) or BaseRegion.at_one_pose()
-        heads, placed = self._problem.heads_of(rows), np.zeros(len(rows), bool)
-        steps = np.tile(region.steps, (len(rows), 1))
-        steps[:, 3] *= [self._yaw_lever(head, number) for head in heads] if region.yaw else 0.0
-        enough = np.maximum(self._problem.numbering.widths(rows).sum(axis=1), _COARSE)
-        low, beam = np.tile(-region.limits, (len(arms), 1)), _BEAM if self._relaxed else _NARROW_BEAM
-        high, level = -low, 0
+    def _levels(self, batch: _Batch, arms: Array, number: int, beam: int, *, sets: bool = False) -> Iterator[_Found]:
+        """What each level finds round base pose `number`. Once an arm has a place, its beam narrows to `beam`."""
+        problem, region = self._problem, self._region(number)
+        steps, placed = np.tile(region.steps, (len(batch.rows), 1)), np.zeros(len(batch.rows), bool)
+        steps[:, 3] *= [self._yaw_lever(head, number) for head in batch.heads] if region.yaw else 0.0
+        coarse = np.maximum(problem.numbering.widths(batch.rows).sum(axis=1), _COARSE)
+        high, level = np.tile(region.limits, (len(arms), 1)), 0
+        low = -high
         while len(arms):
-            if self._relaxed and (wide_open := self._may_relax(rows[arms]) & (low < high).any(axis=1)).any():
-                verdicts = self._relaxed(rows[arms[wide_open]], Cells(number, low[wide_open], high[wide_open]))
-                # The miss is at least that near, but a single place's says more.
-                _keep_nearest(faults, arms[wide_open], verdicts, 1.0)
-                wide_open[wide_open] = ~passes(verdicts["reason"])
-                arms, low, high = arms[~wide_open], low[~wide_open], high[~wide_open]
-            crowded, places = np.bincount(arms, minlength=len(rows))[arms] > beam, region.place_in(low, high)
-            sizes, bases = ((high - low) * steps[arms]).max(axis=1, initial=0), placed_bases(number, places)
-            if sets:
-                merits = np.where(crowded | ((sizes > 0) & (sizes <= enough[arms])), 0.0, -1.0)
-                tried = merits < 0
-                merits[tried] = self._merits(rows, arms[tried], number, places[tried], faults, every_goal=False)
-            else:
-                merits = np.zeros(len(arms))
-                for tried, every_goal in ((crowded & ~placed[arms], True), (~crowded | placed[arms], False)):
-                    merits[tried] = self._merits(rows, arms[tried], number, places[tried], faults, every_goal)
-                self._mind_obstacles(heads, arms, Cells(number, low, high), bases, merits, faults)
-            passed = merits >= 0
-            yield Found(arms[passed], bases[passed], merits[passed])
-            placed[arms[passed]], level = True, level + 1
+            alive = self._survivors(batch, arms, Cells(number, low, high))
+            arms, low, high = arms[alive], low[alive], high[alive]
+            crowded, merits = np.bincount(arms)[arms] > self._beam, np.zeros(len(arms))
+            small = (low < high).any(axis=1) & (((high - low) * steps[arms]).max(axis=1) <= coarse[arms])
+            # Where only some cells can go on, all goals are tried, to tell which of them come nearest.
+            guided = crowded & ~placed[arms]
+            for tried, every_goal in [(~(crowded | small), False)] if sets else [(guided, True), (~guided, False)]:
+                merits[tried] = self._merits(
+                    batch, arms[tried], Cells(number, low[tried], high[tried]), every_goal, sets
+                )
+            bases = placed_bases(number, region.place_in(low, high))
+            yield _Found(*(part[merits >= 0] for part in (arms, bases, merits)))
+            placed[arms[merits >= 0]], level = True, level + 1
+            most = np.where(placed, beam and max(self._beam >> max(level - 3, 0), beam), self._beam)
             # Equal cells are kept in no order of place, so that they stay spread.
             order = np.lexsort((bases * 0x9E3779B97F4A7C1 >> 20, -merits, arms))
-            most = np.where(placed & (not wide), max(beam >> max(level - 3, 0), _NARROW_BEAM) * goes_on, beam)
             kept = order[np.arange(len(order)) - np.searchsorted(arms[order], arms[order]) < most[arms[order]]]
-            kept = kept[(low[kept] < high[kept]).any(axis=1)]
+            # Where the first joint undoes the yaw, that matters only to an arm that collides, or may yet.
+            touching = (placed | (batch.verdicts["reason"] == Reason.COLLISION)) & problem.task.collisions
+            steps[:, 3] = np.maximum(steps[:, 3], region.steps[3] * _FOOT * touching)
+            kept = kept[((high - low) * steps[arms])[kept].any(axis=1)]
             arms, low, high = arms[kept], low[kept], high[kept]
             for _ in range(2):
                 parents, low, high = region.halved(low, high, steps[arms])
                 arms = arms[parents]
 
-    def _merits(self, rows: Array, arms: Array, number: int, places: Array, faults: Array, every_goal: bool) -> Array:
-        """At single places: from 0 up for an arm that passes, and else below, by how far it is from that."""
+    def _survivors(self, batch: _Batch, arms: Array, cells: Cells) -> Array:
+        """Which arms may have a place in their cells."""
+        rows, alive = batch.rows[arms], np.ones(len(arms), bool)
+        tried = (cells.low < cells.high).any(axis=1) & (self._problem.joints_with_virtual(rows) + 4 <= MAX_DOF)
+        if self._relaxed and tried.any():
+            verdicts = self._relaxed(rows[tried], Cells(cells.base, cells.low[tried], cells.high[tried]))
+            # A miss at a single place says more, whatever its size.
+            verdicts["shortfall"] += 1
+            batch.keep_misses(arms[tried], verdicts)
+            alive[tried] = passes(verdicts["reason"])
+        return alive
+
+    def _merits(self, batch: _Batch, arms: Array, cells: Cells, every_goal: bool = False, sets: bool = False) -> Array:
+        """At one place of each cell: from 0 up for an arm that passes, and else below, the more the farther off."""
         if not len(arms):
             return np.zeros(0)
-        cells = Cells(number, places, places)
-        verdicts, _, values = self._screen.screen(rows[arms], every_goal=every_goal, cells=cells)
-        verdicts["base"] = placed_bases(number, places)
-        _keep_nearest(faults, arms, verdicts, 0.0)
-        merits, passed = -1.0 - verdicts["shortfall"], passes(verdicts["reason"])
-        if "coverage" in self._problem.ranking.built_in:
-            merits[passed] = np.maximum(1 - verdicts["shortfall"][passed], 0)
-        elif self._problem.ranking.best:
-            merits[passed] = values[:, Slot.score]
-        else:
-            merits[passed] = (verdicts["reason"][passed] == Reason.FEASIBLE) + values[:, Slot.score].clip(0, 0.99)
-        return np.asarray(merits, float)
-
-    def _mind_obstacles(
-        self, heads: list[tuple[int, ...]], arms: Array, cells: Cells, bases: Array, merits: Array, faults: Array
-    ) -> None:
-        """Take back the places at which the part that is fixed to the world stands in an obstacle."""
-        task = self._problem.task
-        for k in np.flatnonzero(merits >= 0).tolist() if task.collisions and task.obstacles else ():
-            if not self._stands_freely(head := heads[arms[k]], int(bases[k])):
+        task, ranking = self._problem.task, self._problem.ranking
+        places = self._region(cells.base).place_in(cells.low, cells.high)
+        screened = self._screen.screen(batch.rows[arms], every_goal=every_goal, cells=Cells(cells.base, places, places))
+        verdicts, scores = screened.verdicts, screened.values[:, Slot.score]
+        verdicts["base"] = placed_bases(cells.base, places)
+        merits, passed = _MISSED - verdicts["shortfall"].astype(float), passes(verdicts["reason"])
+        if "coverage" in ranking.built_in:
+            scores = np.maximum(1 - verdicts["shortfall"][passed], 0)
+        elif not ranking.best:
+            scores = (verdicts["reason"][passed] == Reason.FEASIBLE) + scores.clip(0, 0.99)
+        merits[passed] = scores
+        for k in np.flatnonzero(passed).tolist() if task.collisions and task.obstacles and not sets else ():
+            if not self._stands_freely(head := batch.heads[arms[k]], int(verdicts["base"][k])):
                 corners = np.array(list(product(*map(set, zip(cells.low[k], cells.high[k], strict=True)))))
                 partly = any(self._stands_freely(head, base) for base in placed_bases(cells.base, corners).tolist())
-                merits[k] = -1.0 if partly else _BLOCKED
-                _keep_nearest(faults, arms[[k]], np.array([(Reason.COLLISION, bases[k], 0, 0.01)], VERDICT), 0.0)
+                merits[k], verdicts["reason"][k] = _MISSED if partly else _BLOCKED, Reason.COLLISION
+        batch.keep_misses(arms, verdicts)
+        return np.asarray(merits)
 
-    def _may_relax(self, rows: Array) -> Array:
-        return np.asarray(self._problem.joints_with_virtual(rows) + 4 <= MAX_DOF)
+    def _region(self, number: int) -> BaseRegion:
+        return self._problem.task.region_of(number) or BaseRegion.at_one_pose()
 
     def _lever(self, head: tuple[int, ...], number: int) -> float:
-        """m. About how far one radian of yaw moves what matters."""
+        """m. About how far one radian of yaw moves the goals; 0 if the first joint can undo it."""
         task, pose = self._problem.task, np.eye(4)
         modules = [self._problem.modules[k] for k in numbers_in(np.array(head))]
         for module in modules:
             pose = pose @ module.segments[0].end
         turns = any(j.type == "revolute" and j.upper - j.lower >= 2 * math.pi for j in modules[-1].joints[:1])
         if turns and abs(pose[:2, 2:]).max() < 1e-6:
-            return _FOOT
+            return 0.0
         return max([_FOOT, *(math.dist(goal.targets[0].pose[:3, 3], task.bases[number][:3, 3]) for goal in task.goals)])
 
 
-def _no_verdicts(count: int) -> Array:
-    return np.full(count, np.array((Reason.NO_POSTURE, 0, 0, math.inf), VERDICT))
-
-
-def _keep_nearest(faults: Array, arms: Array, verdicts: Array, handicap: float) -> None:
-    """For each arm that has not passed, keep the failing verdict of least shortfall."""
-    verdicts = verdicts.copy()
-    verdicts["shortfall"] += handicap
-    nearer = (
-        ~passes(verdicts["reason"])
-        & ~passes(faults["reason"][arms])
-        & (verdicts["shortfall"] < faults["shortfall"][arms])
-    )
-    order = np.flatnonzero(nearer)[np.argsort(verdicts["shortfall"][nearer], kind="stable")]
-    firsts = order[np.unique(arms[order], return_index=True)[1]]
-    faults[arms[firsts]] = verdicts[firsts]
+def _least(arms: Array, values: Array) -> Array:
+    """For each arm among these, the index of its least value."""
+    order = np.argsort(values, kind="stable")
+    return np.asarray(order[np.unique(arms[order], return_index=True)[1]])

@@ -36,8 +36,7 @@ class BatchEvaluator:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.screen = make_screen(problem, problem.first_sample.task)
-        relaxed = None if problem.reference else lambda rows, cells: self._sieve.in_cells(rows, cells)
-        self.bases = BaseSearch(problem, self.screen, relaxed) if problem.task.base_regions else None
+        self.bases = self._base_search() if problem.task.base_regions else None
         self.exact_checks = ExactChecks(problem, self.screen, self.bases)
         self._owners = problem.first_sample.owners
         names = problem.ranking.names
@@ -68,6 +67,11 @@ class BatchEvaluator:
         from modsearch.evaluation.sieve import Sieve
 
         return Sieve(self.problem)
+
+    def _base_search(self) -> BaseSearch:
+        if self.problem.reference:
+            return BaseSearch(self.problem, self.screen, None)
+        return BaseSearch(self.problem, self.screen, self._sieve.in_cells, self._sieve.skeletons.verdicts)
 
     def _evaluate_arms(self, job: Job, deadline: float | None) -> Outcome:
         problem, rows = self.problem, job.rows

@@ -7,7 +7,7 @@ from modsearch.kernels.protocol import Screen
 from modsearch.tasks.task import Task
 
 
-def make_screen(problem: Problem, task: Task) -> Screen:
+def make_screen(problem: Problem, task: Task, *, verdicts_only: bool = False) -> Screen:
     """A screen for the problem's modules, and for its task or a sample of that."""
     modules, best, ranked = problem.modules, problem.ranking.best, problem.ranking.built_in
     options: dict[str, Any] = {"best": best, "joints": problem.joints, "seed": problem.seed, "ranked": ranked}
@@ -18,4 +18,4 @@ def make_screen(problem: Problem, task: Task) -> Screen:
         return ReferenceScreen(modules, task, **options)
     from modsearch.kernels.screen import CompiledScreen
 
-    return CompiledScreen(modules, task, problem.rule, arms=problem.size, **options)
+    return CompiledScreen(modules, task, problem.rule, arms=problem.size, verdicts_only=verdicts_only, **options)

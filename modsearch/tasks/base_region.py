@@ -85,10 +85,11 @@ class BaseRegion:
 
         Each is cut across its longest side, for which a step counts as `steps` (n, 4) metres.
         """
-        cut = np.eye(4, dtype=bool)[((high - low) * steps).argmax(axis=1)]
+        sides = (high - low) * steps
+        cut = np.eye(4, dtype=bool)[sides.argmax(axis=1)] & (sides > 0)
         middle, parents = (low + high) // 2, np.tile(np.arange(len(low)), 2)
         low, high = np.vstack([low, np.where(cut, middle + 1, low)]), np.vstack([np.where(cut, middle, high), high])
-        kept = (low <= high).all(axis=1) & self.holds(np.clip(0, low, high))
+        kept = np.append(np.ones(len(sides), bool), sides.any(axis=1)) & self.holds(np.clip(0, low, high))
         return parents[kept], low[kept], high[kept]
 
     def covering(self, most: int) -> tuple[Array, float]:
