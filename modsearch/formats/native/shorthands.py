@@ -48,7 +48,7 @@ class ServoRecord(DriveKeys):
         shape: dict[str, Any] = {"box": sizes} if self.box else {"cylinder": [sizes[0] / 2, sizes[2]]}
         output: dict[str, Any]
         if self.mount == "back":
-            shape["position"], output = [-self.offset, 0, depth / 2], {"position": [0, 0, depth + self.horn]}
+            shape["position"], output = [self.offset, 0, depth / 2], {"position": [0, 0, depth + self.horn]}
         else:
             shape |= {"position": [0, 0, height / 2], "rotation": _SIDEWAYS}
             output = {"position": [depth / 2 + self.horn, 0, height / 2 + self.offset], "rotation": _SIDEWAYS}
@@ -96,6 +96,9 @@ class TubeRecord(Record):
     material: MaterialName = Field("aluminium", description="Sets the mass and the moduli.")
     end_mass: NonNegative = Field(0.0, description="Of the fitting at each end, in kg.")
     end_length: NonNegative = Field(0.0, description="What each fitting adds to the length that is cut, in m.")
+    mount: Annotated[str, choice("end", "side")] = Field(
+        "end", description="Where it is held: by its end, or lying on the inlet, from whose axis it runs along x."
+    )
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:
@@ -111,13 +114,15 @@ class TubeRecord(Record):
         own, ends = MATERIALS[self.material].density * math.pi * (outer**2 - inner**2) * cut, 2 * self.end_mass
         polar = own * (outer**2 + inner**2) / 2 + ends * outer**2
         across = polar / 2 + own * cut**2 / 12 + ends * self.length**2 / 4
-        middle = [0, 0, self.length / 2]
+        turn: dict[str, Any] = {"rotation": _SIDEWAYS} if self.mount == "side" else {}
+        start, middle, end = ([k * self.length, 0, outer] if turn else [0, 0, k * self.length] for k in (0, 0.5, 1))
+        beam = {"start": start, "end": end, "diameter": self.diameter, "wall": self.wall, "material": self.material}
         return {
             "mass": own + ends,
             "com": middle,
-            "inertia": [across, across, polar],
-            "shapes": [{"cylinder": [outer, self.length - 2 * _CLEARANCE], "position": middle}],
-            "beams": [{"diameter": self.diameter, "wall": self.wall, "material": self.material}],
-            "outlet": {"position": [0, 0, self.length]},
+            "inertia": [polar, across, across] if turn else [across, across, polar],
+            "shapes": [{"cylinder": [outer, self.length - 2 * _CLEARANCE], "position": middle} | turn],
+            "beams": [beam],
+            "outlet": {"position": end} | turn,
             "cut_length": round(cut, 12),
         }
