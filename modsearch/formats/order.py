@@ -14,6 +14,11 @@ class OrderLine(NamedTuple):
     modules: tuple[Module, ...]
     places: tuple[int, ...]
 
+    @classmethod
+    def at(cls, assembly: Assembly, places: list[int]) -> "OrderLine":
+        """The line of the modules at these places."""
+        return cls(tuple(assembly.modules[place - 1] for place in places), tuple(places))
+
     @property
     def name(self) -> str:
         """The module's name, without the twist, which is no part of what is bought."""
@@ -30,6 +35,21 @@ class OrderLine(NamedTuple):
         """Whether the cost is no price."""
         return any("cost" in module.estimated for module in self.modules)
 
+    @property
+    def cut_length(self) -> str:
+        """In mm; empty if nothing is cut."""
+        length = self.modules[0].purchase.cut_length
+        return "" if length is None else f"{round(1000 * length, 3):.10g}"
+
+    @property
+    def places_text(self) -> str:
+        """Where the pieces go, each with its twist and which way round it is."""
+        texts = []
+        for module, place in zip(self.modules, self.places, strict=True):
+            how = ", ".join(filter(None, (_twist(module) and f"twist {_twist(module)}", module.purchase.mounting)))
+            texts.append(f"{place} ({how})" if how else str(place))
+        return "; ".join(texts)
+
 
 def order_lines(assembly: Assembly) -> list[OrderLine]:
     """A line for each part, base first. Pieces that differ in number, length or price stay apart.
@@ -41,7 +61,7 @@ def order_lines(assembly: Assembly) -> list[OrderLine]:
         _, number, length, *_ = module.purchase
         if number or module.cost or module.mass or module.joints or any(body.shapes for body in module.bodies):
             places.setdefault((module.part, number, length, module.cost), []).append(place)
-    return [OrderLine(tuple(assembly.modules[p - 1] for p in found), tuple(found)) for found in places.values()]
+    return [OrderLine.at(assembly, found) for found in places.values()]
 
 
 def order_csv(assembly: Assembly) -> str:
@@ -50,12 +70,8 @@ def order_csv(assembly: Assembly) -> str:
     lines, currency, rows = order_lines(assembly), currency_of(assembly.modules), []
     for line in lines:
         first = line.modules[0]
-        places = "; ".join(
-            f"{place} (twist {_twist(module)})" if _twist(module) else str(place)
-            for module, place in zip(line.modules, line.places, strict=True)
-        )
-        figures = [len(line.places), _cut_length(first), round(first.cost, 9), line.cost, currency, line.is_estimated]
-        rows.append([first.part, first.purchase.part_number, line.name, *figures, places])
+        figures = [len(line.places), line.cut_length, round(first.cost, 9), line.cost, currency, line.is_estimated]
+        rows.append([first.part, first.purchase.part_number, line.name, *figures, line.places_text])
     pieces, estimated = sum(len(line.places) for line in lines), any(line.is_estimated for line in lines)
     total = ["total", "", "", pieces, "", "", assembly.cost, currency, estimated, ""]
     return csv_text([*header, "cost_is_estimated", "places"], [*rows, total])
@@ -68,7 +84,7 @@ def order_text(assembly: Assembly) -> str:
     for line in lines:
         first = line.modules[0]
         costs = f"{first.cost:,.2f}", f"{line.cost:,.2f}"
-        rows.append([str(len(line.places)), first.part, first.purchase.part_number, _cut_length(first), *costs])
+        rows.append([str(len(line.places)), first.part, first.purchase.part_number, line.cut_length, *costs])
         rows[-1].append(line.name)
     rows.append([str(sum(len(line.places) for line in lines)), "total", "", "", "", f"{assembly.cost:,.2f}", ""])
     header = ["pieces", "part", "part number", "cut to (mm)", "each", f"cost ({currency})" if currency else "cost"]
@@ -79,9 +95,9 @@ def order_text(assembly: Assembly) -> str:
     steps, joint = [], 1
     for place, module in enumerate(assembly.modules, 1):
         joints = ", ".join(f"joint{joint + k}" for k in range(module.dof))
-        steps.append([str(place), module.part, _twist(module), joints, module.name])
+        steps.append([str(place), module.part, _twist(module), module.purchase.mounting, joints, module.name])
         joint += module.dof
-    table = _table(["place", "part", "twist", "is", "name"], steps, "><><<")
+    table = _table(["place", "part", "twist", "mounted", "is", "name"], steps, "><><<<")
     return "\n\n".join([*blocks, "To assemble, from the base", table]) + "\n"
 
 
@@ -90,11 +106,6 @@ def _table(header: list[str], rows: list[list[str]], align: str) -> str:
     used = [k for k in range(len(header)) if any(row[k] for row in rows)]
     head, *cells = ([" ".join(row[k].split()) for k in used] for row in (header, *rows))
     return table_text(head, cells, "".join(align[k] for k in used))
-
-
-def _cut_length(module: Module) -> str:
-    length = module.purchase.cut_length
-    return "" if length is None else f"{round(1000 * length, 3):.10g}"
 
 
 def _twist(module: Module) -> str:

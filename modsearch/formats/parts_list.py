@@ -1,14 +1,17 @@
 """The parts list of an assembly."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from modsearch.files.output import csv_text
+from modsearch.formats.order import OrderLine
 from modsearch.robot.assembly import Assembly
 
 
 class PartsLine(NamedTuple):
-    """`quantity` pieces of one module. Masses are in kg; `estimated` is the module's."""
+    """`quantity` pieces of one part. `id` is their module's, or the part's if they are mounted in different ways.
+
+    Masses are in kg; `estimated` is the module's.
+    """
 
     id: str
     name: str
@@ -22,23 +25,32 @@ class PartsLine(NamedTuple):
 
 
 def parts_list(assembly: Assembly) -> list[PartsLine]:
-    """One line for each different module, in the order in which they first appear from the base."""
-    modules = {module.id: module for module in assembly.modules}
-    lines = []
-    for id_, quantity in Counter(assembly.module_ids).items():
-        module = modules[id_]
-        unit = round(module.mass, 9), round(module.cost, 9)
-        total = round(quantity * module.mass, 9), round(quantity * module.cost, 9)
-        lines.append(PartsLine(id_, module.name, module.kind, quantity, *unit, *total, module.estimated))
-    return lines
+    """One line for each part, in the order in which they first appear from the base."""
+    return [_line(pieces) for pieces in _pieces(assembly)]
 
 
 def parts_csv(assembly: Assembly) -> str:
     """The parts list as CSV. It has no line of totals, so that its columns can be summed."""
     header = ["id", "name", "kind", "quantity", "unit_mass_kg", "unit_cost", "mass_kg", "cost", "estimated"]
-    modules = {module.id: module for module in assembly.modules}
-    rows = [
-        [*line[:-1], " ".join(line.estimated), module.part, module.purchase.part_number, module.purchase.currency]
-        for line, module in zip(parts_list(assembly), modules.values(), strict=True)
-    ]
-    return csv_text([*header, "part", "part_number", "currency"], rows)
+    rows = []
+    for pieces in _pieces(assembly):
+        line, module = _line(pieces), pieces.modules[0]
+        bought = module.part, module.purchase.part_number, module.purchase.currency
+        rows.append([*line[:-1], " ".join(line.estimated), *bought, pieces.cut_length, pieces.places_text])
+    return csv_text([*header, "part", "part_number", "currency", "cut_length_mm", "places"], rows)
+
+
+def _pieces(assembly: Assembly) -> list[OrderLine]:
+    """Pieces of a part stay apart where one line could not describe them all, as with twists that have names."""
+    places: dict[object, list[int]] = {}
+    for place, m in enumerate(assembly.modules, 1):
+        bought = m.part, m.purchase.part_number, m.purchase.cut_length
+        places.setdefault((*bought, m.name, m.kind, round(m.mass, 9), m.cost, m.estimated), []).append(place)
+    return [OrderLine.at(assembly, found) for found in places.values()]
+
+
+def _line(pieces: OrderLine) -> PartsLine:
+    first, quantity = pieces.modules[0], len(pieces.modules)
+    id_ = first.id if all(module.id == first.id for module in pieces.modules) else first.part
+    unit, total = (round(first.mass, 9), round(first.cost, 9)), (round(quantity * first.mass, 9), pieces.cost)
+    return PartsLine(id_, first.name, first.kind, quantity, *unit, *total, first.estimated)

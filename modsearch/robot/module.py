@@ -1,5 +1,6 @@
 """A module: an unbranched run of bodies and joints between two connectors."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,8 @@ from modsearch.robot.parts import Body, Connector, Joint
 
 Kind = Literal["base", "joint", "link", "end_effector"]
 Owner = Literal["module", "joints", "inlet", "outlet"]
+# What a `Variant` adds to an id.
+_VARIANT = re.compile(r"(@-?\d[\d.e-]*)?(@reversed)?$")
 
 
 class Figure(NamedTuple):
@@ -25,8 +28,8 @@ class Purchase(NamedTuple):
     """What an order and the assembly need to know of a module, and no search does.
 
     Modules that are one piece, put together in different ways, share a `part`. `cut_length` is in m, and `twist`,
-    which is set on assembly, in rad. `currency` is that of the module's cost. A `reversed` one is mounted
-    outlet first.
+    which is set on assembly, in rad. `currency` is that of the module's cost. `mounting` tells the assembler
+    which way round it goes.
     """
 
     part: str = ""
@@ -34,7 +37,7 @@ class Purchase(NamedTuple):
     cut_length: float | None = None
     twist: float | None = None
     currency: str = ""
-    reversed: bool = False
+    mounting: str = ""
 
 
 NO_PURCHASE = Purchase()
@@ -131,9 +134,13 @@ class Module:
             segments.append(Segment(bodies, into @ end))
         return tuple(segments)
 
-    def body_names(self, body: Body) -> tuple[str, str, str]:
-        """The names that a body answers to: the module's id, its own name, and `ID/NAME`."""
-        return self.id, body.name, f"{self.id}/{body.name}"
+    def body_names(self, body: Body) -> tuple[str, ...]:
+        """The names that a body answers to: the module's id, its own name, and `ID/NAME`.
+
+        In a variant, it also keeps those that it has in the module as it is sold.
+        """
+        ids = (self.id, _VARIANT.sub("", self.id)) if "@" in self.id else (self.id,)
+        return *ids, body.name, *(f"{id_}/{body.name}" for id_ in ids)
 
     def mates(self, following: "Module") -> bool:
         """Whether `following` can be mounted on this module's outlet."""

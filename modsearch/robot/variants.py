@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from modsearch.geometry.poses import make_pose, rotation_from_rpy
 from modsearch.robot.module import Module
+from modsearch.robot.parts import Body
 
 REVERSED = "@reversed"
 
@@ -22,27 +23,24 @@ class Variant(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        """What it adds to the id."""
+        """What it adds to the id. `Module.body_names` takes it off again."""
         return (f"@{math.degrees(self.angle):.6g}" if self.angle else "") + REVERSED * self.reversed
 
     def of(self, module: Module) -> Module:
         """The module, mounted in this way."""
-        if self.angle is None and not self.reversed:
-            return module
-        purchase, id_ = module.purchase._replace(part=module.part, reversed=self.reversed), module.id + self.suffix
-        pairs = tuple((_renamed(own, module.id, id_), other) for own, other in module.may_touch)
         if self.angle is not None:
-            turn = make_pose(rotation=rotation_from_rpy((0, 0, self.angle)))
-            module = replace(module, outlet=replace(module.outlet, pose=module.outlet.pose @ turn))
-            purchase = purchase._replace(twist=(purchase.twist or 0.0) + self.angle)
-        # The maker's own format knows the part only as it is sold.
-        hrdf = () if self.suffix else module.hrdf
-        module = replace(module, id=id_, purchase=purchase, may_touch=pairs, hrdf=hrdf)
-        return _reversed(module, self.any_gender) if self.reversed else module
+            module = _turned(module, self.angle)
+        if self.reversed:
+            module = _reversed(module, self.any_gender)
+        if not self.suffix:
+            return module
+        return replace(module, id=module.id + self.suffix, purchase=module.purchase._replace(part=module.part))
 
 
-def _renamed(name: str, old: str, new: str) -> str:
-    return new + name.removeprefix(old) if name == old or name.startswith(f"{old}/") else name
+def _turned(module: Module, angle: float) -> Module:
+    outlet = replace(module.outlet, pose=module.outlet.pose @ make_pose(rotation=rotation_from_rpy((0, 0, angle))))
+    purchase = module.purchase._replace(twist=(module.purchase.twist or 0.0) + angle)
+    return replace(module, outlet=outlet, purchase=purchase)
 
 
 def _reversed(module: Module, any_gender: bool) -> Module:
@@ -54,5 +52,12 @@ def _reversed(module: Module, any_gender: bool) -> Module:
         replace(joint, parent=joint.child, child=joint.parent, lower=-joint.upper + 0.0, upper=-joint.lower + 0.0)
         for joint in reversed(module.joints)
     )
-    bodies = sorted((replace(b, segment=module.dof - b.segment) for b in module.bodies), key=lambda b: b.segment)
-    return replace(module, inlet=inlet, outlet=outlet, joints=joints, bodies=tuple(bodies))
+    bodies = sorted((_from_outlet(body, module.dof) for body in module.bodies), key=lambda body: body.segment)
+    purchase = module.purchase._replace(mounting=", ".join(filter(None, (module.purchase.mounting, "outlet first"))))
+    return replace(module, inlet=inlet, outlet=outlet, joints=joints, bodies=tuple(bodies), purchase=purchase)
+
+
+def _from_outlet(body: Body, dof: int) -> Body:
+    """A beam starts at its end nearer the base."""
+    beams = tuple(replace(beam, start=beam.end, end=beam.start) for beam in reversed(body.beams))
+    return replace(body, segment=dof - body.segment, beams=beams)

@@ -1,7 +1,6 @@
 """Reading an assembly that was saved in CoBRA's JSON."""
 
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,11 @@ from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
 from modsearch.files.document import Document, load_document
 from modsearch.files.fields import Record, Text
+from modsearch.formats.cobra.assembly_writer import connections, connector_names
 from modsearch.formats.native.shape_records import check_rotation, to_rows
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
+from modsearch.robot.variants import REVERSED
 
 
 class _Saved(Record):
@@ -36,12 +37,13 @@ def read_assembly(document: Document, database: Database) -> tuple[Assembly, Arr
     saved = replace(document, data=known).parse(_Saved)
     if saved.moduleSet and saved.moduleSet != database.name:
         document.warn(("moduleSet",), f"the modules are taken from '{database.name}', not from '{saved.moduleSet}'")
+    given = None if saved.moduleConnection is None else _as_text(saved.moduleConnection)
     try:
-        arm = database.assemble(saved.moduleOrder)
+        arm = database.assemble(_as_mounted(saved.moduleOrder, given, database))
     except ModsearchError as error:
         raise document.error(("moduleOrder",), str(error)) from None
-    if saved.moduleConnection is not None and not _is_in_order(saved.moduleConnection, arm):
-        cause = "each module's outlet must hold the inlet of the next in `moduleOrder`, and nothing else"
+    if given is not None and not _is_in_order(given, arm):
+        cause = "each module must hold the next in `moduleOrder` and nothing else, outlet first only if reversible"
         raise document.error(("moduleConnection",), cause)
     if not saved.basePose:
         return arm, None
@@ -49,10 +51,24 @@ def read_assembly(document: Document, database: Database) -> tuple[Assembly, Arr
         return arm, np.array(check_rotation(to_rows(saved.basePose[0], 4)))
 
 
-def _is_in_order(connections: list[list[Any]], arm: Assembly) -> bool:
-    wanted = [
-        [str(place), before.outlet.name or "outlet", str(place + 1), after.inlet.name or "inlet"]
-        for place, (before, after) in enumerate(pairwise(arm.modules))
-    ]
-    given = [[str(item) for item in connection] for connection in connections]
+def _as_mounted(ids: list[str], given: list[list[str]] | None, database: Database) -> list[str]:
+    """The ids, with `@reversed` where the connections say so or, without any, where only that way round mates."""
+    ends = {tuple(each[:3]): each[3] for c in given or () if len(c) == 4 for each in (c, [*c[2:], *c[:2]])}
+    mounted: list[str] = []
+    for place, id_ in enumerate(ids):
+        ways = [database[way] for way in (id_, id_ + REVERSED) if way in database]
+        if mounted and mounted[-1] in database:
+            before = database[mounted[-1]]
+            inlet = ends.get((str(place - 1), connector_names(before)[1], str(place)))
+            ways.sort(key=lambda way: (connector_names(way)[0] != inlet, not before.mates(way)))
+        mounted.append(ways[0].id if ways else id_)
+    return mounted
+
+
+def _is_in_order(given: list[list[str]], arm: Assembly) -> bool:
+    wanted = _as_text(connections(arm))
     return len(given) == len(wanted) and all(w in given or [*w[2:], *w[:2]] in given for w in wanted)
+
+
+def _as_text(rows: list[list[Any]]) -> list[list[str]]:
+    return [[str(item) for item in row] for row in rows]

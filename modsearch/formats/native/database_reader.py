@@ -59,7 +59,8 @@ def warn_of_inertia(document: Document, location: Location, body: Body) -> None:
 
 def read_module(document: Document, location: Location, record: ModuleRecord, meshes: MeshFiles) -> Module:
     """The module as it is sold, of the `record` at `location`."""
-    record = record.spelt_out()
+    with document.at(*location):
+        record = record.spelt_out()
     check_module(document, location, record.id, len(record.joints))
     if record.hrdf and "element" not in record.hrdf:
         raise document.error((*location, "hrdf"), "the key 'element' is missing")
@@ -78,16 +79,17 @@ def read_module(document: Document, location: Location, record: ModuleRecord, me
     ]
     refuse_repeats(document, ((joint.name, (*location, "joints", i)) for i, joint in enumerate(joints)), "name")
     hrdf = tuple(sorted(record.hrdf.items(), key=lambda item: item[0] != "element"))
-    own = {record.id, *(name for body in bodies for name in (body.name, f"{record.id}/{body.name}"))}
+    module = Module(
+        record.id, inlet, outlet, tuple(bodies), tuple(joints),
+        record.cost, record.name, record.source, tuple(record.estimated), hrdf, may_touch=record.may_touch,
+        purchase=Purchase(record.part, record.part_number, record.cut_length, record.twist, mounting=record.mounting),
+    )  # fmt: skip
+    own = {record.id, *(name for body in bodies for name in module.body_names(body))}
     for name in [name for name, _ in record.may_touch if name not in own]:
         raise document.error(
             (*location, "may_touch"), f"a pair starts with a body of this module; {suggest(name, own)}"
         )
-    return Module(
-        record.id, inlet, outlet, tuple(bodies), tuple(joints),
-        record.cost, record.name, record.source, tuple(record.estimated), hrdf, may_touch=record.may_touch,
-        purchase=Purchase(record.part, record.part_number, record.cut_length, record.twist),
-    )  # fmt: skip
+    return module
 
 
 def _connectors(document: Document, location: Location, record: ModuleRecord) -> tuple[Connector, Connector]:

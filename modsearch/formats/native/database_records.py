@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from modsearch.arrays import Array
 from modsearch.files.fields import (
@@ -15,7 +15,6 @@ from modsearch.files.fields import (
     Many,
     NonNegative,
     Number,
-    Numbers,
     Positive,
     PositiveLimit,
     Read,
@@ -51,12 +50,12 @@ def _inertia(value: Any, names: Any) -> Array:
     return np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
 
 
-def _size(value: Any, names: Any) -> tuple[float, ...]:
+def _one_or_more(value: Any, names: Any) -> tuple[float, ...]:
     return to_numbers(value if isinstance(value, list) else [value], None, names)
 
 
 Inertia = Annotated[Any, Read(_inertia, {"anyOf": [vector(3).schema, vector(6).schema, MATRIX_SCHEMA]})]
-Size = Annotated[tuple[float, ...], Read(_size, {"anyOf": [NUMBER_SCHEMA, vector(None).schema]})]
+OneOrMore = Annotated[tuple[float, ...], Read(_one_or_more, {"anyOf": [NUMBER_SCHEMA, vector(None).schema]})]
 
 
 class FrameRecord(PoseRecord):
@@ -81,7 +80,7 @@ class ConnectorRecord(FrameRecord):
     """A flange, whose z axis points out of the module. Mated flanges share origin and x axis."""
 
     type: Text | None = Field(None, description="Only equal types mate. `base` marks a base's inlet.")
-    size: Size | None = Field(None, description="One number or several; only equal sizes mate.")
+    size: OneOrMore | None = Field(None, description="One number or several; only equal sizes mate.")
     gender: Annotated[Any, GENDERS] = Field(None, description="An inlet is female and an outlet male if absent.")
     name: Text = Field("", description="Free text.")
     max_force: PositiveLimit = Field(math.inf, description="The rated force, in N.")
@@ -140,15 +139,13 @@ class JointRecord(DriveKeys, BodyKeys, FrameRecord):
 class OutletRecord(ConnectorRecord):
     """The flange towards the tool."""
 
-    angles: Numbers | None = Field(None, description="The turns about z at which the next module can be bolted on.")
+    angles: OneOrMore | None = Field(None, description="The turns about z at which the next module can be bolted on.")
 
     @model_validator(mode="after")
     def _check_angles(self) -> Self:
         turns = [round(math.degrees(angle), 4) % 360 for angle in self.angles or ()]
         if self.angles == ():
             raise BadValue("needs an angle; leave 'angles' out for just one", "angles")
-        if (angle := max(self.angles or [0], key=abs)) and abs(angle) > 7:
-            raise BadValue(f"{angle:g} rad is more than a turn; for degrees, write `{angle:g} deg`", "angles")
         if len(set(turns)) < len(turns):
             raise BadValue(f"the angle of {max(turns, key=turns.count):g}° is repeated", "angles")
         return self
@@ -156,6 +153,7 @@ class OutletRecord(ConnectorRecord):
 
 _BY_TYPE = Shorthand(lambda value: value if isinstance(value, dict) else {"type": value}, {"type": "string"})
 _SHORTHANDS = ("servo", "bracket", "tube")
+_FLANGE = "flange"  # the type of a shorthand's connectors, if it states none
 
 
 class ModuleRecord(BodyKeys):
@@ -185,6 +183,7 @@ class ModuleRecord(BodyKeys):
     part_number: Text = Field("", description="The maker's number.")
     cut_length: Positive | None = Field(None, description="For the order: the length to which it is cut, in m.")
     twist: Number | None = Field(None, description="For the order of assembly: the angle to set, in rad.")
+    mounting: Text = Field("", description="For the order of assembly: which way round it goes, in words.")
     source: Text = Field("", description="Where the figures come from.")
     estimated: Many[Annotated[str, _FIGURES]] = Field([], description="The keys whose figures are estimates.")
     hrdf: dict[str, Text] = Field({}, description="For HEBI's parts: the HRDF `element` and its attributes.")
@@ -198,6 +197,10 @@ class ModuleRecord(BodyKeys):
             raise BadValue("the key 'inlet' is missing")
         if self.inlet and given and self.inlet.model_fields_set & FrameRecord.model_fields.keys():
             raise BadValue(f"the inlet of a {given[0]} is its origin, and takes no pose", "inlet")
+        if self.servo and self.joints:
+            raise BadValue("a servo makes its own joint; give the joint's figures under 'servo'", "joints")
+        if self.servo and "mass" in self.model_fields_set:
+            raise BadValue("the mass is given under 'servo' already", "mass")
         return self
 
     def spelt_out(self) -> "ModuleRecord":
@@ -205,18 +208,22 @@ class ModuleRecord(BodyKeys):
         shorthand = self.servo or self.bracket or self.tube
         if shorthand is None:
             return self
-        derived = ModuleRecord.model_validate({"id": self.id, "inlet": "flange"} | shorthand.module_keys())
+        try:
+            derived = ModuleRecord.model_validate({"id": self.id, "inlet": _FLANGE} | shorthand.module_keys())
+        except ValidationError:
+            raise BadValue("its figures are too large or too small for any real part") from None
         keys = {key: getattr(derived, key) for key in derived.model_fields_set - self.model_fields_set}
         if self.inlet and self.inlet.type is None:
-            keys["inlet"] = self.inlet.model_copy(update={"type": "flange"})
-        if "mass" in self.model_fields_set and derived.inertia is not None and "inertia" in keys:
+            keys["inlet"] = self.inlet.model_copy(update={"type": _FLANGE})
+        if "inertia" in keys and "mass" not in keys and derived.mass:
             keys["inertia"] = derived.inertia * self.mass / derived.mass
-        for key in ("outlet", "tcp"):
-            if (end := getattr(self, key)) and derived.outlet:
-                stated = end.model_fields_set
-                pose = {"position", "rotation"} - stated - ({"rotation"} if end.to_rotation() is not None else set())
-                keys.pop("outlet", None)
-                keys[key] = end.model_copy(update={name: getattr(derived.outlet, name) for name in pose})
+        if (end := self.tcp or self.outlet) and derived.outlet:
+            pose: dict[str, Any] = {} if "position" in end.model_fields_set else {"position": derived.outlet.position}
+            pose |= {"rotation": derived.outlet.rotation} if end.to_rotation() is None else {}
+            keys.pop("outlet", None)
+            keys["tcp" if self.tcp else "outlet"] = end.model_copy(update=pose)
+        if self.inlet and self.inlet.type == "base" and (outlet := keys.get("outlet")) and outlet.type is None:
+            keys["outlet"] = outlet.model_copy(update={"type": _FLANGE})
         return self.model_copy(update=keys)
 
 
@@ -231,6 +238,9 @@ class HeadKeys(Record):
     extends: Many[Any] = Field([], description="Databases whose modules are included: built-in names or paths.")
     ignore_collisions: Annotated[Any, PAIR_RULES] = Field(
         None, description="Which neighbouring shapes may overlap; `via_joint` if absent and not inherited."
+    )
+    reversible: Flag = Field(
+        False, description="Whether `ID@reversed` names any link or joint module outlet first, as in a CoBRA set."
     )
     templates: Any = Field(None, description="Not read: a place for YAML anchors.")
 

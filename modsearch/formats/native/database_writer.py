@@ -52,7 +52,7 @@ def save_db(db: Database, path: str | os.PathLike[str]) -> None:
     folder = Path(os.path.realpath(path.parent))
     data = {
         "format": FORMAT,
-        **_filled(name=db.name, description=db.description, currency=currency_of(db)),
+        **_filled(name=db.name, description=db.description, currency=currency_of(db), reversible=db.reversible),
         "ignore_collisions": db.ignore_collisions,
         "modules": [_module(module, folder) for module in db],
     }
@@ -76,6 +76,7 @@ def _module(module: Module, folder: Path) -> dict[str, Any]:
         part=module.purchase.part,
         part_number=module.purchase.part_number,
         cut_length=module.purchase.cut_length,
+        mounting=module.purchase.mounting,
         source=module.source,
         estimated=list(module.estimated),
         hrdf=dict(module.hrdf),

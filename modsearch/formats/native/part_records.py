@@ -21,6 +21,12 @@ from modsearch.files.fields import (
 from modsearch.files.values import BadValue
 
 
+def family_choice(*options: str, **aliases: str) -> Read:
+    """As `choice`, but the schema also takes a template, which a family fills in before it is read."""
+    plain = choice(*options, **aliases)
+    return Read(plain.convert, {"anyOf": [plain.schema, {"type": "string", "pattern": r"\{.+\}"}]})
+
+
 class Material(NamedTuple):
     """Young's and shear modulus in Pa, and the density in kg/m³."""
 
@@ -29,7 +35,7 @@ class Material(NamedTuple):
     density: float
 
 
-# The sources are in docs/databases.md.
+# The sources are in docs/shorthands.md.
 MATERIALS = {
     "aluminium": Material(69e9, 26e9, 2700),
     "steel": Material(210e9, 81e9, 7850),
@@ -37,7 +43,7 @@ MATERIALS = {
     "PLA": Material(3e9, 1.1e9, 1240),
     "PETG": Material(2e9, 0.74e9, 1270),
 }
-MaterialName = Annotated[str, choice(*MATERIALS, aluminum="aluminium")]
+MaterialName = Annotated[str, family_choice(*MATERIALS, aluminum="aluminium")]
 
 
 def check_range(lower: float, upper: float, *location: str) -> tuple[float, float]:
@@ -77,4 +83,6 @@ class DriveKeys(Record):
     backlash: NonNegative = Field(0.0, description="The whole play at the output, in rad.")
     tilt_stiffness: PositiveLimit = Field(math.inf, description="The bearing's, across the axis, in N·m/rad.")
     no_load_speed: PositiveLimit = Field(math.inf, description="The speed at which no torque is left, in rad/s.")
-    encoder: Annotated[str, choice("motor", "output")] = Field("motor", description="Where the position is measured.")
+    encoder: Annotated[str, family_choice("motor", "output")] = Field(
+        "motor", description="Where the position is measured."
+    )

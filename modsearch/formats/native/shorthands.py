@@ -8,9 +8,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from modsearch.files.fields import NonNegative, Number, Positive, Record, Vector3, choice
+from modsearch.files.fields import NonNegative, Number, Positive, Record, Vector3
 from modsearch.files.values import BadValue
-from modsearch.formats.native.part_records import MATERIALS, DriveKeys, MaterialName
+from modsearch.formats.native.part_records import MATERIALS, DriveKeys, MaterialName, family_choice
 
 # m. Shapes end so far short of a flange, so that what is bolted on does not count as a collision.
 _CLEARANCE = 2e-4
@@ -27,7 +27,7 @@ class ServoRecord(DriveKeys):
     box: Vector3 | None = Field(None, description="A box's width, height and depth in m; the axis runs along the last.")
     offset: Number = Field(0.0, description="From the middle of the height to the axis, in m.")
     horn: NonNegative = Field(0.002, description="How far the output stands out of the housing, in m.")
-    mount: Annotated[str, choice("back", "side")] = Field(
+    mount: Annotated[str, family_choice("back", "side")] = Field(
         "back", description="Where it is held: opposite the output, or at one end of its height."
     )
 
@@ -35,15 +35,20 @@ class ServoRecord(DriveKeys):
     def _check_housing(self) -> Self:
         if bool(self.box) == bool(self.diameter or self.length) or not (self.box or (self.diameter and self.length)):
             raise BadValue("a servo needs either a 'box', or a 'diameter' and a 'length'")
-        if self.box and min(self.box) <= 2 * _CLEARANCE:
-            raise BadValue("the edges of a housing must be positive", "box")
-        if abs(self.offset) > (self.box[1] if self.box else self.diameter or 0) / 2:
+        if min(self._edges) <= 2 * _CLEARANCE:
+            key = "box" if self.box else "diameter" if self.diameter == min(self._edges) else "length"
+            raise BadValue("a housing must be larger than 0.4 mm each way", key)
+        if abs(self.offset) > self._edges[1] / 2:
             raise BadValue(f"{self.offset:g} m puts the axis outside the housing", "offset")
         return self
 
+    @property
+    def _edges(self) -> tuple[float, ...]:
+        return self.box or (self.diameter or 0.0, self.diameter or 0.0, self.length or 0.0)
+
     def module_keys(self) -> dict[str, Any]:
         """Its housing, its joint and its outlet."""
-        width, height, depth = self.box or (self.diameter or 0.0, self.diameter or 0.0, self.length or 0.0)
+        width, height, depth = self._edges
         sizes = [size - 2 * _CLEARANCE for size in (height, width, depth)]
         shape: dict[str, Any] = {"box": sizes} if self.box else {"cylinder": [sizes[0] / 2, sizes[2]]}
         output: dict[str, Any]
@@ -54,7 +59,8 @@ class ServoRecord(DriveKeys):
             output = {"position": [depth / 2 + self.horn, 0, height / 2 + self.offset], "rotation": _SIDEWAYS}
         drive = {key: getattr(self, key) for key in self.model_fields_set & DriveKeys.model_fields.keys()}
         drive |= {"range": list(self.range)}
-        return {"mass": self.mass, "shapes": [shape], "joints": [drive | output], "outlet": output}
+        keys = {"mass": self.mass, "shapes": [shape], "joints": [drive | output], "outlet": output}
+        return keys | ({"mounting": "by its side"} if self.mount == "side" else {})
 
 
 class BracketRecord(Record):
@@ -96,7 +102,7 @@ class TubeRecord(Record):
     material: MaterialName = Field("aluminium", description="Sets the mass and the moduli.")
     end_mass: NonNegative = Field(0.0, description="Of the fitting at each end, in kg.")
     end_length: NonNegative = Field(0.0, description="What each fitting adds to the length that is cut, in m.")
-    mount: Annotated[str, choice("end", "side")] = Field(
+    mount: Annotated[str, family_choice("end", "side")] = Field(
         "end", description="Where it is held: by its end, or lying on the inlet, from whose axis it runs along x."
     )
 

@@ -72,6 +72,11 @@ modules:
     cost: 40 + 100 * length
     cut_length: length               # for the list to order from, like `part_number`
 
+  # A servo, a bracket or a tube can also be given by its data sheet, and its frames and shapes follow:
+  # - id: my-servo
+  #   servo: {diameter: 57 mm, length: 51 mm, mass: 0.31, peak_torque: 14, continuous_torque: 3.6, mount: side}
+  #   outlet: {angles: [0, 90 deg]}   # at which the next module can be bolted on
+
   # An end effector has a tool frame, `tcp`, in place of an outlet.
   - id: gripper
     inlet: flange
