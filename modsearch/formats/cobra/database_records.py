@@ -26,7 +26,7 @@ from modsearch.files.fields import (
 )
 from modsearch.files.values import BadValue, describe
 from modsearch.formats.cobra.shape_records import CobraPose, GeometryRecord, to_pose
-from modsearch.formats.native.database_records import GENDERS, PAIR_RULES, Inertia, Size
+from modsearch.formats.native.database_records import GENDERS, PAIR_RULES, Inertia, OneOrMore
 from modsearch.formats.native.part_records import check_range
 
 _TYPES = choice(
@@ -123,7 +123,7 @@ class CobraConnectorRecord(Record):
     pose: CobraPose
     gender: Annotated[Any, GENDERS] = "hermaphroditic"
     type: Text = ""
-    size: Size = ()
+    size: OneOrMore = ()
 
 
 class CobraBodyRecord(Record):
