@@ -12,7 +12,7 @@ from modsearch.errors import suggest
 from modsearch.files.document import Doubt
 from modsearch.files.fields import FORMAT
 from modsearch.formats.load_database import find_db, read_db
-from modsearch.robot.database import Database
+from modsearch.robot.database import Database, sold_id, telling_members
 from modsearch.robot.module import Module
 from modsearch.robot.parts import Connector
 
@@ -72,7 +72,8 @@ def database_faults(db: Database, doubts: list[Doubt]) -> list[Fault]:
     # Inertias are checked below, also in a database that came from no file.
     faults: list[Fault] = [doubt for doubt in doubts if doubt.kind != "inertia"]
     faults += _mating_faults(db)
-    return faults + [(kind, module.id, message) for module in db.modules for kind, message in figure_faults(module)]
+    judged = (module for entry in db.modules for module in telling_members(entry))
+    return faults + [(kind, sold_id(module), message) for module in judged for kind, message in figure_faults(module)]
 
 
 def findings_of(faults: list[Fault]) -> tuple[Finding, ...]:

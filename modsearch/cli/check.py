@@ -27,6 +27,7 @@ def command(
     from modsearch.checking.task import CheckedTask, check_task_file
     from modsearch.errors import ModsearchError
     from modsearch.files.output import json_text, table_text
+    from modsearch.robot.stand_in import members_of
 
     if only is not None and not (graph or draw):
         raise ModsearchError("--only chooses what is drawn, so it needs --draw or --graph")
@@ -58,13 +59,14 @@ def command(
         print(table_text(("level", "module" if task is None else "about", "finding"), rows, "<<<"), end="\n\n")
 
     def counted(counts: Counter[str]) -> str:
-        return ", ".join(f"{n} {name.replace('_', ' ')}{'s' * (n > 1)}" for name, n in counts.items())
+        return ", ".join(f"{n:,} {name.replace('_', ' ')}{'s' * (n > 1)}" for name, n in counts.items())
 
     titles = []
     if task is not None:
         titles.append(f"{task.name} ({counted(Counter('goal' for _ in task.goals)) or 'no goals'})")
     if database is not None:
-        titles.append(
-            f"{database.name} ({counted(Counter(module.kind for module in database.modules)) or 'no modules'})"
-        )
+        kinds: Counter[str] = Counter()
+        for module in database.modules:
+            kinds[module.kind] += members_of(module)
+        titles.append(f"{database.name} ({counted(kinds) or 'no modules'})")
     print(f"{' with '.join(titles)}: {counted(Counter(f.level for f in findings)) or 'nothing found'}")

@@ -1,7 +1,6 @@
 """Getting a database: by name, from a file, or from Python."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,11 @@ from modsearch.files.values import describe
 from modsearch.formats.load_arm import load_fixed_arm_db
 from modsearch.formats.native.database_records import OutlineRecord
 from modsearch.formats.native.entries import read_modules
+from modsearch.formats.native.inheritance import inherited
 from modsearch.formats.slips import warn_of_modules
 from modsearch.robot.assembly import PairRule
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module, currency_of
-from modsearch.robot.ranges import Range, shared_id
 
 MAX_EXTENDED = 32
 
@@ -124,22 +123,12 @@ def _native(document: Document, name: str, seen: dict[str, Database | None]) -> 
         except ModsearchError as error:
             raise document.error(("extends", index), str(error)) from None
     own = read_modules(document, record.modules)
-    modules = _inherited([*(parent.modules for parent in parents), own])
+    with document.at("extends"):
+        modules = inherited([*(parent.modules for parent in parents), own])
     rule = record.ignore_collisions or (_inherited_rule(parents[0], own) if parents else "via_joint")
     priced, reversible = _in_one_currency(document, modules, record.currency), any(p.reversible for p in parents)
     database = Database(priced, record.name or name, rule, record.description, reversible=reversible)
     return database.set_apart(other.partition("/")[0] for module in modules for _, other in module.may_touch)
-
-
-def _inherited(layers: list[Sequence[Module]]) -> list[Module]:
-    """The modules of all layers. A later one replaces those with its ids, and a later range a range that it meets."""
-    modules: dict[str, Module] = {}
-    for layer in layers:
-        for new in (module for module in layer if isinstance(module, Range)):
-            modules = {id_: module for id_, module in modules.items() if shared_id(new, module) is None}
-        earlier = Database(tuple(modules.values())).set_apart(module.id for module in layer)
-        modules = {module.id: module for module in (*earlier.modules, *layer)}
-    return list(modules.values())
 
 
 def _in_one_currency(document: Document, modules: list[Module], stated: str) -> tuple[Module, ...]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from modsearch.errors import warn
 from modsearch.files.document import Document
 from modsearch.files.values import Location
+from modsearch.robot.database import sold_id, telling_members
 from modsearch.robot.module import Module
 from modsearch.robot.slips import module_slips
 
@@ -16,7 +17,8 @@ _MOST_WARNINGS = 12
 
 def warn_of_modules(modules: Iterable[Module], label: str | Path) -> None:
     """Warn of the slips in the modules of the file `label`."""
-    slips = [f"module '{module.id}': {slip}" for module in dict.fromkeys(modules) for slip in module_slips(module)]
+    judged = (module for entry in dict.fromkeys(modules) for module in telling_members(entry))
+    slips = list(dict.fromkeys(f"module '{sold_id(m)}': {slip}" for m in judged for slip in module_slips(m)))
     if Path(label).suffix.lower() in (".urdf", ".xacro", ".xml", ".hrdf"):
         slips = [re.sub(r"for (.*) write .*", r"is the figure in \1?", slip) for slip in slips]
     for slip in _shown(slips):

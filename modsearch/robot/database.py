@@ -1,8 +1,9 @@
 """A set of modules."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from modsearch.errors import ModsearchError, suggest
@@ -11,6 +12,8 @@ from modsearch.robot.module import Kind, Module
 from modsearch.robot.ranges import THROUGH, Maker, Range, each_member, is_like_member
 from modsearch.robot.stand_in import members_of
 from modsearch.robot.variants import REVERSED, Variant
+
+_VARIANT = re.compile(rf"(@-?\d[\d.]*(e-\d+)?)?({REVERSED})?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,7 @@ class Database:
         description: Free text.
         left_out: In a subset, the ids of the other modules.
         reversible: Whether `ID@reversed` names any link or joint module outlet first, as CoBRA allows.
+        makers: Those of the ranges that were cut, by which `FIRST..LAST` still names what is left of them.
     """
 
     modules: tuple[Module, ...]
@@ -33,6 +37,7 @@ class Database:
     description: str = ""
     left_out: frozenset[str] = frozenset()
     reversible: bool = False
+    makers: tuple[Maker, ...] = field(default=(), repr=False)
 
     @cached_property
     def by_id(self) -> dict[str, Module]:
@@ -52,7 +57,7 @@ class Database:
         """Keep only some of the modules.
 
         Args:
-            ids: Those to keep, as a list or joined by commas.
+            ids: Those to keep, as a list or joined by commas. `FIRST..LAST` keeps those members of a range.
 
         Returns:
             A new database.
@@ -79,74 +84,82 @@ class Database:
         check_mating(modules)
         return Assembly(modules, self.ignore_collisions, self.name, self.known_ids)
 
-    @cached_property
-    def _ranges(self) -> list[Range]:
-        return [module for module in self.modules if isinstance(module, Range)]
-
-    @cached_property
-    def _found(self) -> dict[str, Module]:
-        return {}
-
-    def _span(self, name: str) -> tuple[Maker, int, int] | None:
-        """For a member's id or `FIRST..LAST`: its range's maker, its first number and the one after its last."""
-        first, _, last = name.partition(THROUGH)
-        for maker in dict.fromkeys(each.maker for each in self._ranges if each.maker):
-            low, high = (maker.number(id_, "id") for id_ in (first, last or first))
-            if low is not None and high is not None:
-                return maker, low, high + 1
-        return None
-
-    def _intervals(self, name: str) -> list[tuple[Range, int, int]]:
-        """The same as places in each of the ranges here."""
-        maker, low, high = self._span(name) or (None, 0, 0)
-        found = [(r, max(low - r.first, 0), min(high - r.first, r.members)) for r in self._ranges if r.maker is maker]
-        return [(each, start, stop) for each, start, stop in found if start < stop]
-
     def set_apart(self, names: Iterable[str]) -> "Database":
-        """The same modules, with ranges cut so that each of these ids, intervals and parts names whole entries."""
+        """The same modules, with ranges cut so that each id, its variants, each part and `FIRST..LAST` is entries."""
         cuts: dict[Module, set[int]] = defaultdict(set)
         added = []
         for name in dict.fromkeys(names):
             for each, start, stop in self._intervals(name):
                 cuts[each] |= {start, stop}
-            for each in self._ranges:
-                if (place := each.place_of(name, "part")) is not None:
-                    cuts[each] |= {place, place + 1}
-            added += [self[name]] if name not in self.by_id and self._is_reversed(name) else []
-        if not (cuts or added):
+            for each, suffix in self._ranges.items():
+                for place in {each.place_of(name + suffix), each.place_of(name, "part")}:
+                    cuts[each] |= set() if place is None else {place, place + 1}
+            if name not in self.by_id and self._is_reversed(name):
+                added.append(self[name])
+        if not (any(cuts.values()) or added):
             return self
         modules = [part for m in self.modules for part in (m.cut(cuts[m]) if isinstance(m, Range) else [m])]
-        return replace(self, modules=(*modules, *added))
+        return replace(self, modules=(*modules, *added), makers=self._makers)
 
     def entries(self, name: str) -> list[Module]:
-        """Those of `modules` that a name stands for, once it has been set apart."""
+        """Those of `modules` that hold what an id or `FIRST..LAST` names, and no more once it has been set apart."""
         if name in self.by_id:
             return [self.by_id[name]]
-        if (span := self._span(name)) is None:
-            return [self[name]]
-        maker, low, high = span
-        # A member that another name has set apart is an entry of its own.
-        alone = [m for m in self.modules if (number := maker.number(m.id, "id")) is not None and low <= number < high]
-        return [*(each for each, _, _ in self._intervals(name)), *alone] or [self[name]]
+        found: list[Module] = [each for each, _, _ in self._intervals(name)]
+        for maker, low, high in self._spans(name) if THROUGH in name else ():
+            if low >= high:
+                raise ModsearchError(f"'{name}' is reversed; write the range's earlier member first")
+            alone = (module for module in self.modules if not isinstance(module, Range))
+            found += [m for m in alone if (number := maker.number(m.id, "id")) is not None and low <= number < high]
+        return list(dict.fromkeys(found)) or [self[name]]
+
+    @cached_property
+    def _ranges(self) -> dict[Range, str]:
+        """Each with the suffix of its variant."""
+        return {module: variant_suffix(module) for module in self.modules if isinstance(module, Range)}
+
+    @cached_property
+    def _makers(self) -> tuple[Maker, ...]:
+        return tuple(dict.fromkeys([*self.makers, *(each.maker for each in self._ranges if each.maker)]))
+
+    def _spans(self, name: str) -> Iterator[tuple[Maker, int, int]]:
+        """For a member's id or `FIRST..LAST`: each maker that knows it, its first number and the one after its last."""
+        first, through, last = name.partition(THROUGH)
+        for maker in self._makers:
+            low = maker.number(first, "id")
+            high = maker.number(last, "id") if through and low is not None else low
+            if low is not None and high is not None:
+                yield maker, low, high + 1
+
+    def _intervals(self, name: str) -> list[tuple[Range, int, int]]:
+        """The same as places in each of the ranges here, also in one that replaces a stretch of another."""
+        found = []
+        for maker, low, high in self._spans(name):
+            for each in self._ranges:
+                ends = each.id.split(THROUGH)
+                if each.maker is maker:
+                    found.append((each, max(low - each.first, 0), min(high - each.first, each.members)))
+                elif all((k := maker.number(id_, "id")) is not None and low <= k < high for id_ in ends):
+                    found.append((each, 0, each.members))
+        return [(each, start, stop) for each, start, stop in found if start < stop]
 
     def _is_reversed(self, id_: str) -> bool:
         sold = self.by_id.get(id_.removesuffix(REVERSED))
         return self.reversible and id_.endswith(REVERSED) and sold is not None and sold.kind in ("link", "joint")
 
     def _find(self, id_: str) -> Module | None:
-        if id_ not in self.by_id and id_ not in self._found:
-            for each, _, _ in self._intervals(id_)[:1]:
-                _, low, high = self._span(id_) or (None, 0, 0)
-                self._found[id_] = each.interval(low - each.first, high - low)
-            if self._is_reversed(id_):
-                self._found[id_] = Variant(reversed=True).of(self.by_id[id_.removesuffix(REVERSED)])
-        return self.by_id.get(id_) or self._found.get(id_)
+        if id_ in self.by_id:
+            return self.by_id[id_]
+        for each in self._ranges:
+            if (place := each.place_of(id_)) is not None:
+                return each.member(place)
+        return Variant(reversed=True).of(self.by_id[id_.removesuffix(REVERSED)]) if self._is_reversed(id_) else None
 
     def __getitem__(self, id_: str | int) -> Module:
         if (module := self._find(str(id_))) is None:
             hint = suggest(str(id_), self.by_id)
-            for each in (each for each in self._ranges if is_like_member(each, str(id_))):
-                hint = f"the range '{each.id}' goes in steps such as '{each.name_at(1)}'"
+            for each in [each for each in self._ranges if is_like_member(each, str(id_).split(THROUGH)[-1])][:1]:
+                hint = f"its range has {each.name_at(0)}, {each.name_at(1)}, …, {each.name_at(each.members - 1)}"
             raise ModsearchError(f"the database '{self.name}' has no module '{id_}'; {hint}")
         return module
 
@@ -161,6 +174,23 @@ class Database:
 
     def __repr__(self) -> str:
         return f"Database({self.name!r}, {len(self)} modules)"
+
+
+def variant_suffix(module: Module) -> str:
+    """What its angle and direction add to its id, or to that of each member of a range."""
+    turned = module.purchase.twist is not None or module.purchase.reversed
+    match = _VARIANT.search(module.id) if turned and "@" in module.id else None
+    return match[0] if match else ""
+
+
+def sold_id(module: Module) -> str:
+    """The id of the module that this is a variant of, or else its own."""
+    return module.id.removesuffix(variant_suffix(module))
+
+
+def telling_members(module: Module) -> list[Module]:
+    """The ends of a range, where each of its figures is least and greatest; or else the module itself."""
+    return [module.member(0), module.member(module.members - 1)] if isinstance(module, Range) else [module]
 
 
 def _listed(ids: Iterable[str | int]) -> list[str]:

@@ -1,10 +1,10 @@
 """`Science2019`, the stateful iterator that scripts written for Timor expect."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
-from modsearch.errors import ModsearchError, warn
+from modsearch.errors import ModsearchError, expect, warn
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
@@ -13,6 +13,7 @@ from modsearch.space.options import Rules
 from modsearch.space.space import Space
 
 Ids = tuple[str, ...]
+_MOST_MODULES = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,16 @@ def alphanumeric_sort_db(db: Database) -> tuple[Module, ...]:
     return tuple(sorted(db, key=lambda module: module.id))
 
 
+def _spelt_out(db: Database) -> Database:
+    """Timor's order and tables are by id, so each member of a range is a module of its own."""
+    expect(db, Database, "the first argument", "a Database, such as load_db('hebi')")
+    if len(db) == len(db.modules):
+        return db
+    if len(db) > _MOST_MODULES:
+        raise ModsearchError(f"Science2019 lists its modules, and '{db.name}' has {len(db):,}; a Space does not")
+    return replace(db, modules=tuple(db))
+
+
 class Science2019(Iterator[Assembly]):
     """An iterator over the assemblies of a `Space`, with the tables of Timor's class of this name.
 
@@ -77,6 +88,7 @@ class Science2019(Iterator[Assembly]):
         self.max_links_between_joints = max_links_between_joints
         self.max_links_before_first_joint = max_links_before_first_joint
         self.max_links_after_last_joint = max_links_after_last_joint
+        db = _spelt_out(db)
         self._space = Space(db, **{rule.name: getattr(self, rule.name) for rule in fields(Rules)})
         self.bases, self.joints = db.of_kind("base"), db.of_kind("joint")
         self.links, self.end_effectors = db.of_kind("link"), db.of_kind("end_effector")

@@ -1,16 +1,13 @@
 """The modules that a space names: by id, by a pattern such as `X*`, or in its stock by part."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from itertools import groupby
 
-from modsearch.errors import ModsearchError, suggest
-from modsearch.robot.database import Database
+from modsearch.errors import ModsearchError, suggest, warn
+from modsearch.robot.database import Database, sold_id
 from modsearch.robot.module import Module
-from modsearch.robot.ranges import THROUGH, Range
-
-# Of a longer range, a pattern is tried on so many members.
-_MOST_TRIED = 5000
+from modsearch.robot.ranges import Range
+from modsearch.space.range_patterns import matching_members
 
 
 def is_pattern(text: str) -> bool:
@@ -25,8 +22,11 @@ def matching_ids(db: Database | None, entries: Iterable[str]) -> tuple[str, ...]
     """
     ids: list[str] = []
     for entry in entries:
-        if db is None or entry in db or not is_pattern(entry):
-            ids.append(entry if db is None else db[entry].id)
+        if db is None:
+            ids.append(entry)
+        elif entry in db or not is_pattern(entry):
+            db.entries(entry)  # raises for an unknown id
+            ids.append(entry)
         elif matches := [id_ for module in db.by_id.values() for id_ in _matches(module, entry)]:
             ids += matches
         else:
@@ -36,19 +36,10 @@ def matching_ids(db: Database | None, entries: Iterable[str]) -> tuple[str, ...]
     return tuple(dict.fromkeys(ids))
 
 
-def _matches(module: Module, pattern: str) -> Iterator[str]:
-    """Its id if it matches; of a range, the id of each run of members that do."""
-    if not isinstance(module, Range):
-        yield from [module.id] * fnmatchcase(module.id, pattern)
-        return
-    if not is_pattern(pattern[0]) and module.id[0] != pattern[0]:
-        return
-    places = [*range(0, module.members - 1, module.members // _MOST_TRIED + 1), module.members - 1]
-    runs = [(hit, list(run)) for hit, run in groupby(places, lambda k: fnmatchcase(module.name_at(k), pattern))]
-    if len(runs) > 1 and len(places) < module.members:
-        raise ModsearchError(f"'{pattern}' matches only some of the long range '{module.id}'; name them as FIRST..LAST")
-    for run in (run for hit, run in runs if hit):
-        yield THROUGH.join(dict.fromkeys(map(module.name_at, (run[0], run[-1]))))
+def _matches(module: Module, pattern: str) -> list[str]:
+    if isinstance(module, Range):
+        return matching_members(module, pattern)
+    return [module.id] * fnmatchcase(module.id, pattern)
 
 
 def slot_ids(db: Database | None, slot: Iterable[str | None]) -> tuple[str | None, ...]:
@@ -59,22 +50,30 @@ def slot_ids(db: Database | None, slot: Iterable[str | None]) -> tuple[str | Non
 
 
 def stock_name(db: Database | None, name: str) -> str:
-    """A key of the stock, which is a part or a module's id."""
-    if db is None or any(_is_of_part(module, name) for module in db.modules):
+    """A key of the stock, which is a module's id or else a part."""
+    if db is None:
         return name
-    if isinstance(module := db[name], Range):
+    of_part = [module for module in db.modules if _is_of_part(module, name)]
+    if of_part and name not in db:
+        return name
+    if isinstance(db[name], Range):
         raise ModsearchError(f"'{name}' is a range; stock is of one member, or of a `part` that all of them share")
-    return module.id
+    for other in [m for m in of_part if not isinstance(m, Range) and sold_id(m) != name][:1]:
+        warn(f"the stock of '{name}' is of that id, and not of '{other.id}'; give their `part` a name that is no id")
+    return name
 
 
-def stock_owners(modules: Iterable[Module], stock: Mapping[str, int]) -> dict[Module, str]:
-    """The key of the stock from which each limited module is taken."""
-    owners = {}
-    for module in modules if stock else ():
-        names = [name for name in dict.fromkeys((module.part, module.id)) if name in stock]
+def stock_owners(db: Database, stock: Mapping[str, int]) -> dict[Module, str]:
+    """The key of the stock from which each limited module is taken. An id also stands for its variants."""
+    parts = {name for name in stock if name not in db and name not in db.left_out}
+    owners: dict[Module, str] = {}
+    for module in db.by_id.values() if stock else ():
+        own = [module.part] * (module.part in parts) + [sold_id(module), module.id]
+        names = [name for name in dict.fromkeys(own) if name in stock]
         if len(names) > 1:
-            raise ModsearchError(f"the stock names both the part '{names[0]}' and its variant '{names[1]}'; keep one")
-        owners |= {module: names[0]} if names else {}
+            raise ModsearchError(f"the stock names both '{names[0]}' and its variant '{names[1]}'; keep one")
+        if names:
+            owners[module] = names[0]
     return owners
 
 

@@ -178,12 +178,20 @@ class Space:
     @cached_property
     def owners(self) -> dict[Module, str]:
         """The key of the stock from which each limited module is taken."""
-        return stock_owners(self._entries.by_id.values(), dict(self.options.stock))
+        return stock_owners(self._entries, dict(self.options.stock))
 
     @cached_property
     def _usable(self) -> list[Module]:
         stock = dict(self.options.stock)
         return [m for m in self._entries.by_id.values() if m not in self.owners or stock[self.owners[m]]]
+
+    def set_apart(self, names: Iterable[str]) -> "Space":
+        """The same arms, with ranges cut so that each of these ids and its variants are entries of their own."""
+        if (db := self.db.set_apart(names)) is self.db:
+            return self
+        space = Space(db)
+        space.options = self.options
+        return space
 
     def place_of(self, id_: str) -> tuple[Module, int] | None:
         """The entry that holds a module, and its place there."""
@@ -233,7 +241,7 @@ class Space:
 def space_from_options(db: Database, options: SpaceOptions) -> Space:
     """The space that a task's options describe."""
     for id_ in [id_ for slot in options.slots or () for id_ in slot if id_ is not None]:
-        db[id_]  # raises for an unknown id
+        db.entries(id_)  # raises for an unknown id
     space = Space(db if options.use is None else db.subset(matching_ids(db, options.use)))
     space.options = options
     return space

@@ -1,26 +1,31 @@
 """What a task changes in a module, and how the next task undoes it."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from modsearch.errors import ModsearchError, suggest, warn
+from modsearch.robot.database import sold_id
 from modsearch.robot.figures import figure_of, with_figures
-from modsearch.robot.module import Figure, Module, Origin
+from modsearch.robot.module import Figure, Module, Origin, Owner
 from modsearch.robot.parts import Joint
+from modsearch.robot.ranges import THROUGH
 
 if TYPE_CHECKING:
+    from modsearch.space.space import Space
     from modsearch.tasks.task import Task
 
 # A strain-wave gear has about 12,000 N·m/rad at 40 N·m and 20,000 at 75 N·m; see docs/metrics.md.
 _STIFFNESS_PER_TORQUE = 280.0
 _FALLBACK_STIFFNESS = {"revolute": 2e4, "prismatic": 1e6}
+_OTHER_END: dict[Owner, Owner] = {"inlet": "outlet", "outlet": "inlet"}
 
 
 @dataclass(frozen=True)
 class Override:
-    """Figures that replace those of the module with this id.
+    """Figures that replace those of the module with this id, and of its variants.
 
     One value stands for all of its joints, and None leaves a joint as it is.
     """
@@ -52,15 +57,21 @@ def adjusted_modules(task: "Task", modules: Sequence[Module], database_ids: froz
     given = {override.module: override.figures for override in task.overrides}
     adjusted = {}
     for module in dict.fromkeys(modules):
-        figures = given.get(module.id, ())
+        figures = _figures_for(module, given)
         own = _restored(task, module, figures)
         changed, before = _adjusted(task, own, figures)
         adjusted[module] = replace(changed, origin=Origin(before, own.estimated, known, partial))
     return tuple(adjusted[module] for module in modules)
 
 
+def with_named_apart(task: "Task", space: "Space") -> "Space":
+    """The same arms, where no range holds a member that the task's overrides or `may_touch` name."""
+    names = [*(override.module for override in task.overrides), *(name for pair in task.may_touch for name in pair)]
+    return space.set_apart(name for text in names for name in (text, text.partition("/")[0]))
+
+
 def adjusted_member(task: "Task", member: Module, each: Module) -> Module:
-    """A member of the range `each`, which is adjusted already. A member that an override names is in no range."""
+    """A member of the range `each`, which is adjusted already. See `with_named_apart`."""
     changed, before = _adjusted(task, member, ())
     return replace(changed, origin=each.origin and replace(each.origin, figures=before))
 
@@ -81,27 +92,57 @@ def stored_modules(task: "Task", modules: Sequence[Module]) -> tuple[Module, ...
     return tuple(found)
 
 
+def _figures_for(module: Module, given: Mapping[str, tuple[Figure, ...]]) -> tuple[Figure, ...]:
+    """Its own overrides, over those of the module that it is a variant of."""
+    own, sold = given.get(module.id, ()), sold_id(module)
+    if sold == module.id:
+        return own
+    shared = [_reversed(figure) if module.purchase.reversed else figure for figure in given.get(sold, ())]
+    return tuple({figure[:2]: figure for figure in (*shared, *own)}.values())
+
+
+def _reversed(figure: Figure) -> Figure:
+    """For the module mounted outlet first."""
+    values = figure.values[::-1]
+    if figure.key == "range":
+        values = tuple(limits and (-limits[1] + 0.0, -limits[0] + 0.0) for limits in values)
+    return Figure(_OTHER_END.get(figure.owner, figure.owner), figure.key, values)
+
+
+def _is_known(task: "Task", id_: str, known: frozenset[str]) -> bool:
+    """Without the task's database, a range is known only by its ends, so any id between them counts."""
+    if id_ in known or (task.database is not None and id_ in task.database):
+        return True
+    spans = (name.split(THROUGH) for name in known if task.database is None and name.count(THROUGH) == 1)
+    for first, last in spans:
+        pieces = [re.split(r"(\d+(?:\.\d+)?)", text) for text in (first, id_, last)]
+        if len(set(map(len, pieces))) == 1 and all(
+            min(float(a), float(c)) <= float(b) <= max(float(a), float(c)) if place % 2 else a == b
+            for place, (a, b, c) in enumerate(zip(*pieces, strict=True))
+        ):
+            return True
+    return False
+
+
 def _check_ids(task: "Task", known: frozenset[str], partial: bool) -> None:
-    for id_ in [override.module for override in task.overrides if override.module not in known]:
-        if task.database is None or id_ not in task.database:
-            place = f"the task '{task.name}': overrides"
-            if not partial:
-                raise ModsearchError(f"{place}: there is no module '{id_}'; {suggest(id_, known)}")
-            warn(f"{place}: the stored run has no module '{id_}'; {suggest(id_, known)}")
+    for id_ in [override.module for override in task.overrides if not _is_known(task, override.module, known)]:
+        place = f"the task '{task.name}': overrides"
+        if not partial:
+            raise ModsearchError(f"{place}: there is no module '{id_}'; {suggest(id_, known)}")
+        warn(f"{place}: the stored run has no module '{id_}'; {suggest(id_, known)}")
 
 
 def _check_pairs(task: "Task", known: frozenset[str], modules: Sequence[Module]) -> None:
     """An unknown name only warns, since the task may serve several arms."""
-    if task.may_touch:
-        names = known.union(
-            *(
-                m.body_names(body)
-                for m in (*modules, *(task.database.modules if task.database else ()))
-                for body in m.bodies
-            )
-        )
-        for name in sorted({n for pair in task.may_touch for n in pair if n not in (task.database or ())} - names):
-            warn(f"the task '{task.name}': may_touch: there is no module or link '{name}'; {suggest(name, names)}")
+    if not task.may_touch:
+        return
+    named, db = {name for pair in task.may_touch for name in pair}, task.database
+    if db is not None:
+        holders = {name.partition("/")[0] for name in named}
+        modules = (*modules, *db.modules, *(db[id_] for id_ in holders if id_ in db))
+    names = known.union(*(module.body_names(body) for module in modules for body in module.bodies))
+    for name in sorted(name for name in named - names if not _is_known(task, name, known)):
+        warn(f"the task '{task.name}': may_touch: there is no module or link '{name}'; {suggest(name, names)}")
 
 
 def _adjusted(task: "Task", own: Module, given: Iterable[Figure]) -> tuple[Module, tuple[Figure, ...]]:

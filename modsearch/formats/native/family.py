@@ -13,6 +13,7 @@ from modsearch.files.values import BadValue, CommaList, Location, describe
 from modsearch.formats.native.steps import KEYS, Steps, read_steps
 
 MAX_MODULES = 10_000
+MAX_RANGES = 1_000
 MAX_EXPANDED_VALUES = 1_000_000
 MAX_TEXT_LENGTH = 10_000
 # A range of up to so many values is the same as their list.
@@ -28,7 +29,7 @@ Values = dict[str, float | str]
 class Family:
     """The members of an entry. Raises `BadValue` with locations that start in the entry.
 
-    Its longest `range`, a name and its steps, is left out of its `size` and its `rows`.
+    `steps` has its ranges by name. The longest is its `range`, if that is long: it is left out of `size` and `rows`.
     """
 
     def __init__(self, entry: dict[str, Any]) -> None:
@@ -44,7 +45,8 @@ class Family:
             raise BadValue(f"the name '{max(names, key=names.count)}' is repeated", "family")
         if family:
             self._scan({key: value for key, value in entry.items() if key != "family"}, ())
-        long = [(name, c) for name, c in columns.items() if isinstance(c, Steps) and c.size > MOST_LISTED]
+        self.steps = {name: column for name, column in columns.items() if isinstance(column, Steps)}
+        long = [(name, steps) for name, steps in self.steps.items() if steps.size > MOST_LISTED]
         self.range = max(long, key=lambda item: item[1].size, default=None)
         self._columns = {name: c for name, c in columns.items() if not (self.range and name == self.range[0])}
         self.size = math.prod(c.size if isinstance(c, Steps) else len(c) for c in self._columns.values())
@@ -69,7 +71,10 @@ class Family:
 
     def text(self, key: str, values: Values) -> str:
         """A member's `id` or `part`."""
-        return _filled(self._template(key), values, _numbers(values))
+        try:
+            return _filled(self._template(key), values, _numbers(values))
+        except ModsearchError as error:
+            raise BadValue(str(error), key) from None
 
     def pattern(self, key: str, values: Values) -> re.Pattern[str] | None:
         """For those texts, with a group for each figure that the range changes. None if it changes none."""
@@ -100,8 +105,8 @@ def _column(name: str, values: Any, id_: str) -> list[Values] | Steps:
     """The choices under one key of `family`: values of that name, its range, or rows of values that go together."""
     try:
         # A lone row may have names such as `step` too, but then the id cannot use the name of its key.
-        named = isinstance(values, dict) and name not in values and re.search(rf"{{[^}}]*\b{re.escape(name)}\b", id_)
-        if isinstance(values, dict) and (named or values.keys() == set(KEYS)):
+        named = re.search(rf"{{[^}}]*\b{re.escape(name)}\b", id_)
+        if isinstance(values, dict) and ((named and name not in values) or values.keys() == set(KEYS)):
             _value(name, 0, 0)
             return read_steps(values)
         if isinstance(values, CommaList):
@@ -111,6 +116,8 @@ def _column(name: str, values: Any, id_: str) -> list[Values] | Steps:
             raise BadValue("needs at least one value")
         rows = [item if isinstance(item, dict) else {name: item} for item in items]
         for index, row in enumerate(rows):
+            if named and row.keys() == set(KEYS):
+                raise BadValue("a range stands in place of the list, not in it; give each range an entry", index)
             if differing := sorted(row.keys() ^ rows[0].keys()):
                 raise BadValue(f"every row needs the same names, and not all have '{differing[0]}'", index)
         return [{key: _value(key, row[key], index) for key in row} for index, row in enumerate(rows)]

@@ -12,20 +12,24 @@ MAX_STEPS = 10_000_000
 
 
 class Steps(NamedTuple):
-    """`size` values from `start` on."""
+    """The `size` values from `start` on that do not pass `end`."""
 
     start: float
+    end: float
     step: float
     size: int
 
     def value(self, number: int) -> float:
         """Without the rounding error of the sum, so that it is the number that a list would hold."""
-        return round(self.start + number * self.step, 12) + 0.0
+        way = number * self.step
+        if not way:
+            return self.start
+        return round(self.start + way, 13 - math.floor(math.log10(max(abs(self.start), way)))) + 0.0
 
 
 def read_steps(given: dict[str, Any]) -> Steps:
     """The values up to `to`, with that one if a step lands on it."""
-    for key in given.keys() - KEYS:
+    for key in (key for key in given if key not in KEYS):
         raise BadValue(f"unknown key '{key}'; {suggest(key, KEYS)}", key)
     numbers = []
     for key in KEYS:
@@ -42,4 +46,4 @@ def read_steps(given: dict[str, Any]) -> Steps:
         raise BadValue(f"the range is empty: its step must be positive, not {step:g}", "step")
     if (end - start) / step >= MAX_STEPS:
         raise BadValue(f"the range has more values than the limit of {MAX_STEPS:,}; take a larger step", "step")
-    return Steps(start, step, math.floor((end - start) / step + 1e-6) + 1)
+    return Steps(start, end, step, math.floor((end - start) / step + 1e-6) + 1)
