@@ -13,6 +13,7 @@ from modsearch.robot.ranges import THROUGH, Maker, Range, each_member, is_like_m
 from modsearch.robot.stand_in import members_of
 from modsearch.robot.variants import REVERSED, Variant
 
+_NEAR_ENDS = 100
 _VARIANT = re.compile(rf"(@-?\d[\d.]*(e-\d+)?)?({REVERSED})?$")
 
 
@@ -132,15 +133,14 @@ class Database:
                 yield maker, low, high + 1
 
     def _intervals(self, name: str) -> list[tuple[Range, int, int]]:
-        """The same as places in each of the ranges here, also in one that replaces a stretch of another."""
+        """The same as places in each of the ranges here."""
         found = []
         for maker, low, high in self._spans(name):
             for each in self._ranges:
-                ends = each.id.split(THROUGH)
                 if each.maker is maker:
                     found.append((each, max(low - each.first, 0), min(high - each.first, each.members)))
-                elif all((k := maker.number(id_, "id")) is not None and low <= k < high for id_ in ends):
-                    found.append((each, 0, each.members))
+                elif high - low > 1 and is_like_member(each, name.partition(THROUGH)[0]):
+                    found.append((each, *_replacing(each, maker, range(low, high))))
         return [(each, start, stop) for each, start, stop in found if start < stop]
 
     def _is_reversed(self, id_: str) -> bool:
@@ -191,6 +191,17 @@ def sold_id(module: Module) -> str:
 def telling_members(module: Module) -> list[Module]:
     """The ends of a range, where each of its figures is least and greatest; or else the module itself."""
     return [module.member(0), module.member(module.members - 1)] if isinstance(module, Range) else [module]
+
+
+def _replacing(each: Range, maker: Maker, numbers: range) -> tuple[int, int]:
+    """The first place, and the one after the last, at which `each` has an id of these members of another range."""
+    # Where two ranges overlap, the overlap begins and ends near an end of one of them.
+    own = range(each.members)
+    ids = [each.name_at(k) for k in (*own[:_NEAR_ENDS], *own[-_NEAR_ENDS:])]
+    ids += [maker.name(k, "id") for k in (*numbers[:_NEAR_ENDS], *numbers[-_NEAR_ENDS:])]
+    places = [each.place_of(id_) for id_ in ids if (k := maker.number(id_, "id")) is not None and k in numbers]
+    shared = [place for place in places if place is not None]
+    return (min(shared), max(shared) + 1) if shared else (0, 0)
 
 
 def _listed(ids: Iterable[str | int]) -> list[str]:

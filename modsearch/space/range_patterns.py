@@ -2,8 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
 
 from modsearch.errors import ModsearchError
 from modsearch.robot.ranges import THROUGH, Range
@@ -33,12 +32,16 @@ def matching_members(each: Range, pattern: str) -> list[str]:
     return [THROUGH.join(dict.fromkeys(map(each.name_at, (run[0], run[-1])))) for run in runs]
 
 
+def _common_start(one: str, other: str) -> str:
+    return "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
+
+
 def _verdicts(pattern: str, first: str, last: str) -> set[bool]:
     """Whether it matches, for ids that have any number where these two differ."""
     tokens = _TOKEN.findall(re.sub(r"\*+", "*", pattern))
-    head = commonprefix([first, last]).rstrip(_DIGITS)
+    head = _common_start(first, last).rstrip(_DIGITS)
     first, last = first[len(head) :], last[len(head) :]
-    tail = commonprefix([first[::-1], last[::-1]])[::-1].lstrip(_DIGITS)
+    tail = _common_start(first[::-1], last[::-1])[::-1].lstrip(_DIGITS)
     signs = {*_DIGITS, *"e+-", *first.removesuffix(tail), *last.removesuffix(tail)}
 
     def with_skips(used: set[int]) -> State:
