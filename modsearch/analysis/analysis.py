@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from modsearch.analysis.posture import PostureAnalysis, analyze_posture
 from modsearch.analysis.text import figure_rows, number, posture_text
 from modsearch.evaluation.single_arm import evaluate
 from modsearch.plotting import plot_format, save_plot
 from modsearch.results.cautions import cautions_block, messages
+from modsearch.results.poses import pose_text
 from modsearch.results.result import Result
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Task
@@ -53,6 +56,8 @@ class Analysis:
         result, arm = self.result, self.result.assembly
         verdict = "feasible" if result.feasible else f"not feasible: {result.reason}"
         head = [", ".join(arm.module_ids), f"{arm.dof} joints, {number(arm.mass, 'kg')}; {verdict}"]
+        if self.task.chooses_base or not np.allclose(result.base, np.eye(4)):
+            head.append(f"base at {pose_text(result.base)}")
         head += [f"estimated {key}: {', '.join(ids)}" for key, ids in self.estimated.items()]
         blocks = ["\n".join(head), *cautions_block(messages(result.cautions))]
         for goal, found in zip(result.goals, self.goals, strict=True):

@@ -4,8 +4,10 @@ import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
+
+import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.checking.database import Fault, Finding, database_faults, findings_of
@@ -15,7 +17,9 @@ from modsearch.files.fields import FORMAT
 from modsearch.formats.load_database import find_db, read_db
 from modsearch.formats.load_task import read_task
 from modsearch.robot.module import Module
+from modsearch.robot.ranges import Range
 from modsearch.space.decisions import ends_first
+from modsearch.tasks.base_region import BaseRegion
 from modsearch.tasks.buried import buried_goals
 from modsearch.tasks.targets import Target
 from modsearch.tasks.task import Task
@@ -35,13 +39,13 @@ class CheckedTask:
         return {"format": FORMAT, "task": self.task.name, **about, "goals": len(self.task.goals), "findings": findings}
 
 
-def check_task_file(document: Document, db: str | None = None) -> CheckedTask:
-    """The findings in the task of `document`. `db` replaces its database."""
+def check_task_file(document: Document, db: str | None = None, *, base_region: bool = False) -> CheckedTask:
+    """The findings in the task of `document`. `db` and `base_region` are as for `load_task`."""
     doubts: list[Doubt] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ModsearchWarning)
         database = None if db is None else read_db(find_db(db), doubts)
-        task = read_task(replace(document, doubts=doubts), db=database)
+        task = read_task(replace(document, doubts=doubts), db=database, base_region=base_region)
         faults: list[Fault] = [*_mesh_faults(task), *_goal_faults(task)]
         if task.database is None:
             faults += [*doubts, ("unstated", None, "it names no modules; give a database with --db to check it too")]
@@ -84,8 +88,10 @@ def _space_faults(task: Task) -> Iterator[Fault]:
         return  # a slide may then be longer than its module says
     reach = ends_first(space.automaton).totals(max, _span)[0] / 1000
     for goal in (goal for goal in task.goals if goal.region is None):
-        away = min(max(_least_distance(target, base) for target in goal.targets) for base in task.bases)
-        away -= max((math.hypot(*region.halves[:3]) for region in task.base_regions if region), default=0.0)
+        away = min(
+            max(_least_distance(target, _nearest(base, region, target)) for target in goal.targets)
+            for base, region in zip_longest(task.bases, task.base_regions)
+        )
         if away > reach:
             yield "reach", goal.name, f"it lies {away:.3g} m from the base, and no arm is longer than {reach:.3g} m"
 
@@ -95,11 +101,19 @@ def _span(module: Module) -> int:
     frames = [module.inlet.pose, *(joint.pose for joint in module.joints), module.outlet.pose]
     span = sum(math.dist(a[:3, 3], b[:3, 3]) for a, b in pairwise(frames))
     span += sum(max(abs(joint.lower), abs(joint.upper)) for joint in module.joints if joint.type == "prismatic")
-    return math.ceil(1000 * min(span + getattr(module, "drift", 0.0), 1e9))
+    return math.ceil(1000 * min(span + (module.drift if isinstance(module, Range) else 0.0), 1e9))
+
+
+def _nearest(base: Array, region: BaseRegion | None, target: Target) -> Array:
+    """The position (3,) nearest to the target in the box about the base's region."""
+    if region is None:
+        return base[:3, 3]
+    axes, halves = region.region.rotation, region.halves[:3]
+    return np.asarray(base[:3, 3] + axes @ np.clip((target.pose[:3, 3] - base[:3, 3]) @ axes, -halves, halves))
 
 
 def _least_distance(target: Target, base: Array) -> float:
-    """From the base to any position inside the target's tolerance, in m; 0 unless that is a ball or a box."""
+    """From the base (3,) to any position inside the target's tolerance, in m; 0 unless that is a ball or a box."""
     widths: dict[str, float] = {t.projection: max(abs(t.low), abs(t.high)) for t in target.tolerances}
     slack = min(widths.get("r_sph", math.inf), math.hypot(*(widths.get(axis, math.inf) for axis in "xyz")))
-    return max(math.dist(target.pose[:3, 3], base[:3, 3]) - slack, 0.0)
+    return max(math.dist(target.pose[:3, 3], base) - slack, 0.0)

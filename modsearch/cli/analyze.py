@@ -22,6 +22,7 @@ def command(
     srdf: options.SrdfOption = None,
     db: options.DbOption = None,
     base: options.BaseOption = None,
+    base_region: options.BaseRegionOption = False,
     rank_by: listing.RankByOption = None,
     pareto: choice.ParetoOption = None,
     seed: choice.SeedOption = None,

@@ -11,6 +11,7 @@ from modsearch.cli import options
 def command(
     source: options.SourceArgument,
     db: options.DbOption = None,
+    base_region: options.BaseRegionOption = False,
     graph: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw which modules mate, as .png, .svg, .pdf or .jpg.")
     ] = None,
@@ -33,10 +34,12 @@ def command(
         raise ModsearchError("--only chooses what is drawn, so it needs --draw or --graph")
     checked: Checked | CheckedTask
     if (document := options.task_document(source)) is not None:
-        checked = check_task_file(document, db)
+        checked = check_task_file(document, db, base_region=base_region)
         task, database = checked.task, checked.task.database
     elif db is not None:
         raise ModsearchError(f"--db replaces a task's database, and '{source}' is a database itself")
+    elif base_region:
+        raise ModsearchError(f"--base-region is for a CoBRA task, and '{source}' is a database")
     else:
         checked = check_db(source)
         task, database = None, checked.database

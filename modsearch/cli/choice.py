@@ -52,6 +52,7 @@ class Request:
     srdf: str | None
     db: str | None
     base: list[str] | None
+    base_region: bool
     rank_by: str | None
     pareto: str | None
     seed: int | None
@@ -122,6 +123,8 @@ def choose(request: Request) -> Choice:
         return _from_task(request)
     if (request.assembly, request.tool, request.root, request.srdf) != (None,) * 4:
         raise ModsearchError(f"{request.source}: choose one of its arms with --rank; --assembly goes with a task")
+    if request.base_region and not request.task:
+        raise ModsearchError(f"{request.source}: its arms have their bases; --base-region goes with a task, or --task")
     rank = 1 if request.rank is None else request.rank
     return _from_run(request, rank) if results is None else _from_results(request, path, results, rank)
 
@@ -211,7 +214,9 @@ def _from_results(request: Request, path: "Path", results: dict[str, Any], rank:
 
 
 def _task(request: Request, source: str, db: str | None) -> "Task":
-    return options.task_from_options(source, db, request.base, motion=request.motion, collisions=request.collisions)
+    return options.task_from_options(
+        source, db, request.base, motion=request.motion, collisions=request.collisions, base_region=request.base_region
+    )
 
 
 def _assembled(request: Request, rank: int, task: "Task", ids: list[str]) -> "Assembly":

@@ -48,6 +48,7 @@ def command(
     srdf: options.SrdfOption = None,
     db: options.DbOption = None,
     base: options.BaseOption = None,
+    base_region: options.BaseRegionOption = False,
     rank_by: listing.RankByOption = None,
     pareto: choice.ParetoOption = None,
     seed: choice.SeedOption = None,
@@ -59,6 +60,7 @@ def command(
     from modsearch.files.output import write_file
     from modsearch.formats.export import SCENE_FORMATS, export_order, format_suffix, write_assembly, write_package
     from modsearch.formats.order import order_text
+    from modsearch.results.poses import pose_text
 
     outputs = {path: format_suffix(path) for path in output or ()}
     _check_files([*outputs, *filter(None, (trajectory, order, ros2))], [source, db, assembly, srdf, *chosen.task.files])
@@ -82,6 +84,13 @@ def command(
         if trajectory:
             write_file(trajectory, trajectory_text(result, chosen.task, step))
             print(f"wrote {trajectory}")
+    elif chosen.task.base_regions and ".json" in outputs.values():
+        result = chosen.judged()
+        bases = (result.base,)
+        if not result.feasible:
+            warn(f"no place in the base's region was found from which the arm can do the task: {result.reason}")
+    if chosen.task.base_regions and (scene or trajectory or ".json" in outputs.values()):
+        print(f"the base stands at {pose_text(bases[0])}")
     for path, suffix in outputs.items():
         if suffix == ".json" and len(bases) > 1:
             warn(f"{path} gets the first of the task's {len(bases)} bases; choose another with --base")

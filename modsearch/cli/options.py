@@ -39,6 +39,9 @@ BaseOption = Annotated[
         help="Where the arm is mounted, in m and rad (or 90deg). Repeat it for a choice of bases.",
     ),
 ]
+BaseRegionOption = Annotated[
+    bool, typer.Option("--base-region", help="For a CoBRA task: choose the base within its basePlacement's tolerance.")
+]
 AssemblyOption = Annotated[
     str | None,
     typer.Option(
@@ -102,6 +105,7 @@ def task_from_options(
     *,
     motion: bool | None = None,
     collisions: bool | None = None,
+    base_region: bool = False,
     use: list[str] | None = None,
     stock: list[str] | None = None,
     **rules: int | None,
@@ -112,9 +116,11 @@ def task_from_options(
     from modsearch.files.document import Document, load_document
     from modsearch.formats.load_task import read_task, task_path
 
+    if base and base_region:
+        raise ModsearchError("--base fixes the base, and --base-region lets it move; give one of them")
     document = source if isinstance(source, Document) else load_document(task_path(source))
     replaced = [key for key, value in (("use", use), ("stock", stock)) if value]
-    task = read_task(document, db=db, bases=_base_poses(base), replaced=replaced)
+    task = read_task(document, db=db, bases=_base_poses(base), replaced=replaced, base_region=base_region)
     task = replace(task, space_options=_space_options(task.space_options, task.database, use, stock, rules))
     return with_flags(task, None, motion, collisions)
 
@@ -145,7 +151,9 @@ def space_from_arguments(
 
     found = _task_or_database(source)
     if not isinstance(found, Database):
-        return task_from_options(found, db, None, motion=None, collisions=None, use=use, stock=stock, **rules).space
+        return task_from_options(
+            found, db, None, motion=None, collisions=None, base_region=False, use=use, stock=stock, **rules
+        ).space
     if db is not None:
         raise ModsearchError(f"--db replaces a task's database, and '{source}' is a database itself")
     return space_from_options(found, _space_options(SpaceOptions(), found, use, stock, rules))

@@ -11,6 +11,7 @@ def command(
     task: options.TaskArgument,
     db: options.DbOption = None,
     base: options.BaseOption = None,
+    base_region: options.BaseRegionOption = False,
     rank_by: listing.RankByOption = None,
     pareto: listing.ParetoOption = None,
     top: listing.TopOption = "10",
@@ -59,7 +60,9 @@ def command(
     narrowed = listing.space_flags(locals())
     from contextlib import nullcontext
 
-    loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions, **narrowed)
+    loaded = options.task_from_options(
+        task, db, base, motion=motion, collisions=collisions, base_region=base_region, **narrowed
+    )
     listing.check_outputs(csv, report)
     loaded, compared = listing.compared_arms(compare, loaded, tool=tool, root=root, srdf=srdf)
     from modsearch.engine.pools import dask_backend

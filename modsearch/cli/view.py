@@ -19,6 +19,7 @@ def command(
     srdf: options.SrdfOption = None,
     db: options.DbOption = None,
     base: options.BaseOption = None,
+    base_region: options.BaseRegionOption = False,
     seed: listing.SeedOption = 0,
     motion: options.MotionOption = None,
     collisions: options.CollisionsOption = None,
@@ -29,7 +30,8 @@ def command(
     from modsearch.errors import noted_warnings
     from modsearch.files.output import check_writable, write_file
 
-    loaded, result = options.task_from_options(task, db, base, motion=motion, collisions=collisions), None
+    loaded = options.task_from_options(task, db, base, motion=motion, collisions=collisions, base_region=base_region)
+    result = None
     check_writable(output, (".html", ".htm"))
     if assembly is not None:
         from modsearch.evaluation.single_arm import evaluate

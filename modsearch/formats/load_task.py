@@ -26,17 +26,18 @@ DatabaseSource = str | Path | Database | None
 _SHARED_KEYS = {"format", "name", "extends"}
 
 
-def load_task(source: str | Path, *, db: DatabaseSource = None) -> Task:
+def load_task(source: str | Path, *, db: DatabaseSource = None, base_region: bool = False) -> Task:
     """Read a task.
 
     Args:
         source: A task file, native or CoBRA's, or the name of a built-in example.
         db: A database, or its name or path. It replaces the file's `modules`, which is then not loaded.
+        base_region: For a CoBRA task: let the search place the base within the tolerance of its `basePlacement`.
 
     Returns:
         The task, in SI units.
     """
-    return read_task(load_document(task_path(source)), db=db)
+    return read_task(load_document(task_path(source)), db=db, base_region=base_region)
 
 
 def make_task(**keys: Any) -> Task:
@@ -55,17 +56,24 @@ def make_task(**keys: Any) -> Task:
 
 
 def read_task(
-    document: Document, *, db: DatabaseSource = None, bases: Sequence[Array] = (), replaced: Collection[str] = ()
+    document: Document,
+    *,
+    db: DatabaseSource = None,
+    bases: Sequence[Array] = (),
+    replaced: Collection[str] = (),
+    base_region: bool = False,
 ) -> Task:
     """The task in `document`, mounted at one of `bases` (4, 4) if there are any.
 
     The caller sets the keys of `space` that it names in `replaced`, so the file's are not checked.
     """
     with noted_warnings() as noted:
-        return _either_format(document, db, bases, replaced).warned(noted)
+        return _either_format(document, db, bases, replaced, base_region).warned(noted)
 
 
-def _either_format(document: Document, db: DatabaseSource, bases: Sequence[Array], replaced: Collection[str]) -> Task:
+def _either_format(
+    document: Document, db: DatabaseSource, bases: Sequence[Array], replaced: Collection[str], base_region: bool
+) -> Task:
     if is_database(document):
         raise document.error((), "this is a module database, not a task; `modsearch init` writes a task")
     files = [Path(document.label)]
@@ -77,13 +85,15 @@ def _either_format(document: Document, db: DatabaseSource, bases: Sequence[Array
     if isinstance(document.data, dict) and "header" in document.data:
         from modsearch.formats.cobra.task_reader import read_cobra_task
 
-        task = read_cobra_task(document, db, bases)
+        task = read_cobra_task(document, db, bases, base_region=base_region)
         # One of CoBRA's goals may become several, so they go by name.
         named = (
             ((), f"goal '{task.goals[int(at[1])].name}': {why}") if at[0] == "goals" else (at, why)
             for at, why in task_slips(task)
         )
         warn_of_places(document, named)
+    elif base_region:
+        raise document.error((), "only a CoBRA task has a basePlacement to use as a region; here, write `base.region`")
     else:
         task = _native(with_inherited(document, task_path), db, replaced, bases)
     built_in = builtin_folder()
@@ -94,6 +104,7 @@ def _native(
     document: Document, database: Database | None = None, replaced: Collection[str] = (), bases: Sequence[Array] = ()
 ) -> Task:
     """A native task, with `database` in place of the one that it names."""
+    from modsearch.formats.native.base_records import refuse_buried_regions
     from modsearch.formats.native.task_reader import read_native_task
     from modsearch.formats.native.task_records import TaskRecord
 
@@ -109,6 +120,7 @@ def _native(
         except ModsearchError as error:
             raise document.error(("modules",), str(error)) from None
     task = read_native_task(document, record, database, replaced=replaced).mounted_at(bases)
+    refuse_buried_regions(document, task, [("base", number, "region") for number in range(len(task.bases))])
     warn_of_places(document, _placed_slips(task, record))
     return task
 
@@ -118,6 +130,10 @@ def _placed_slips(task: Task, record: "TaskRecord") -> Slips:
     for at, why in task_slips(task):
         inherited = at[0] == "goals" and at[-1] in ("payload", "uncertainty")
         yield at[-1:] if inherited and getattr(record.goals[int(at[1])], str(at[-1])) is None else at, why
+    for number, base in enumerate(record.base or ()):
+        # Whole numbers up to 3 are likely enough in rad.
+        if base.yaw and abs(angle := max(base.yaw, key=abs)) > 3 and angle.is_integer():
+            yield ("base", number, "yaw"), f"the yaw goes to {angle:g} rad; for degrees write '{angle:g} deg'"
     owners: list[tuple[Location, Any]] = [((), record), *((("goals", k), goal) for k, goal in enumerate(record.goals))]
     for place, owner in owners:
         if stated := owner.tolerance:

@@ -18,10 +18,12 @@ from modsearch.tasks.task import Task
 
 MOST_TRIANGLES, MOST_OBSTACLES = 24_000, 500
 MOST_GOALS, MOST_PATH_POINTS, MOST_BASES = 200, 5_000, 200
+# m. A flat region would be lost in the table that it lies on, and a line would not show.
+_THINNEST = 0.004
 
 
 def cell_data(task: Task, payloads: Payloads, omissions: list[str]) -> dict[str, Any]:
-    """The obstacles as one mesh, and the goals' positions and regions. What is left out is added to `omissions`."""
+    """The obstacles as one mesh, and the goals' positions and all regions. What is left out is added to `omissions`."""
     goals = [task.goals[number] for number in spread(len(task.goals), MOST_GOALS)]
     if len(goals) < len(task.goals):
         omissions.append(f"The views mark {len(goals)} of the {len(task.goals):,} goals.")
@@ -43,21 +45,22 @@ def cell_data(task: Task, payloads: Payloads, omissions: list[str]) -> dict[str,
     ]
     obstacles = _obstacles(task, omissions)
     regions = [(goal.region, goal.targets[goal.core.start].pose) for goal in goals]
-    regions += [(each and each.region, base) for each, base in zip(task.base_regions, task.bases, strict=False)][
-        :MOST_BASES
-    ]
+    bases = spread(len(task.bases), MOST_BASES)
+    stands = [(each.region, task.bases[k]) for k in bases if task.base_regions and (each := task.base_regions[k])]
     return {
         "goals": marks,
-        "bases": [task.bases[k][:3].ravel().round(6) for k in spread(len(task.bases), MOST_BASES)],
+        "bases": [task.bases[k][:3].ravel().round(6) for k in bases],
         "regions": mesh_data(joined([_region(region, pose) for region, pose in regions if region and region.size])),
+        "placesBase": bool(task.base_regions),
+        "baseRegions": mesh_data(joined([_region(region, pose, _THINNEST) for region, pose in stands if region.size])),
         "obstacles": [{"name": name, "vertices": len(mesh.vertices)} for name, mesh in obstacles],
         "mesh": mesh_data(joined([mesh for _, mesh in obstacles])),
     }
 
 
-def _region(region: Any, centre: Array) -> Piece:
+def _region(region: Any, centre: Array, thinnest: float = 0.0) -> Piece:
     pose = make_pose(centre[:3, 3], region.rotation)
-    return Piece(*triangles(Shape(region.kind, region.size, pose), sides=16))
+    return Piece(*triangles(Shape(region.kind, tuple(max(size, thinnest) for size in region.size), pose), sides=16))
 
 
 def _obstacles(task: Task, omissions: list[str]) -> list[tuple[str, Piece]]:

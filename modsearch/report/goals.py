@@ -4,7 +4,7 @@ import math
 
 from modsearch.metrics.text import format_number
 from modsearch.report.packing import SENTENCE_LENGTH, clipped
-from modsearch.report.rows import point_text
+from modsearch.results.poses import point_text
 from modsearch.tasks.targets import ORIENTATION_PROJECTIONS
 from modsearch.tasks.task import Goal
 

@@ -1,14 +1,16 @@
 """The top of the page: what was asked of which modules, the verdict, and every warning and caution."""
 
+import math
 import os
 import re
 
 from modsearch.report.arms import some_of
 from modsearch.report.packing import clipped
-from modsearch.report.rows import pose_text
 from modsearch.report.sections import estimated_modules, text
+from modsearch.results.poses import point_text, pose_text
 from modsearch.results.result import SearchResult
 from modsearch.results.tables import summary_lines
+from modsearch.tasks.task import Task
 
 # More warnings than the first number are folded away, and more than the second only counted.
 _MOST_OPEN, _MOST_WARNINGS, _WARNING_LENGTH = 5, 100, 600
@@ -85,10 +87,18 @@ def _badges(search: SearchResult, searched: bool) -> list[tuple[str, str, str]]:
 def _inputs(search: SearchResult) -> list[tuple[str, str]]:
     task, arms = search.task, (*search.results[:1], *search.closest[:1])
     database = task.database.name if task.database else next((arm.assembly.database_name for arm in arms), "")
-    bases = pose_text(task.bases[0]) if len(task.bases) == 1 else f"one of {len(task.bases):,}, given with each arm"
-    bases = "chosen in a region, and given with each arm" if task.base_regions else bases
     source = os.path.basename(task.files[0]) if task.files else task.name
-    return [("Task", clipped(source)), ("Modules", clipped(database)), ("Base", bases)]
+    return [("Task", clipped(source)), ("Modules", clipped(database)), ("Base", _mounting(task))]
+
+
+def _mounting(task: Task) -> str:
+    if len(task.bases) > 1:
+        return f"{'at or near ' * bool(task.base_regions)}one of {len(task.bases):,}, given with each arm"
+    if not task.base_regions or not (each := task.base_regions[0]):
+        return pose_text(task.bases[0])
+    shape = [f"a {each.region.kind} of {point_text(each.region.size)} m"] * bool(each.region.size)
+    turn = [f"±{math.degrees(each.yaw):.4g}° of yaw"] * bool(each.yaw)
+    return f"chosen for each arm, within {' and '.join(shape + turn)} about {pose_text(task.bases[0])}"
 
 
 def _items(lines: list[str]) -> str:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from modsearch.arrays import Array
 from modsearch.formats.order import order_csv, order_lines
 from modsearch.geometry.poses import rpy_from_rotation
 from modsearch.metrics.text import format_number
 from modsearch.report.packing import SENTENCE_LENGTH, clipped
 from modsearch.results.cautions import messages
+from modsearch.results.poses import pose_text
 from modsearch.results.result import Result, SearchResult
 from modsearch.robot.module import currency_of
 
@@ -87,23 +87,11 @@ class Rows:
 
 
 def base_number(search: SearchResult, result: Result) -> int | None:
-    """Which of the task's bases an arm stands on, from 1; None if the task has only one."""
+    """Which of the task's bases an arm stands on, from 1; None if the task has only one, or a region."""
     bases = search.task.bases
     if len(bases) < 2 or search.task.base_regions:
         return None
     return int(np.abs(np.array(bases) - result.base).sum(axis=(1, 2)).argmin()) + 1
-
-
-def point_text(numbers: Any, digits: int = 4) -> str:
-    """Coordinates in brackets."""
-    return "(" + ", ".join(f"{round(float(number), digits) + 0:g}" for number in numbers) + ")"
-
-
-def pose_text(pose: Array) -> str:
-    """Where a world pose (4, 4) is, and how it is turned."""
-    angles = np.degrees(rpy_from_rotation(pose[:3, :3])).round(1) + 0
-    turns = [f"{name} {angle:g}°" for name, angle in zip(("roll", "pitch", "yaw"), angles, strict=True) if angle]
-    return f"{point_text(pose[:3, 3])} m, {', '.join(turns) or 'not rotated'}"
 
 
 def _not_a_flag(path: str) -> str:

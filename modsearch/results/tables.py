@@ -11,6 +11,7 @@ from modsearch.files.output import csv_text, table_text
 from modsearch.geometry.poses import rpy_from_rotation
 from modsearch.metrics.text import format_figure, format_number, heading, json_key
 from modsearch.results.cautions import cautions_block, messages
+from modsearch.results.poses import pose_text
 from modsearch.results.result import USUAL_METRICS, Rejection, Result, SearchResult
 from modsearch.robot.layout import legend
 from modsearch.tasks.buried import buried_goals
@@ -179,6 +180,8 @@ def result_text(result: Result) -> str:
     ]
     figures = [[json_key(name), format_figure(name, value)] for name, value in result.metrics.items()]
     figures.append(["layout", result.layout])
+    if max(map(abs, _base_numbers(result.base)[3:])) > 1e-9:
+        figures.insert(0, ["", pose_text(result.base)])
     lines += [table_text(["base", _numbers(_base_numbers(result.base))], figures, "<<"), ""]
     for goal in result.goals:
         lines.append(f"{goal.name}: {goal.problem or 'met'}")
@@ -192,11 +195,12 @@ def result_text(result: Result) -> str:
 
 def _cells(search: SearchResult) -> tuple[list[str], list[list[str]]]:
     names, several = shown_metrics(search), search.task.chooses_base
+    base_text = pose_text if search.task.base_regions else lambda base: _numbers(_base_numbers(base))
     rows = [
         [
             str(result.rank or _short_name(result) + " (fails)" * (not result.feasible)),
             *(format_number(result.metrics.get(name, math.nan)) for name in names),
-            *([_numbers(_base_numbers(result.base))] if several else []),
+            *([base_text(result.base)] if several else []),
             *(
                 ["-" if result.variants is None else f"{result.variants:,}", result.layout]
                 if search.ranking.distinct

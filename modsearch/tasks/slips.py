@@ -38,6 +38,9 @@ def task_slips(task: Task) -> Slips:
                 yield ("obstacles", number), f"the {shape.kind} is {max(edges):g} m across; {_IN_MM}"
             elif not shape.mesh and (away := _distance(shape.pose, bases)) > max(_FARTHEST_OBSTACLE, max(edges) / 2):
                 yield ("obstacles", number), f"it lies {away:.4g} m from the base; {_IN_MM}"
+    for number, each in enumerate(task.base_regions):
+        if each and (size := max(each.region.size, default=0.0)) > LARGEST_LENGTH:
+            yield ("base", number, "region"), f"the base's region measures {size:g} m; is the figure in cm or mm?"
     if task.margin >= _LARGEST_ALLOWANCE:
         yield ("margin",), f"the margin is {task.margin:g} m; {_IN_MM}"
     if (gravity := math.hypot(*task.gravity)) > _STRONGEST_GRAVITY:

@@ -1,18 +1,21 @@
 """Where the arm is mounted, as a task file writes it."""
 
 import math
-from typing import Annotated, Self
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from modsearch.arrays import Array
+from modsearch.files.document import Document
 from modsearch.files.fields import vector
-from modsearch.files.values import BadValue
+from modsearch.files.values import BadValue, Location
 from modsearch.formats.native.shape_records import PoseRecord
 from modsearch.formats.native.variation_records import RegionRecord
 from modsearch.geometry.poses import make_pose, rotation_from_rpy
-from modsearch.tasks.base_region import BaseRegion
+from modsearch.tasks.base_region import BaseRegion, burying_obstacle
 from modsearch.tasks.paths import squared_up
+from modsearch.tasks.task import Task
 from modsearch.tasks.variation import Region
 
 
@@ -24,11 +27,24 @@ class BaseRecord(PoseRecord):
         None, description="[lower, upper]: the turns about its own z that the base may have; rad, or `90 deg`."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _check_forms(cls, data: Any) -> Any:
+        """Before the fields, whose own messages are about a goal's region or any list."""
+        region, yaw = (data.get("region"), data.get("yaw")) if isinstance(data, dict) else (None, None)
+        if isinstance(region, dict):
+            for key in (key for key in ("tilt", "roll", "yaw") if key in region):
+                raise BadValue(f"a base's region has no {key}; `yaw` beside `region` lets it turn", "region", key)
+            if "position" in region:
+                raise BadValue("a region is centred on the base's `position`, which stands beside it", "region")
+            if region.keys() <= {"rpy"}:
+                raise BadValue("the region is empty: give it a box, cylinder or sphere", "region")
+        if isinstance(yaw, str | int | float):
+            raise BadValue("must be [lower, upper]; a fixed turn goes in the base's `rpy`", "yaw")
+        return data
+
     @model_validator(mode="after")
-    def _check(self) -> Self:
-        for key in ("tilt", "roll"):
-            if self.region and getattr(self.region, key):
-                raise BadValue(f"a base's region has no {key}; the base's `yaw` lets it turn", "region", key)
+    def _check_yaw(self) -> Self:
         if self.yaw and self.yaw[0] > self.yaw[1]:
             raise BadValue(
                 f"the range is reversed: the lower, {self.yaw[0]:g}, is above the upper, {self.yaw[1]:g}", "yaw"
@@ -45,6 +61,13 @@ class BaseRecord(PoseRecord):
     def to_region(self) -> BaseRegion | None:
         """None if the base has just one pose."""
         yaw = min((self.yaw[1] - self.yaw[0]) / 2, math.pi) if self.yaw else 0.0
-        return (
-            BaseRegion(self.region.to_region() if self.region else Region("point"), yaw) if self.region or yaw else None
-        )
+        region = self.region.to_region() if self.region else Region("point")
+        return BaseRegion(region, yaw) if self.region or yaw else None
+
+
+def refuse_buried_regions(document: Document, task: Task, places: Sequence[Location]) -> None:
+    """Raise if one of the task's base regions, which the document has at these places, is all inside an obstacle."""
+    for number, (region, place) in enumerate(zip(task.base_regions, places, strict=False)):
+        if region and region.region.size and (obstacle := burying_obstacle(task, number)):
+            cause = f"the whole region lies inside the obstacle '{obstacle}'; a base stands on a surface, not in it"
+            raise document.error(place, cause)

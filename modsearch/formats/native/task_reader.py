@@ -21,7 +21,6 @@ from modsearch.robot.database import Database
 from modsearch.robot.ranges import Range
 from modsearch.space.options import Rules, SpaceOptions
 from modsearch.space.patterns import matching_ids, slot_ids, stock_name
-from modsearch.tasks.base_region import burying_obstacle
 from modsearch.tasks.overrides import Override, count_fault
 from modsearch.tasks.task import Obstacle, Stop, Task
 
@@ -37,7 +36,7 @@ def read_native_task(
         require = read_requirements(record.require)
     _check_coverage(document, record)
     regions = tuple(base.to_region() for base in record.base or ())
-    task = Task(
+    return Task(
         goals=read_goals(document, record, [obstacle.name for obstacle in obstacles]),
         name=record.name or Path(document.label).stem,
         database=database,
@@ -65,11 +64,6 @@ def read_native_task(
         time_limit=record.time_limit,
         gap=record.gap,
     )
-    for number in range(len(regions)):
-        if obstacle := burying_obstacle(task, number):
-            cause = f"the whole region lies inside the obstacle '{obstacle}'; a base stands on a surface, not in it"
-            raise document.error(("base", number, "region"), cause)
-    return task
 
 
 def _motion(document: Document, record: TaskRecord) -> bool:
@@ -134,7 +128,7 @@ def _overrides(document: Document, record: TaskRecord, database: Database | None
     for id_, given in record.overrides.items():
         with _placed(document, "overrides", id_):
             if database is not None and isinstance(database[id_], Range):
-                raise ModsearchError("an override is for one module, not a range")
+                raise ModsearchError("an override is for one module, not a range; name each of its members")
         figures = tuple(override_figures(given))
         for figure in figures:
             if database is not None and (fault := count_fault(figure, database[id_])):

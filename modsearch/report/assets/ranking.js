@@ -11,9 +11,10 @@ function rankingColumns() {
   const counted = (name) => ({ heading: name, key: (row) => row[name], text: (row) => String(row[name]) });
   const rank = { ...counted("rank"), text: (row) => String(row.rank ?? row.name) };
   const layout = { heading: "layout", key: (row) => shared[row.layout], text: (row) => shared[row.layout], isText: true };
+  const mounting = { heading: "base", key: (row) => shared[row.mounting], text: (row) => shared[row.mounting], isText: true };
   const hasLayouts = data.table.distinct || rows.some((row) => row.layout !== rows[0].layout);
   return [
-    rank, ...figures, ...(rows[0].base ? [counted("base")] : []),
+    rank, ...figures, ...(rows[0].base ? [counted("base")] : []), ...(data.cell.placesBase ? [mounting] : []),
     ...(rows.some((row) => row.variants) ? [{ ...counted("variants"), higher: true, text: (row) => String(row.variants ?? "-") }] : []),
     ...(hasLayouts ? [layout] : []), { heading: "modules", key: rowModules, isText: true },
   ];

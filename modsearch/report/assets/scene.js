@@ -1,5 +1,7 @@
 // The 3D view: its frame, its camera, and what is drawn.
 
+const markedPoints = () => [...regions.points, ...baseRegions.points, ...goalMarks.flatMap((goal) => goal.points)];
+
 // The box about an arm in all its postures and about the goals, and the radius (m) of the sets at its tool.
 function workspace(arm, postures) {
   const corners = [0, 1, 2, 3, 4, 5, 6, 7];
@@ -19,14 +21,14 @@ function workspace(arm, postures) {
     const tool = frames(arm, goal.q).at(-1);
     return payloadMeshes[goal.payload].points.map((point) => movePoint(tool, point));
   });
-  const box = boxAbout([...points, ...sets, ...carried, ...regions.points, ...goalMarks.flatMap((goal) => goal.points)]);
+  const box = boxAbout([...points, ...sets, ...carried, ...markedPoints()]);
   return { radius, box: grown(box, 0.2 * size) };
 }
 
 // The same with no arm: the box about the bases and the goals.
 function cellSpace() {
   const carried = goalMarks.flatMap(({ payload, pose }) => payloadMeshes[payload]?.points.map((p) => movePoint(pose, p)) ?? []);
-  const box = boxAbout([...data.cell.bases.map(origin), ...carried, ...regions.points, ...goalMarks.flatMap((goal) => goal.points)]);
+  const box = boxAbout([...data.cell.bases.map(origin), ...carried, ...markedPoints()]);
   const size = Math.max(0.1, ...box.map(([low, high]) => high - low)), radius = 0.3 * size;
   return { radius, box: grown(box.map(([low, high]) => [low - radius, high + radius]), 0.6 * size) };
 }
@@ -102,6 +104,7 @@ class Scene {
     const held = goalMarks.filter(({ payload }) => payload !== null).slice(0, MOST_LABELS);
     const traces = [...baseTraces(data.cell.bases, 0.6 * space.radius), toolAxisTrace(0.6 * space.radius)];
     byId("scales").textContent = "A base's x, y and z are red, green and blue. The tool points along the black line.";
+    if (baseRegions.faces.length) byId("scales").textContent += " The base may stand anywhere in the green shape.";
     this.render([...traces, ...held.map(({ payload, pose }) => payloadTrace(payload, pose))], space, data.cell.bases[0]);
   }
 
@@ -131,6 +134,7 @@ class Scene {
 
   render(traces, space, base) {
     if (goalMarks.length) traces.push(...goalTraces);
+    if (baseRegions.faces.length) traces.push(baseRegionTrace);
     if (cell.faces.length && byId("show-obstacles").checked) traces.push(obstacleTrace);
     const ends = [0, 1].map((end) => space.box.map((range) => range[end]));
     const box = byId("whole-cell").checked ? boxAbout([...ends, ...cell.points]) : space.box;

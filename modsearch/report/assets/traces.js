@@ -7,6 +7,7 @@ const useClass = (use) => (use > 1 ? "over" : use > 0.8 ? "tight" : "ample");
 const cell = unpackMesh(data.cell.mesh);
 const goalMarks = data.cell.goals.map((goal) => ({ ...goal, points: unpackPoints(goal.points) }));
 const regions = unpackMesh(data.cell.regions);
+const baseRegions = unpackMesh(data.cell.baseRegions);
 const payloadMeshes = data.payloads.map(unpackMesh);
 const moduleMeshes = data.modules.map((module) => module.segments.map(unpackMesh));
 
@@ -81,6 +82,10 @@ function payloadTrace(number, tool) {
   const style = { name: "payload", color: colour("violet"), hoverinfo: "text", text: "payload" };
   return meshTrace({ points: points.map((point) => movePoint(tool, point)), faces }, style);
 }
+
+const baseRegionTrace = meshTrace(baseRegions, {
+  name: "base regions", color: colour("green"), opacity: 0.3, hoverinfo: "text", text: "where the base may stand",
+});
 
 const worstTrace = (point) => markerTrace("worst pose", [point], { color: colour("red"), size: 9, symbol: "circle-open" });
 
