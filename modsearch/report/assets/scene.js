@@ -104,7 +104,7 @@ class Scene {
     const held = goalMarks.filter(({ payload }) => payload !== null).slice(0, MOST_LABELS);
     const traces = [...baseTraces(data.cell.bases, 0.6 * space.radius), toolAxisTrace(0.6 * space.radius)];
     byId("scales").textContent = "A base's x, y and z are red, green and blue. The tool points along the black line.";
-    if (baseRegions.faces.length) byId("scales").textContent += " The base may stand anywhere in the green shape.";
+    if (baseRegions.faces.length) byId("scales").textContent += " The base may stand anywhere in the blue shape.";
     this.render([...traces, ...held.map(({ payload, pose }) => payloadTrace(payload, pose))], space, data.cell.bases[0]);
   }
 

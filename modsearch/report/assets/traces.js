@@ -84,7 +84,7 @@ function payloadTrace(number, tool) {
 }
 
 const baseRegionTrace = meshTrace(baseRegions, {
-  name: "base regions", color: colour("green"), opacity: 0.3, hoverinfo: "text", text: "where the base may stand",
+  name: "base regions", color: colour("blue"), opacity: 0.3, hoverinfo: "text", text: "where the base may stand",
 });
 
 const worstTrace = (point) => markerTrace("worst pose", [point], { color: colour("red"), size: 9, symbol: "circle-open" });
