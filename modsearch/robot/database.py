@@ -178,8 +178,9 @@ class Database:
 
 def variant_suffix(module: Module) -> str:
     """What its angle and direction add to its id, or to that of each member of a range."""
-    turned = module.purchase.twist is not None or module.purchase.reversed
-    match = _VARIANT.search(module.id) if turned and "@" in module.id else None
+    # A module that is its own part is no variant, whatever its id.
+    shares_part = isinstance(module, Range) or module.part != module.id
+    match = _VARIANT.search(module.id) if shares_part and "@" in module.id else None
     return match[0] if match else ""
 
 

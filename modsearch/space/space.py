@@ -185,14 +185,6 @@ class Space:
         stock = dict(self.options.stock)
         return [m for m in self._entries.by_id.values() if m not in self.owners or stock[self.owners[m]]]
 
-    def set_apart(self, names: Iterable[str]) -> "Space":
-        """The same arms, with ranges cut so that each of these ids and its variants are entries of their own."""
-        if (db := self.db.set_apart(names)) is self.db:
-            return self
-        space = Space(db)
-        space.options = self.options
-        return space
-
     def place_of(self, id_: str) -> tuple[Module, int] | None:
         """The entry that holds a module, and its place there."""
         if (module := self._entries.by_id.get(id_)) is not None:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from modsearch.errors import ModsearchError, suggest, warn
-from modsearch.robot.database import sold_id
+from modsearch.robot.database import sold_id, variant_suffix
 from modsearch.robot.figures import figure_of, with_figures
 from modsearch.robot.module import Figure, Module, Origin, Owner
 from modsearch.robot.parts import Joint
 from modsearch.robot.ranges import THROUGH
+from modsearch.robot.variants import REVERSED
 
 if TYPE_CHECKING:
-    from modsearch.space.space import Space
     from modsearch.tasks.task import Task
 
 # A strain-wave gear has about 12,000 N·m/rad at 40 N·m and 20,000 at 75 N·m; see docs/metrics.md.
@@ -64,14 +64,15 @@ def adjusted_modules(task: "Task", modules: Sequence[Module], database_ids: froz
     return tuple(adjusted[module] for module in modules)
 
 
-def with_named_apart(task: "Task", space: "Space") -> "Space":
-    """The same arms, where no range holds a member that the task's overrides or `may_touch` name."""
-    names = [*(override.module for override in task.overrides), *(name for pair in task.may_touch for name in pair)]
-    return space.set_apart(name for text in names for name in (text, text.partition("/")[0]))
+def named_ids(task: "Task", modules: Iterable[Module]) -> list[str]:
+    """The ids that the task's overrides and `may_touch` name, also in each variant that `modules` have."""
+    touching = (name.partition("/")[0] for pair in task.may_touch for name in pair)
+    suffixes = sorted({"", *map(variant_suffix, modules)})
+    return [id_ + suffix for id_ in (*(each.module for each in task.overrides), *touching) for suffix in suffixes]
 
 
 def adjusted_member(task: "Task", member: Module, each: Module) -> Module:
-    """A member of the range `each`, which is adjusted already. See `with_named_apart`."""
+    """A member of the range `each`, which is adjusted already. One among the `named_ids` is in no range."""
     changed, before = _adjusted(task, member, ())
     return replace(changed, origin=each.origin and replace(each.origin, figures=before))
 
@@ -97,7 +98,7 @@ def _figures_for(module: Module, given: Mapping[str, tuple[Figure, ...]]) -> tup
     own, sold = given.get(module.id, ()), sold_id(module)
     if sold == module.id:
         return own
-    shared = [_reversed(figure) if module.purchase.reversed else figure for figure in given.get(sold, ())]
+    shared = [_reversed(figure) if module.id.endswith(REVERSED) else figure for figure in given.get(sold, ())]
     return tuple({figure[:2]: figure for figure in (*shared, *own)}.values())
 
 

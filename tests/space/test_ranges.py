@@ -128,7 +128,7 @@ def test_a_million_lengths_are_counted_and_indexed():
 
 def test_a_stretch_outlives_being_cut_into_single_members():
     options = {"use": ["base", "joint", "tool", "t-100..t-101"], "min_dof": 2, "max_dof": 2, "stock": {"t-100": 1}}
-    space = ms.make_task(modules=database(tube(span(100, 600))), space=options).space.set_apart(["t-101"])
+    space = ms.make_task(modules=database(tube(span(100, 600))), space=options).space
     assert pickle.loads(pickle.dumps(space)).size == space.size == 1 + 2 + 3 + 4
 
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import modsearch as ms
-from modsearch.tasks.overrides import with_named_apart
+from modsearch.tasks.overrides import named_ids
 from tests.formats.tubes import BASE, JOINT, MILLION, TOOL, database, span, tube
 
 
@@ -100,12 +100,10 @@ def test_an_override_reaches_a_member_and_the_variants_of_a_piece():
         ms.make_task(overrides={"t-700": {"cost": 1}}).adjust(db.assemble("base, t-251"))
 
 
-def test_members_that_a_task_names_leave_their_range():
+def test_a_task_names_members_in_all_their_variants():
     db = database(tube(span(100, 600), angles=[0, "90 deg"]))
     task = ms.make_task(modules=db, overrides={"t-250": {"cost": 77}}, may_touch=[["t-300/body", "t-400"]])
-    space = with_named_apart(task, task.space)
-    entries = {module.id for edges in space.automaton.edges for module in edges}
-    assert {"t-250", "t-250@90", "t-300", "t-400", "t-251..t-299"} <= entries and space.size == task.space.size
+    assert set(named_ids(task, db.modules)) == {f"t-{mm}{angle}" for mm in (250, 300, 400) for angle in ("", "@90")}
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert task.adjust(db.assemble("base, t-300")).modules[1].may_touch == (("t-300/body", "t-400"),)
