@@ -233,7 +233,7 @@ def _short_name(result: Result) -> str:
 
 
 def _base_numbers(base: Array) -> list[float]:
-    return [*base[:3, 3].tolist(), *rpy_from_rotation(base[:3, :3])]
+    return [number + 0.0 for number in (*base[:3, 3].tolist(), *rpy_from_rotation(base[:3, :3]))]
 
 
 def _numbers(values: Iterable[float]) -> str:
