@@ -178,7 +178,7 @@ class Space:
     @cached_property
     def owners(self) -> dict[Module, str]:
         """The key of the stock from which each limited module is taken."""
-        return stock_owners(self._entries.by_id.values(), dict(self.options.stock))
+        return stock_owners(self._entries, dict(self.options.stock))
 
     @cached_property
     def _usable(self) -> list[Module]:
@@ -233,7 +233,7 @@ class Space:
 def space_from_options(db: Database, options: SpaceOptions) -> Space:
     """The space that a task's options describe."""
     for id_ in [id_ for slot in options.slots or () for id_ in slot if id_ is not None]:
-        db[id_]  # raises for an unknown id
+        db.entries(id_)  # raises for an unknown id
     space = Space(db if options.use is None else db.subset(matching_ids(db, options.use)))
     space.options = options
     return space
