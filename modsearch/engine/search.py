@@ -30,6 +30,7 @@ from modsearch.strategy.closest import nearest_misses
 from modsearch.strategy.evolution import POPULATION
 from modsearch.strategy.numbered_space import NumberedSpace
 from modsearch.strategy.schedule import Plan, Schedule
+from modsearch.tasks.overrides import named_ids
 from modsearch.tasks.task import Task
 
 
@@ -150,8 +151,7 @@ def _run(
 
 def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSpace, Problem]:
     """The search's view of a task and a space."""
-    named = [*(each.module for each in task.overrides), *(n.partition("/")[0] for pair in task.may_touch for n in pair)]
-    automaton, intervals = with_ranges_cut(space.automaton, named)
+    automaton, intervals = with_ranges_cut(space.automaton, named_ids(task, space.db.modules))
     decisions, pieces = ends_first(automaton), dict(space.options.stock)
     used = sorted({module for edges in automaton.edges for module in edges}, key=lambda module: module.id)
     stock = {each: (part, pieces[part]) for module, part in space.owners.items() for each in intervals.get(module, ())}

@@ -126,7 +126,8 @@ def _native(document: Document, name: str, seen: dict[str, Database | None]) -> 
     with document.at("extends"):
         modules = inherited([*(parent.modules for parent in parents), own])
     rule = record.ignore_collisions or (_inherited_rule(parents[0], own) if parents else "via_joint")
-    priced, reversible = _in_one_currency(document, modules, record.currency), any(p.reversible for p in parents)
+    priced = _in_one_currency(document, modules, record.currency)
+    reversible = record.reversible or any(parent.reversible for parent in parents)
     database = Database(priced, record.name or name, rule, record.description, reversible=reversible)
     return database.set_apart(other.partition("/")[0] for module in modules for _, other in module.may_touch)
 

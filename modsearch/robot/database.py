@@ -1,6 +1,5 @@
 """A set of modules."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,13 +7,12 @@ from functools import cached_property
 
 from modsearch.errors import ModsearchError, suggest
 from modsearch.robot.assembly import Assembly, PairRule, check_mating
-from modsearch.robot.module import Kind, Module
+from modsearch.robot.module import VARIANT, Kind, Module
 from modsearch.robot.ranges import THROUGH, Maker, Range, each_member, is_like_member
 from modsearch.robot.stand_in import members_of
 from modsearch.robot.variants import REVERSED, Variant
 
 _NEAR_ENDS = 100
-_VARIANT = re.compile(rf"(@-?\d[\d.]*(e-\d+)?)?({REVERSED})?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +178,7 @@ def variant_suffix(module: Module) -> str:
     """What its angle and direction add to its id, or to that of each member of a range."""
     # A module that is its own part is no variant, whatever its id.
     shares_part = isinstance(module, Range) or module.part != module.id
-    match = _VARIANT.search(module.id) if shares_part and "@" in module.id else None
+    match = VARIANT.search(module.id) if shares_part and "@" in module.id else None
     return match[0] if match else ""
 
 

@@ -13,7 +13,7 @@ from modsearch.robot.parts import Body, Connector, Joint
 Kind = Literal["base", "joint", "link", "end_effector"]
 Owner = Literal["module", "joints", "inlet", "outlet"]
 # What a `Variant` adds to an id.
-_VARIANT = re.compile(r"(@-?\d[\d.e-]*)?(@reversed)?$")
+VARIANT = re.compile(r"(@-?\d[\d.]*(e-\d+)?)?(@reversed)?$")
 
 
 class Figure(NamedTuple):
@@ -139,7 +139,7 @@ class Module:
 
         In a variant, it also keeps those that it has in the module as it is sold.
         """
-        ids = (self.id, _VARIANT.sub("", self.id)) if "@" in self.id else (self.id,)
+        ids = (self.id, VARIANT.sub("", self.id)) if "@" in self.id else (self.id,)
         return *ids, body.name, *(f"{id_}/{body.name}" for id_ in ids)
 
     def mates(self, following: "Module") -> bool:

@@ -21,7 +21,6 @@ NameKey = Literal["id", "part"]
 # Where members are compared, as shares of the range. Uneven steps keep a periodic formula from hiding between them.
 _SAMPLES = (0, 0.03, 0.19, 0.5, 0.62, 0.96, 1)
 _ROUNDING = 1e-9
-_NEAR_ENDS = 12
 
 
 class Maker(Protocol):
@@ -106,18 +105,6 @@ class Range(StandIn):
 def each_member(module: Module) -> Iterator[Module]:
     """The members of a range, or else the module itself."""
     return map(module.member, range(module.members)) if isinstance(module, Range) else iter([module])
-
-
-def shared_id(one: Range, other: Module) -> str | None:
-    """An id that both hold. Of two ranges, the members near the ends of each are tried."""
-    if not isinstance(other, Range):
-        return None if one.place_of(other.id) is None else other.id
-    if is_like_member(one, other.name_at(0)):
-        for a, b in ((one, other), (other, one)):
-            ends = (k for step in range(min(a.members, _NEAR_ENDS)) for k in (step, a.members - 1 - step))
-            if (found := next((id_ for id_ in map(a.name_at, ends) if b.place_of(id_) is not None), None)) is not None:
-                return found
-    return None
 
 
 def is_like_member(each: Range, id_: str) -> bool:

@@ -18,7 +18,9 @@ from modsearch.geometry.shapes import Shape
 from modsearch.results.result import GoalResult, Rejection, Summary
 from modsearch.robot.module import NO_PURCHASE, Figure, Module, Origin, Purchase
 from modsearch.robot.parts import Beam, Body, Connector, Joint
+from modsearch.robot.ranges import Range, Rates
 from modsearch.space.options import Rules, SpaceOptions
+from modsearch.tasks.base_region import BaseRegion
 from modsearch.tasks.overrides import Override, stored_modules
 from modsearch.tasks.targets import Target, Tolerance
 from modsearch.tasks.task import Goal, Obstacle, Payload, Requirement, Stop, Task
@@ -27,16 +29,17 @@ from modsearch.tasks.variation import Approach, Region, Uncertainty
 _CLASSES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
-        Approach, Beam, Body, Connector, Figure, Goal, GoalResult, Joint, Module, Obstacle, Origin, Override, Payload,
-        Piece, Purchase, Region, Rejection, Requirement, Rules, Shape, SpaceOptions, Stop, Summary, Target, Task,
-        Tolerance, Uncertainty,
+        Approach, BaseRegion, Beam, Body, Connector, Figure, Goal, GoalResult, Joint, Module, Obstacle, Origin,
+        Override, Payload, Piece, Purchase, Range, Rates, Region, Rejection, Requirement, Rules, Shape, SpaceOptions,
+        Stop, Summary, Target, Task, Tolerance, Uncertainty,
     )
 }  # fmt: skip
 # The present names of classes, and of their fields, that earlier releases stored under others.
 _RENAMED_CLASSES = {"Bound": "Tolerance"}
 _RENAMED_FIELDS = {("Target", "bounds"): "tolerances"}
-# Each module would repeat its database's ids; `stored_modules` fills these in.
-_UNSTORED_FIELDS = {("Origin", "database_ids"), ("Origin", "stored")}
+# Each module would repeat its database's ids; `stored_modules` fills these in. Of a range, a run has the
+# members that it names.
+_UNSTORED_FIELDS = {("Origin", "database_ids"), ("Origin", "stored"), ("Range", "maker")}
 
 
 def encode(value: Any) -> Any:

@@ -19,7 +19,7 @@ from modsearch.space.options import SpaceOptions
 # These decide no verdict, or are hashed where they take effect.
 _APART = {"name", "goals", "obstacles", "database", "space_options", "overrides", "joint_stiffness", "rank_by"}
 _APART |= {"distinct", "time_limit", "gap", "may_touch", "warnings"}
-_TASK_KEYS = {"bases": "base", "stops": "order of the motion"}
+_TASK_KEYS = {"bases": "base", "base_regions": "base region", "stops": "order of the motion"}
 
 
 def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
@@ -66,7 +66,7 @@ def method_name(problem: Problem) -> str:
     ranking = problem.ranking
     # Without a cutoff, the ranking matters only through the postures that it prefers.
     cutoff = None if problem.lists_all else [ranking.names, ranking.top, ranking.pareto]
-    choices = ranking.names if problem.task.motion or len(problem.task.bases) > 1 else [ranking.best, ranking.rivals]
+    choices = ranking.names if problem.task.motion or problem.task.chooses_base else [ranking.best, ranking.rivals]
     method: list[Any] = [problem.reference, cutoff, choices, [_metric_text(metric) for metric in ranking.own]]
     # Only what differs from the first release is added, so that its runs keep their names.
     version = verdicts_version(problem)

@@ -15,6 +15,7 @@ from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking, own
 from modsearch.metrics.registry import SCORE
 from modsearch.results.result import Result, SearchResult
 from modsearch.runs.file import FILE_NAME, Account, check_format, read_accounts, read_fact, reporting, run_folder
+from modsearch.runs.members import read_members
 from modsearch.runs.ranges import read_outcome
 from modsearch.strategy.tally import Tally
 
@@ -58,6 +59,7 @@ def load_run(
         database.execute("COMMIT")
         searched = _searched(question)
         problem = Problem(ranking=_reranking(searched, rank_by, top, pareto, distinct), **fields)
+        problem = replace(problem, members=read_members(database, problem))
         if fit_task(problem.task, problem.ranking).motion != problem.task.motion:
             raise ModsearchError(f"{run}: this run has no motions to rank by; search with --motion")
         known = problem.task.posture_metrics(searched.built_in)
@@ -74,7 +76,7 @@ def load_run(
                 values[:, problem.ranking.column(SCORE)] = values[:, problem.ranking.column(best)]
             tally = tally or Tally(problem, outcome.finds.rows.shape[1])
             tally.add(outcome)
-    numbers = {module.id: number for number, module in enumerate(problem.modules)}
+    numbers = {module.id: number for number, module in (*enumerate(problem.modules), *problem.members.items())}
     nearest = tuple(Result(problem.assembly([numbers[id_] for id_ in ids]), *rest) for ids, *rest in closest or ())
     tally = tally or Tally(problem, 1)
     result = conclude(

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
@@ -28,6 +28,7 @@ from modsearch.runs.file import (
     reporting,
     run_folder,
 )
+from modsearch.runs.members import member_entries, member_facts
 from modsearch.runs.ranges import outcome_bytes, read_outcome
 from modsearch.space.space import Space
 from modsearch.strategy.schedule import schedule_version
@@ -95,6 +96,7 @@ class RunWriter:
                 f"{self._folder}: this run is of another problem; what changed: {', '.join(changed[:6])}{more}. "
                 "Undo the change, or give --out a new folder"
             )
+        self._members = member_entries(database)
         self._renew_purchases(problem)
         self._names = {name for (name,) in database.execute("SELECT name FROM ranges")}
         self._before, self._unused = Summary(problem.size), set[str]()
@@ -107,7 +109,7 @@ class RunWriter:
         if any(old.purchase != new.purchase for old, new in pairs):
             modules = [replace(old, purchase=new.purchase) for old, new in pairs]
             with self._transaction():
-                self._put(problem=stored | {"modules": modules})
+                self._put(problem=stored | {"modules": modules}, **member_facts(problem, self._members))
 
     def _find_earlier_search(self, accounts: dict[str, Account]) -> None:
         """Go on with the account of the same search. If another release made it, leave it as it is, and say so."""
@@ -191,6 +193,8 @@ class RunWriter:
             self._database.execute(
                 "INSERT OR REPLACE INTO ranges VALUES (?, ?)", (name, outcome_bytes(outcome, self._problem.ranking))
             )
+            rows = outcome.finds.rows
+            self._put_members(rows[self._problem.numbering.is_range(rows)].tolist())
             self._count([name], summary)
         self._searched = True
 
@@ -200,6 +204,8 @@ class RunWriter:
         if self._wrote or complete or summary.checked >= max(self._before.checked, 1):
             arms = [[r.assembly.module_ids, r.base, r.metrics, r.goals, r.reason] for r in closest]
             with self._transaction():
+                named = {id_ for r in closest for id_ in r.assembly.module_ids} - {m.id for m in self._problem.modules}
+                self._put_members(map(self._problem.numbering.entry_of, named))
                 self._count([], summary, arms)
         if self._unused and self._searched and complete:
             warn(f"{self._folder}: not all stored ranges fit this search, so it searched again")
@@ -226,6 +232,11 @@ class RunWriter:
         database.executemany("INSERT OR IGNORE INTO counted VALUES (?, ?)", [(search, n) for n in self._reused + names])
         self._put_account(summary, closest)
         self._reused, self._wrote = [], True
+
+    def _put_members(self, entries: Iterable[int]) -> None:
+        new = set(entries) - self._members
+        self._put(**member_facts(self._problem, new))
+        self._members |= new
 
     def _put_account(self, summary: Summary, closest: Any = ()) -> None:
         self._put(**{self._search: Account(self._question, summary, closest, self._versions)._asdict()})
