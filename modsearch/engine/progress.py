@@ -74,7 +74,7 @@ class Progress:
             options = {"unit": " arms", "unit_scale": True, "leave": False, "bar_format": _LAYOUTS[has_end]}
             self._bar = tqdm(total=float(total) if has_end else None, initial=done, file=sys.stderr, **options)
         self._bar.set_postfix_str(", ".join(words), refresh=False)
-        self._bar.update(done - self._bar.n)
+        self._bar.update(max(done - self._bar.n, 0))
 
     def close(self) -> None:
         """Take the bar away."""

@@ -98,6 +98,9 @@ class BatchEvaluator:
         if not (done.all() or job.screen_only):
             found = parts[0].values if job.found is None else np.concatenate([job.found, parts[0].values])
             parts += self._check_exactly(finds.take(~done), passed[~done], found, verdicts, cutoff, deadline)
+        for arm in passed.tolist() if job.glance else ():
+            if fault := self.exact_checks.glance(rows[arm], int(verdicts["base"][arm])):
+                verdicts[arm] = fault.reason, 0, fault.goal, 0.0
         failed = ~passes(verdicts["reason"])
         late = rows[failed & ~screened_out & ~np.isin(verdicts["reason"], (Reason.RANKING, Reason.OUTSCORED))]
         finds = joined(parts)

@@ -66,6 +66,12 @@ class ExactChecks:
             return min(finds, key=lambda find: ranking.keys(find.values).tolist())
         return max((result for result in results if isinstance(result, Fault)), key=lambda fault: fault.reason)
 
+    def glance(self, row: Array, base: int) -> Fault | None:
+        """A small part of `check`, which finds most faults."""
+        scene = self._problem.scene(self._problem.assembly(row), base)
+        faults = (Fault(self.solver.glance(row, base, goal, scene), goal) for goal in range(len(self._spans)))
+        return next((fault for fault in faults if fault.reason != Reason.OPEN), None)
+
     def _bases(self, screened: Finds) -> Iterator[int]:
         if self._base_search is None:
             yield from range(len(self._task.bases))

@@ -22,6 +22,8 @@ from modsearch.tasks.task import Requirement
 _SHORT = 64
 # How many of a region's poses get a full search, so that the one called worst is not just poorly solved.
 _MOST_REFINED = 48
+# The poses of a region that a glance takes in: corners, where nearly all arms fail that do.
+_GLANCED = 7
 
 AllFree = Callable[[Array], bool]
 
@@ -86,6 +88,16 @@ class GoalSolver:
             Reason.REQUIRE if caps and passes(reason) else _fault(reason, scene), cases[-1]
         )
 
+    def glance(self, row: Array, base: int, number: int, scene: Any) -> Reason:
+        """As `solve`, but at only the first few of the goal's cases. OPEN if it finds no fault."""
+        goal, dof = self._problem.task.goals[number], int(self._problem.dofs(row).sum())
+        all_free = scene and collision_test(scene.at(goal), many=True)
+        for case in self.sample.spans[number][:_GLANCED]:
+            reason, followed = _first_way(partial(self._ways, row, base, dof, all_free), case)
+            if not (followed or getattr(self.sample.task.goals[case], "share", 0)):
+                return _fault(reason, scene)
+        return Reason.OPEN
+
     def _ways(
         self, row: Array, base: int, dof: int, all_free: AllFree | None, case: int, few: bool = False
     ) -> tuple[Reason, Iterator[Followed]]:
@@ -109,11 +121,7 @@ class GoalSolver:
         done: dict[int, Followed] = {}
         missed, first_miss, allowed = 0.0, None, 1 - self._problem.task.least_coverage + SHARE_ROUNDING
         for case in self.sample.spans[number]:
-            reason, found = ways(case, True)
-            followed = next(found, None)
-            if followed is None and reason != Reason.NO_POSTURE:
-                reason, found = ways(case)
-                followed = next(found, None)
+            reason, followed = _first_way(ways, case)
             if followed is not None:
                 done[case] = followed
                 continue
@@ -152,6 +160,15 @@ class GoalSolver:
     def _witnesses(self, number: int, case: int, followed: Followed, targets: Array) -> Array:
         tree: Any = self.sample.task.goals[case].targets
         return witness_rows(number, tree.poses[targets], followed.q[targets])
+
+
+def _first_way(ways: Any, case: int) -> tuple[Reason, Followed | None]:
+    """The screen's word on a case, and one way to do it: from a few postures, or failing those from all."""
+    reason, found = ways(case, True)
+    if (followed := next(found, None)) is None and reason != Reason.NO_POSTURE:
+        reason, found = ways(case)
+        followed = next(found, None)
+    return reason, followed
 
 
 def _fault(screened: Reason, collisions: Any) -> Reason:

@@ -84,6 +84,7 @@ class CompiledScreen:
         self._library, self._task = Library(tables, modules, lookup, task, inertias="acceleration" in asked), task
         np.random.default_rng(seed % 2**64).random(dtype=np.float32, out=self.tables.starts)
         self._joints, self._targets = joints, task.target_count
+        self._last: tuple[object, Array] | None = None
         self._order: Array = np.zeros(0, int)
         self._ranked = best is not None
         self._path_lengths = [len(goal.targets) for goal in task.goals]
@@ -122,9 +123,17 @@ class CompiledScreen:
         return Screened(verdicts, postures[:passed].copy(), values[:passed] + self._unasked)
 
     def _rows(self, rows: Array, cells: Cells | None) -> Array:
+        self._last = None
         if cells is None or (region := self._task.region_of(cells.base)) is None:
             return self._library.rows(rows)
         return self._library.rows(rows, pack_mounts(self._task.bases[cells.base], region, cells.low, cells.high))
+
+    def _row(self, row: Array, cell: Cells | None) -> Array:
+        """One arm is asked about at many goals in turn."""
+        key = row.tobytes(), cell and (cell.base, cell.low.tobytes())
+        if self._last is None or self._last[0] != key:
+            self._last = key, self._rows(row[None], cell)[0]
+        return self._last[1]
 
     def demand(self, metric: str, least: float) -> bool:
         """From now on, require at least this of a metric that the task limits. Says whether that is more."""
@@ -137,9 +146,11 @@ class CompiledScreen:
         length, most = self._path_lengths[goal], _FEW if few else POOL_SIZE
         reasons, q, values = (np.empty(most, int), np.zeros((most, 1, self._joints)), np.empty((most, SLOTS)))
         want = Want.EVERY if not few else Want.BEST if self._ranked else Want.ANY
-        base, place = split_base(base)
-        cell = Cells(base, place[None], place[None]) if place.any() else None
-        local = self._rows(row[None], cell)[0]
+        cell = None
+        if self._task.base_regions:
+            base, place = split_base(base)
+            cell = Cells(base, place[None], place[None])
+        local = self._row(row, cell)
         count = list_postures(self.tables, self.work, local, base, goal, int(want), reasons, q, values)
 
         def follow(start: int) -> Followed | None:
@@ -147,7 +158,7 @@ class CompiledScreen:
                 close_calls = np.zeros(int(reasons[start] != Reason.FEASIBLE), int)
                 return Followed(q[start], values[start] + self._unasked, np.zeros(SLOTS, int), close_calls)
             path, clear = np.repeat(q[start], length, axis=0), np.zeros(length, bool)
-            local = self._rows(row[None], cell)[0]
+            local = self._row(row, cell)
             if not passes(follow_path(self.tables, self.work, local, base, goal, path, clear)):
                 return None
             return Followed(

@@ -63,6 +63,10 @@ class Numbering:
         first = np.where(count > 0, rows >> _FIRST & _MASK, self._first[numbers])
         return first, np.where(count > 0, count, self._count[numbers])
 
+    def without_lengths(self, rows: Array) -> Array:
+        """Rows that are equal where arms differ only in their members of the same ranges."""
+        return np.where(self.is_range(rows), -1 - self._family[numbers_in(rows)], rows)
+
     def step_lengths(self, rows: Array) -> Array:
         """How far apart (m) neighbouring members of each entry put their outlets."""
         return np.asarray(self._steps[numbers_in(rows), 2])

@@ -9,7 +9,7 @@ from modsearch.robot.ranges import Range
 from modsearch.space.automaton import Automaton
 
 # An interval is about so long (m), unless that makes more than so many.
-_LENGTH, _MOST_INTERVALS = 0.05, 12
+_LENGTH, _MOST_INTERVALS = 0.12, 4
 # So that the members of one fit into an entry of a row.
 _MOST_MEMBERS = 1 << 22
 

@@ -25,7 +25,7 @@ class Backlog:
 
     def __init__(self, problem: Problem, sets: Sets, tally: Tally, largest: int, *, screen_only: bool) -> None:
         self._problem, self._sets, self._tally, self._largest = problem, sets, tally, largest
-        self._screen_only, self._sent = screen_only, 0
+        self._screen_only, self.sent = screen_only, 0
         self._new: list[Array] = []
         # No row of the band that waits, or is out, has a lower rank.
         self.least_rank = -math.inf
@@ -54,7 +54,7 @@ class Backlog:
             enters = self._enter(rows, keys, cutoff)
             rows, ranks, keys, waiting = rows[enters], ranks[enters], keys[enters], []
             # Rounds are small at first, so that a cutoff exists early.
-            count = min(max(self._sent // 2, 64), _MOST_JOBS_A_ROUND * self._largest)
+            count = min(max(self.sent // 2, 64), _MOST_JOBS_A_ROUND * self._largest)
             self.least_rank, part = ranks.min(initial=band.high), band
             if self._problem.numbering.has_ranges and len(rows) > count // 4:
                 # A band of the walk can hold millions of lengths, so it is taken in parts.
@@ -66,7 +66,7 @@ class Backlog:
             chosen = chosen[np.lexsort((row_hashes(rows[chosen]), *keys[chosen].T[::-1]))[:count]]
             left = np.delete(np.arange(len(rows)), chosen)
             due = [(rows[left], ranks[left], keys[left])] * bool(len(left))
-            self._sent += len(chosen)
+            self.sent += len(chosen)
             if len(chosen):
                 size = max(self._largest // (16 if sifting else 4), 16)
                 job = Job(rows, cutoff, band=part) if sifting else Job(rows, cutoff, screen_only=self._screen_only)

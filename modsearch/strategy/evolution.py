@@ -16,8 +16,10 @@ from modsearch.space.automaton import Automaton
 POPULATION = 400
 _ATTEMPTS = 12
 _NEWCOMERS, _IMPROVED = 0.1, 0.85
-# The share of children in which only lengths change, and the longest such change in m.
-_ONLY_NUDGED, _LONGEST_NUDGE = 0.4, 0.2
+# The share of children in which only lengths change, and the longest such change and the shortest coarse one, in m.
+_ONLY_NUDGED, _LONGEST_NUDGE, _COARSE_NUDGE = 0.2, 0.2, 0.04
+# The most parents that differ only in their lengths.
+_MOST_ALIKE = 3
 _LINK_WEIGHTS = (1, 0.04, 0.02)
 
 
@@ -77,6 +79,8 @@ class Evolution:
         self._problem, self._width, self._admits, self._improved = problem, width, admits, improved
         self._random = np.random.default_rng(problem.seed % 2**64)
         self.tried = Tried()
+        # Whether lengths may change by a little. Until then they keep to a coarse grid.
+        self.is_fine = False
         self._automaton, self._numbers = automaton, numbers
         # A large space consists almost wholly of arms with as many links as it allows.
         self._draws = [(weight, _ways(automaton, weight)) for weight in (_LINK_WEIGHTS if problem.sifts else (1,))]
@@ -128,6 +132,7 @@ class Evolution:
         rows = np.concatenate([self._feasible, *(found.rows for found in finds)])
         values = np.concatenate([self._values, *(found.values for found in finds)])
         kept = ranking.order(values, rows)
+        kept = kept[self.varied(rows[kept])]
         # A search for distinct layouts breeds from many of them.
         kept = kept[ranking.standing(values[kept]) <= max(POPULATION // (2 * (ranking.top or POPULATION)), 3)][
             :POPULATION
@@ -138,21 +143,32 @@ class Evolution:
                 front = ranking.leaders(values[rest], rows[rest])
                 kept, rest = np.append(kept, rest[front]), np.delete(rest, front)
         self._feasible, self._values = rows[kept], values[kept]
-        self._misses, self._shortfalls = closest(
-            np.concatenate([self._misses, *(outcome.misses for outcome in news)]),
-            np.concatenate([self._shortfalls, *(outcome.shortfalls for outcome in news)]),
-            POPULATION,
-        )
-        return np.concatenate([self._feasible, self._misses])[: max(POPULATION, len(kept))]
+        misses = np.concatenate([self._misses, *(outcome.misses for outcome in news)])
+        shortfalls = np.concatenate([self._shortfalls, *(outcome.shortfalls for outcome in news)])
+        if not self._problem.numbering.has_ranges:
+            self._misses, self._shortfalls = closest(misses, shortfalls, POPULATION)
+            return np.concatenate([self._feasible, self._misses])[: max(POPULATION, len(kept))]
+        # A weaker drive may do with other lengths, so misses that would be listed take turns with feasible arms.
+        misses, shortfalls = closest(misses, shortfalls, len(misses))
+        near = np.flatnonzero(self._admits(misses))
+        near = near[self.varied(misses[near])][:POPULATION]
+        self._misses, self._shortfalls = misses[near], shortfalls[near]
+        turns = np.append(np.arange(len(kept)), np.arange(len(near)))
+        return np.concatenate([self._feasible, self._misses])[np.argsort(turns, kind="stable")[:POPULATION]]
+
+    def varied(self, rows: Array) -> Array:
+        """Which of these rows are among the first few with their modules, lengths apart."""
+        if not self._problem.numbering.has_ranges:
+            return np.ones(len(rows), bool)
+        hashes, earlier = row_hashes(self._problem.numbering.without_lengths(rows)), np.zeros(len(rows), int)
+        order = np.argsort(hashes, kind="stable")
+        earlier[order] = np.arange(len(rows)) - np.searchsorted(hashes[order], hashes[order])
+        return earlier < _MOST_ALIKE
 
     def draw(self, count: int) -> Array:
         """Assemblies drawn at random, whatever the stock: uniformly, and in a large space also with fewer links."""
         parts = [self._draw(-(-count // len(self._draws)), *draw) for draw in self._draws]
-        return self._with_members(np.stack(parts, axis=1).reshape(-1, self._width)[:count])
-
-    def _with_members(self, rows: Array) -> Array:
-        numbering = self._problem.numbering
-        return numbering.members_at(rows, self._random.random(rows.shape)) if numbering.has_ranges else rows
+        return self._problem.numbering.members_at(np.stack(parts, axis=1).reshape(-1, self._width)[:count], 0.5)
 
     def _draw(self, count: int, link_weight: float, weights: list[Any]) -> Array:
         rows, states = np.full((count, self._width), -1, np.int16), np.zeros(count, int)
@@ -180,18 +196,22 @@ class Evolution:
             again = again[random.random(len(again)) > 1 / (1.2 + 0.25 * boldness)]
             if len(again) < 8:
                 break
-        if self._problem.numbering.has_ranges:
-            children = np.where(random.random((count, 1)) < _ONLY_NUDGED, pick(count), self._with_members(children))
-            children = self._nudged(children)
+        if (numbering := self._problem.numbering).has_ranges:
+            children = self._nudged(
+                np.where(random.random((count, 1)) < _ONLY_NUDGED, pick(count), numbering.members_at(children, 0.5))
+            )
         return children
 
     def _nudged(self, rows: Array) -> Array:
         """Each row with some of its lengths changed, by amounts of one size, which may be any."""
         numbering, random = self._problem.numbering, self._random
         steps = np.maximum(numbering.step_lengths(rows), 1e-9)
-        sizes = np.maximum(_LONGEST_NUDGE / steps, 2) ** random.random((len(rows), 1))
-        changes = sizes * random.uniform(-1, 1, rows.shape) * (random.random(rows.shape) < 0.6)
-        return numbering.moved_to(rows, numbering.spans(rows)[0] + changes.round().astype(int))
+        least = 2 if self.is_fine else np.maximum(_COARSE_NUDGE / steps, 2)
+        sizes = least * np.maximum(_LONGEST_NUDGE / steps / least, 1) ** random.random((len(rows), 1))
+        # Long changes end on a coarse grid, so that few members need to be made.
+        members, grid = numbering.spans(rows)[0], 2 ** np.log2(sizes * 0.9).astype(int)
+        changed = ((members + sizes * random.uniform(-1, 1, rows.shape)) / grid).round().astype(int) * grid
+        return numbering.moved_to(rows, np.where(random.random(rows.shape) < 0.5, changed, members))
 
     def _changed(self, rows: Array, mates: Array) -> Array:
         """Each row with one module replaced, added, removed or swapped, or with the end of a mate."""

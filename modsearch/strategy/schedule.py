@@ -39,6 +39,8 @@ _FEW_SETS, _IDLE, _FEWEST_BRED = 100_000_000, 12, 20_000
 _SIMPLE_SHARE, _MOST_SIMPLE, _NEAR_PROOF = 4, 10_000_000, 0.25
 # The neighbours that are tried, at most, of the arms to start from.
 _NEIGHBOURS = 20_000
+# The rows of the sweep before evolution's first turn: with ranges, and with only a base region.
+_FIRST_TURN, _FIRST_TURN_IN_REGION = 10_000, 40_000
 _MOST_JOBS_A_ROUND = 512
 
 
@@ -73,6 +75,7 @@ class Schedule:
         self._final_cuts: Counts | None = None
         self._swept = self._jobs = self._walked = self._met_again = 0
         self._scouting, self._settled = False, -math.inf
+        self._next_turn = _FIRST_TURN if problem.numbering.has_ranges else _FIRST_TURN_IN_REGION
 
     @property
     def finished(self) -> bool:
@@ -153,6 +156,7 @@ class Schedule:
                 yield from self._shortlist.rounds()
                 return
             yield self._sweep()
+            yield from self._scout_beside()
             if walk.banded and problem.sifts and self._swept > _PATIENCE:
                 yield from self._scouted(scout.try_simple_arms(self._simple_rows))
             # A search that is stopped early should have arms to show, so none waits while the list has room.
@@ -173,10 +177,24 @@ class Schedule:
             if has_ranges and self._backlog and not self.walk.in_band:
                 self._settled = min(self._backlog.least_rank, self._shortlist.least_rank(band))
             yield jobs
+            yield from self._scout_beside()
             if self._shortlist.in_use and (band.high == math.inf or has_ranges or not len(self.tally.cutoff())):
                 yield from self._shortlist.rounds()
         yield from self._shortlist.rounds()
         self.walk.tighten(self.tally.cutoff())
+
+    def _scout_beside(self) -> Rounds:
+        """With ranges, a proof can take any time, so evolution gets a turn whenever the sweep's work has doubled."""
+        if not self._problem.is_continuous or self._problem.lists_all or self._work < self._next_turn:
+            return
+        gap = self.standing()[2]
+        patience = 3 if gap is not None and gap < _NEAR_PROOF else _IDLE
+        self._next_turn = 2 * self._work
+        yield from self._evolve(_MOST_BRED, patience)
+
+    @property
+    def _work(self) -> int:
+        return self._swept + (self._backlog.sent if self._backlog else 0)
 
     def _evolve(self, until: int, patience: float = math.inf) -> Rounds:
         return self._scouted(self._scout.evolve(int(min(until, _MOST_BRED, self._budget - self._swept)), patience))

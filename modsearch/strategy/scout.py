@@ -19,6 +19,12 @@ from modsearch.strategy.tally import Tally
 
 Rounds = Iterator[Iterator[Job]]
 _JOBS_A_ROUND = 16
+# Of a generation of lengths, the best so many arms get a glance, and as many others.
+_GLANCES = 4
+# Lengths stay coarse until so many generations have gained nothing. With them, a gain below this share is none.
+_COARSE_PATIENCE, _NO_GAIN = 5, 1e-3
+# While it breeds, an arm is checked only after so many more rows, and if its figure is below this share of the best.
+_ROWS_A_CHECK, _GAIN = 1500, 0.995
 
 
 class Scout:
@@ -37,11 +43,17 @@ class Scout:
         self._shortlist = Shortlist(problem, tally, walk.width)
         self.tried = self._evolution.tried
         self.among_simple = False
+        # While a generation of lengths is screened, the arms that pass.
+        self._passed: list[Array] | None = None
+        self._hoped, self._next_check = np.zeros(0), 0
         self._simple, self._simple_sent = self._simple_rounds(numbered), 0
 
     def add(self, job: Job, outcome: Outcome) -> None:
         """Take in the outcome of one of its own jobs."""
-        if job.screen_only:
+        if self._passed is not None:
+            self._passed.append(outcome.rest)
+            outcome = replace(outcome, rest=outcome.rest[:0])
+        elif job.screen_only:
             self._shortlist.add(outcome.rest)
         self.learn(job, outcome)
 
@@ -65,22 +77,39 @@ class Scout:
     def evolve(self, until: int, patience: float = math.inf) -> Rounds:
         """Generations, until it has tried `until` rows in all, finds few new ones, or has not raised the cutoff
         for `patience` of them."""
-        shortlist, hoped, idle = self._shortlist, np.zeros(0), 0
+        shortlist, last, idle = self._shortlist, np.zeros(0), 0
         while len(self.tried) < until:
             cutoff = self._tally.cutoff()
-            last, hoped = hoped, shortlist.hoped_cutoff() if shortlist.in_use else cutoff
-            idle = idle + 1 if len(hoped) and np.array_equal(hoped, last) else 0
+            # Lengths fill a list with near copies of one arm, so at first only the best counts.
+            top = 1 if self._problem.numbering.has_ranges and not self._evolution.is_fine else None
+            hoped = shortlist.hoped_cutoff(top) if shortlist.in_use else cutoff
+            last, idle = (last, idle + 1) if self._is_no_gain(hoped, last) else (hoped, 0)
+            self._hoped = hoped if self._problem.is_continuous else self._hoped
+            self._evolution.is_fine |= idle >= min(_COARSE_PATIENCE, patience - 1)
             if idle >= patience:
                 break
             self._walk.tighten(cutoff)
             count = min(max(len(self.tried) // 24, 96), 8 * self._largest, until - len(self.tried))
             rows = self._evolution.propose(count)
             yield from self._generation(rows)
-            if patience == math.inf and not len(self._tally.cutoff()):
+            if self._problem.is_continuous:
+                yield from self._check_first()
+            elif patience == math.inf and not len(self._tally.cutoff()):
                 yield from shortlist.rounds()
             if len(rows) < max(count // 4, 1):
                 break
         yield from shortlist.rounds()
+
+    def _is_no_gain(self, cutoff: Array, last: Array) -> bool:
+        share = _NO_GAIN * self._problem.numbering.has_ranges
+        return bool(len(cutoff)) and cutoff.shape == last.shape and np.allclose(cutoff, last, share, 0)
+
+    def _check_first(self) -> Rounds:
+        """Now and then, make sure of the best arm that waits, so that a search that is stopped has it to show."""
+        best, hope = self._tally.best(), self._shortlist.hoped_best()
+        if hope is not None and (best is None or (len(self.tried) >= self._next_check and hope < _GAIN * best)):
+            self._next_check = len(self.tried) + max(_ROWS_A_CHECK, len(self.tried) // 4)
+            yield from self._shortlist.rounds(only_first=True)
 
     def try_simple_arms(self, until: Callable[[], int]) -> Rounds:
         """Go on through the arms of no link, of one, of two and so on, until `until()` rows have been sent in all."""
@@ -114,13 +143,28 @@ class Scout:
             blind = not self._evolution.has_feasible
             job = Job(rows, self._tally.cutoff(), POPULATION if blind else 32, blind, None, self._shortlist.in_use)
             parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
+            glances = self._shortlist.in_use and self._problem.numbering.has_ranges
+            self._passed = [rows[:0]] if glances else None
             yield (job._replace(rows=part) for part in parts)
+            if self._passed:
+                passed, self._passed = np.concatenate(self._passed), None
+                yield from self._glance(passed)
+
+    def _glance(self, rows: Array) -> Rounds:
+        """Lengths are bred to the very edge of what the screen passes, so only arms that bear a closer look count."""
+        rows = rows[self._problem.order(self._problem.blank_values(rows), rows)]
+        rows = rows[self._evolution.varied(rows)]
+        # The best are the likeliest to fail, so some come from all over.
+        picks = np.append(np.arange(_GLANCES), np.linspace(0, len(rows) - 1, _GLANCES).astype(int))
+        if len(rows := rows[np.unique(picks[picks < len(rows)])] if len(rows) else rows):
+            job = Job(rows, self._tally.cutoff(), screen_only=True, glance=True)
+            yield (job._replace(rows=part) for part in np.array_split(rows, -(-len(rows) // 2)))
 
     def _admits(self, rows: Array) -> Array:
         if self._sets is None:
             return self._walk.admits(rows)
         admitted = self._walk.admits(self._sets.widest(rows))
         values = self._problem.blank_values(rows[admitted])
-        enters = self._problem.ranking.may_enter(values, self._tally.cutoff())
+        enters = self._problem.ranking.may_enter(values, self._hoped if len(self._hoped) else self._tally.cutoff())
         admitted[admitted] = enters & self._problem.meets_requirements(values)
         return admitted

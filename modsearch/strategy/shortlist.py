@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,14 +34,22 @@ class Shortlist:
         values = self._problem.blank_values(np.concatenate(self._waiting))
         return float((values[:, self._problem.ranking.columns_of(SUMS)] @ band.weights).min(initial=math.inf))
 
-    def hoped_cutoff(self) -> Array:
-        """The cutoff if all that wait turned out feasible."""
+    def hoped_best(self) -> float | None:
+        """The least of the first metric among those that wait."""
+        values, ranking = self._problem.blank_values(np.concatenate(self._waiting)), self._problem.ranking
+        return float(values[:, ranking.column(ranking.names[0])].min()) if len(values) else None
+
+    def hoped_cutoff(self, top: int | None = None) -> Array:
+        """The cutoff if all that wait turned out feasible; for a list of at most `top` arms, if that is given."""
         rows = np.concatenate([self._tally.candidates().rows, *self._waiting])
         values, ranking = self._problem.blank_values(rows), self._problem.ranking
+        ranking = (
+            replace(ranking, top=min(top, ranking.top)) if top and ranking.top and not ranking.distinct else ranking
+        )
         return ranking.cutoff(values[ranking.order(values, rows)])
 
-    def rounds(self) -> Iterator[Iterator[Job]]:
-        """Check the arms in the order of their rank, until the rest can no longer be listed."""
+    def rounds(self, *, only_first: bool = False) -> Iterator[Iterator[Job]]:
+        """Check the arms in the order of their rank, until the rest can no longer be listed, or be the first."""
         problem, top, sent = self._problem, self._problem.ranking.places or 0, 0
         while len(waiting := np.concatenate(self._waiting)):
             rows = np.concatenate([waiting, self._tally.candidates().rows])
@@ -59,7 +68,10 @@ class Shortlist:
                 self._tally.add(Outcome(problem.blank_finds(none), none, np.zeros(0, np.float32), none, 0, rejections))
             # Where many fail, larger rounds keep the workers busy.
             count = min(max(int(waits[ranking.standing(values) == 0][:top].sum()), sent // 4), len(hopeful))
+            count = min(max(sent // 4, 1), count) * waits[0] if only_first else count
             self._waiting, sent = [hopeful[count:]], sent + count
+            if only_first and not count:
+                return
             if count:
                 parts = np.array_split(hopeful[:count], min(count, _MOST_JOBS_A_ROUND))
                 yield (Job(part, np.zeros((0, len(problem.ranking.key_names)))) for part in parts)

@@ -5,9 +5,9 @@ modules: servos
 space:
   slots:
     - [base]
-    - &backs [STS3215-C018, RS0?, DM-J4310, DM-J4340, DM-J4340P]   # waist
+    - [RS0?, DM-J4310, DM-J4340, DM-J4340P]                        # waist
     - &brackets [bracket-*]
-    - *backs                                                       # shoulder
+    - &backs [STS3215-C018, RS0?, DM-J4310, DM-J4340, DM-J4340P]   # shoulder
     - ["*-boom-*@180"]                                             # upper arm
     - [STS3215-C018-side, RS0?-side, DM-J43*-side]                 # elbow
     - ["*-roll-*"]                                                 # forearm
