@@ -7,7 +7,7 @@ If it fails even so, the cell is dropped. Otherwise it is tried at one place of 
 import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from modsearch.tasks.base_region import BaseRegion, placed_bases, split_base
 _BEAM, _NARROW_BEAM = 32, 4
 # m. A set of arms survives if it does in a cell this small.
 _COARSE = 0.02
+_HASTY_LEVELS = 3
 # m. What a turn of the base moves if the first joint can undo it: only the base's own shapes.
 _FOOT = 0.05
 # The merits of a near miss, and of a cell in which the base stands in an obstacle at every corner.
@@ -71,8 +72,11 @@ class BaseSearch:
         self._stands_freely = lru_cache(16_384)(problem.mounted_freely)
         self._yaw_lever = lru_cache(1024)(self._lever)
 
-    def best(self, rows: Array, *, any_base: bool = False, sets: bool = False) -> Array:
-        """A VERDICT for each arm at its best base, or at `any_base` that will do. `sets` pass if they may have one."""
+    def best(self, rows: Array, *, any_base: bool = False, sets: bool = False, hasty: bool = False) -> Array:
+        """A VERDICT for each arm at its best base, or at `any_base` that will do. `sets` pass if they may have one.
+
+        A `hasty` search tries only the first few levels.
+        """
         batch, hopeful, problem = _Batch(self._problem, rows), np.ones(len(rows), bool), self._problem
         improves = not (any_base or sets) and (problem.ranking.best is not None or problem.may_miss)
         if self._first:
@@ -85,7 +89,8 @@ class BaseSearch:
                 batch.keep_best(_Found(*(part[merits >= 0] for part in (arms, first["base"][arms], merits))))
         for number in range(len(problem.task.bases)):
             arms = np.flatnonzero(hopeful & (improves | (batch.merits < 0)))
-            for found in self._levels(batch, arms, number, _NARROW_BEAM * improves, sets=sets):
+            levels = self._levels(batch, arms, number, _NARROW_BEAM * improves, sets=sets)
+            for found in islice(levels, _HASTY_LEVELS if hasty else None):
                 batch.keep_best(found)
         return batch.verdicts
 

@@ -71,7 +71,7 @@ class BatchEvaluator:
     def _base_search(self) -> BaseSearch:
         if self.problem.reference:
             return BaseSearch(self.problem, self.screen, None)
-        return BaseSearch(self.problem, self.screen, self._sieve.in_cells, self._sieve.skeletons.verdicts)
+        return BaseSearch(self.problem, self.screen, self._sieve.in_cells, self._sieve.skeletons)
 
     def _evaluate_arms(self, job: Job, deadline: float | None) -> Outcome:
         problem, rows = self.problem, job.rows
@@ -130,7 +130,7 @@ class BatchEvaluator:
         to_beat, coverage = self._score_to_beat(cutoff), self._coverage_to_beat(cutoff)
         screen = partial(self.screen.screen, to_beat=to_beat, every_goal=job.every_goal, coverage=coverage)
         if self.bases and len(job.rows):
-            screen = partial(self._screen_in_regions, self.bases, screen)
+            screen = partial(self._screen_in_regions, partial(self.bases.best, hasty=job.hasty), screen)
         if deadline is None or not len(job.rows):
             return screen(job.rows)
         parts: list[Screened] = []
@@ -141,9 +141,9 @@ class BatchEvaluator:
                 break
         return Screened(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _screen_in_regions(self, search: BaseSearch, screen: Any, rows: Array, goes_on: bool = False) -> Screened:
+    def _screen_in_regions(self, search: Any, screen: Any, rows: Array, goes_on: bool = False) -> Screened:
         """Each arm at the best base that is found for it."""
-        verdicts = search.best(rows)
+        verdicts = search(rows)
         postures = np.zeros((len(rows), self.problem.first_sample.task.target_count, self.problem.joints))
         values, placed = np.zeros((len(rows), SLOTS)), np.flatnonzero(passes(verdicts["reason"]))
         numbers, places = split_base(verdicts["base"][placed])

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from modsearch.evaluation.ceilings import hopes_of
 from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome, closest, count_verdicts, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
-from modsearch.evaluation.skeletons import Skeletons
+from modsearch.evaluation.skeletons import skeleton_test
 from modsearch.kernels.protocol import VERDICT, Cells, Reason, passes
 from modsearch.kernels.screen import CompiledScreen
 from modsearch.metrics.registry import BUILT_IN, SUMS
@@ -47,13 +48,13 @@ class Sieve:
         )  # fmt: skip
 
     @cached_property
-    def skeletons(self) -> Skeletons:
-        """For arms and sets."""
-        return Skeletons(self._sets.relaxed)
+    def skeletons(self) -> Callable[[Array], Array] | None:
+        """The first test of a search for bases, of arms or of sets."""
+        return skeleton_test(self._sets.relaxed)
 
     @cached_property
     def _bases(self) -> BaseSearch:
-        return BaseSearch(self._sets.relaxed, self._screen, self._in_cells, self.skeletons.verdicts)
+        return BaseSearch(self._sets.relaxed, self._screen, self._in_cells, self.skeletons)
 
     def in_cells(self, rows: Array, cells: Cells) -> Array:
         """A VERDICT on each row, whose goals may each choose a place in its cell."""

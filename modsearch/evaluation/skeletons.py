@@ -1,5 +1,6 @@
 """Whether arms reach the goals from anywhere in the base's region, worked out once for all that move alike."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +17,17 @@ from modsearch.robot.stand_in import kinematics_of
 
 _MOST_KEPT = 200_000
 
+# Skeletons pay where there are so many joint modules to each kind of kinematics.
+_SHARING = 1.5
 
-class Skeletons:
+
+def skeleton_test(problem: Problem) -> Callable[[Array], Array] | None:
+    """What gives rows the VERDICT on their skeletons, if enough of them share one."""
+    joints = [module for module in problem.modules if module.dof]
+    return _Skeletons(problem).verdicts if len(joints) >= _SHARING * len(set(map(kinematics_of, joints))) else None
+
+
+class _Skeletons:
     """A skeleton is an arm without loads and shapes, in which the first module with its kinematics takes each place."""
 
     def __init__(self, problem: Problem) -> None:

@@ -25,8 +25,8 @@ from modsearch.strategy.link_lengths import LinkLengths
 from modsearch.tasks.task import Goal, Task
 
 _PROBES_PER_PATH = 12
-# The bounds see a base's region as so many places.
-_PLACES = 256
+# The bounds see a base's region as so many places, over the number of goals.
+_PLACES = 800
 # The proof holds from 1 on, but there a finite sample of offsets might still let an arm pass.
 _CLEARLY = 1.5
 # The prices of length that are tried, as multiples of the lowest that a module offers.
@@ -112,7 +112,7 @@ def pack_graph(
     # The last entry is for arms without a joint.
     barred = np.append(np.where(problem.ceilings.get("require", parts + 1), Fate.KEPT, Fate.REQUIRE), Fate.KEPT)
     front = np.zeros(0, FrontPoint.layout)
-    bases = task.covering_bases(_PLACES)
+    bases = task.covering_bases(_PLACES // max(len(task.goals), 3))
     goals = pack_goals(task.mounted_at([base for base, _, _ in bases]))
     return Graph(nodes, edges, *segments, _probes(task, bases), goals, parts, stock, barred, front), prices
 

@@ -204,6 +204,9 @@ class BranchAndBound:
         cursors, admitted = self._cursors.copy(), np.zeros(len(rows), bool)
         cursors["low"], cursors["high"] = -math.inf if self._problem.numbering.has_ranges else cursors["high"], math.inf
         graph = self._graph._replace(stock=self._stock.copy())
+        if self._problem.task.base_regions:
+            # Over a region's many places, the bounds on reach pay only for whole ranges of arms.
+            graph = graph._replace(probes=graph.probes[:, :0].copy())
         admit_rows(graph, cursors, np.zeros_like(self._frames), numbers_in(rows), admitted)
         return admitted
 

@@ -42,7 +42,7 @@ class Scout:
         self._evolution = numbered.evolution(problem, walk.width, self._admits, improved)
         self._shortlist = Shortlist(problem, tally, walk.width)
         self.tried = self._evolution.tried
-        self.among_simple = False
+        self.among_simple, self._hasty = False, False
         # While a generation of lengths is screened, the arms that pass.
         self._passed: list[Array] | None = None
         self._hoped, self._next_check = np.zeros(0), 0
@@ -78,6 +78,7 @@ class Scout:
         """Generations, until it has tried `until` rows in all, finds few new ones, or has not raised the cutoff
         for `patience` of them."""
         shortlist, last, idle = self._shortlist, np.zeros(0), 0
+        self._hasty = bool(self._problem.task.base_regions)
         while len(self.tried) < until:
             cutoff = self._tally.cutoff()
             # Lengths fill a list with near copies of one arm, so at first only the best counts.
@@ -142,6 +143,7 @@ class Scout:
         if len(rows):
             blind = not self._evolution.has_feasible
             job = Job(rows, self._tally.cutoff(), POPULATION if blind else 32, blind, None, self._shortlist.in_use)
+            job = job._replace(hasty=self._hasty)
             parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
             glances = self._shortlist.in_use and self._problem.numbering.has_ranges
             self._passed = [rows[:0]] if glances else None
@@ -157,14 +159,14 @@ class Scout:
         # The best are the likeliest to fail, so some come from all over.
         picks = np.append(np.arange(_GLANCES), np.linspace(0, len(rows) - 1, _GLANCES).astype(int))
         if len(rows := rows[np.unique(picks[picks < len(rows)])] if len(rows) else rows):
-            job = Job(rows, self._tally.cutoff(), screen_only=True, glance=True)
+            job = Job(rows, self._tally.cutoff(), screen_only=True, hasty=self._hasty, glance=True)
             yield (job._replace(rows=part) for part in np.array_split(rows, -(-len(rows) // 2)))
 
     def _admits(self, rows: Array) -> Array:
         if self._sets is None:
             return self._walk.admits(rows)
-        admitted = self._walk.admits(self._sets.widest(rows))
-        values = self._problem.blank_values(rows[admitted])
-        enters = self._problem.ranking.may_enter(values, self._hoped if len(self._hoped) else self._tally.cutoff())
-        admitted[admitted] = enters & self._problem.meets_requirements(values)
+        values = self._problem.blank_values(rows)
+        admitted = self._problem.ranking.may_enter(values, self._hoped if len(self._hoped) else self._tally.cutoff())
+        admitted &= self._problem.meets_requirements(values)
+        admitted[admitted] = self._walk.admits(self._sets.widest(rows[admitted]))
         return admitted

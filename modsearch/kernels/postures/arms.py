@@ -18,6 +18,7 @@ from modsearch.kernels.protocol import SHARE_ROUNDING, SLOTS, Reason, Slot
 from modsearch.kernels.simd.lanes import WIDTH
 
 _SCORE = Slot.score.value
+_LONG_SLACK = 0.5  # rad
 
 
 @entry
@@ -129,7 +130,9 @@ def _try_goals(tables: Tables, work: Work, row: Any, base: int, order: Any, ever
     has_cases = False
     for goal in order:
         has_cases |= tables.goals[base, goal].is_case != 0
-    for step in range(-len(order) if has_cases and not every_goal else 0, len(order)):
+    # Long virtual joints follow any of them, so there the starts say all.
+    first, last = -len(order) if has_cases and not every_goal else 0, len(order)
+    for step in range(first, 0 if first and work.arm.slack > _LONG_SLACK else last):
         place = step % len(order)
         goal = order[place]
         fault, miss = _try_goal(tables, work, row, base, goal, step < 0)
