@@ -23,12 +23,14 @@ from modsearch.tasks.base_region import BaseRegion, placed_bases, split_base
 _BEAM, _NARROW_BEAM = 32, 4
 # m. A set of arms survives if it does in a cell this small.
 _COARSE = 0.02
-_HASTY_LEVELS = 3
+# The levels of a hasty search, and those in which the beam stays wide.
+_HASTY_LEVELS, _WIDE_LEVELS = 3, 6
 # m. What a turn of the base moves if the first joint can undo it: only the base's own shapes.
 _FOOT = 0.05
 # The merits of a near miss, and of a cell in which the base stands in an obstacle at every corner.
 _MISSED, _BLOCKED = -1.0, -1e9
-Judge = Callable[[Array, Cells], Array]
+# Gives a VERDICT on rows in their cells. It may fail those whose ranked metric cannot clearly beat the third array.
+Judge = Callable[[Array, Cells, Array], Array]
 
 
 class _Found(NamedTuple):
@@ -122,7 +124,7 @@ class BaseSearch:
             bases = placed_bases(number, region.place_in(low, high))
             yield _Found(*(part[merits >= 0] for part in (arms, bases, merits)))
             placed[arms[merits >= 0]], level = True, level + 1
-            most = np.where(placed, beam and max(self._beam >> max(level - 3, 0), beam), self._beam)
+            most = np.where(placed, beam and max(self._beam >> max(level - _WIDE_LEVELS, 0), beam), self._beam)
             # Equal cells are kept in no order of place, so that they stay spread.
             order = np.lexsort((bases * 0x9E3779B97F4A7C1 >> 20, -merits, arms))
             kept = order[np.arange(len(order)) - np.searchsorted(arms[order], arms[order]) < most[arms[order]]]
@@ -140,7 +142,9 @@ class BaseSearch:
         rows, alive = batch.rows[arms], np.ones(len(arms), bool)
         tried = (cells.low < cells.high).any(axis=1) & (self._problem.joints_with_virtual(rows) + 4 <= MAX_DOF)
         if self._relaxed and tried.any():
-            verdicts = self._relaxed(rows[tried], Cells(cells.base, cells.low[tried], cells.high[tried]))
+            verdicts = self._relaxed(
+                rows[tried], Cells(cells.base, cells.low[tried], cells.high[tried]), batch.merits[arms[tried]]
+            )
             # A miss at a single place says more, whatever its size.
             verdicts["shortfall"] += 1
             batch.keep_misses(arms[tried], verdicts)

@@ -17,12 +17,15 @@ from modsearch.evaluation.sets import Sets
 from modsearch.evaluation.skeletons import skeleton_test
 from modsearch.kernels.protocol import VERDICT, Cells, Reason, passes
 from modsearch.kernels.screen import CompiledScreen
+from modsearch.metrics.noise import significant
 from modsearch.metrics.registry import BUILT_IN, SUMS
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.task import Requirement
 
 # Sets that one job splits at each level. It hands back the others, so that no job runs long.
 _MOST_SPLIT = 4096
+# A base is moved only where the ranked metric can grow by this factor.
+_WORTH_MOVING = 1.003
 
 
 class Sieve:
@@ -54,16 +57,21 @@ class Sieve:
 
     @cached_property
     def _bases(self) -> BaseSearch:
-        return BaseSearch(self._sets.relaxed, self._screen, self._in_cells, self.skeletons)
+        return BaseSearch(self._sets.relaxed, self._screen, self._as_demanded, self.skeletons)
 
-    def in_cells(self, rows: Array, cells: Cells) -> Array:
-        """A VERDICT on each row, whose goals may each choose a place in its cell."""
-        if self.metric:
-            self._screen.demand(self.metric, 0.0)
-        return self._in_cells(rows, cells)
-
-    def _in_cells(self, rows: Array, cells: Cells) -> Array:
+    def _as_demanded(self, rows: Array, cells: Cells, _: Array) -> Array:
         return self._screen.screen(rows, cells=cells).verdicts
+
+    def in_cells(self, rows: Array, cells: Cells, scores: Array) -> Array:
+        """A VERDICT on each arm, whose goals may each choose a place in its cell to beat its score so far."""
+        if not self.metric or "coverage" in self._problem.ranking.built_in:
+            return self._screen.screen(rows, cells=cells).verdicts
+        verdicts, needs = np.zeros(len(rows), VERDICT), significant(np.maximum(scores, 0) * _WORTH_MOVING)
+        for need in np.unique(needs):
+            self._screen.demand(self.metric, need)
+            own = needs == need
+            verdicts[own] = self._screen.screen(rows[own], cells=Cells(cells.base, cells.low[own], cells.high[own]))[0]
+        return verdicts
 
     def sift(self, job: Job, band: Band) -> Outcome:
         """Verdicts on the sets that fail, and as the `rest`, all that is left: arms, and sets for a later job."""

@@ -36,7 +36,7 @@ class _Skeletons:
         task = replace(problem.task, goals=goals, gravity=np.zeros(3), require=require, collisions=False)
         bare = replace(problem, task=task, ranking=make_ranking("coverage" if problem.may_miss else "mass", None))
         screen = make_screen(bare, bare.first_sample.task, verdicts_only=True)
-        self._search = BaseSearch(bare, screen, lambda rows, cells: screen.screen(rows, cells=cells).verdicts)
+        self._search = BaseSearch(bare, screen, lambda rows, cells, _: screen.screen(rows, cells=cells).verdicts)
         firsts: dict[object, int] = {}
         kinds = (module if isinstance(module, Range) else kinematics_of(module) for module in problem.modules)
         self._firsts = np.array([*(firsts.setdefault(kind, number) for number, kind in enumerate(kinds)), -1], np.int16)
