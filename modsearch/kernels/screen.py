@@ -96,7 +96,9 @@ class CompiledScreen:
         _fill_settings(settings, task, rule, best, asked)
         settings["detailed"] |= any(map(is_rated, modules))
         settings["standard_frames"] = verdicts_only and not task.collisions
-        settings["unchecked"] = verdicts_only and bool(lookup or task.base_regions)
+        # Among lengths and bases, every close call that coal must settle has thousands of near copies.
+        settings["solids"] = bool(lookup or task.base_regions)
+        settings["unchecked"] = verdicts_only and settings["solids"]
         settings["gravity"] = np.linalg.norm(task.gravity) * any(isinstance(module, StandIn) for module in modules)
         self._limits = self.tables.goals["limit"].copy()
         if settings["known"] & MOBILITY:

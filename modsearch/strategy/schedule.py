@@ -40,7 +40,9 @@ _SIMPLE_SHARE, _MOST_SIMPLE, _NEAR_PROOF = 4, 10_000_000, 0.25
 # The neighbours that are tried, at most, of the arms to start from.
 _NEIGHBOURS = 20_000
 # The rows of the sweep before evolution's first turn: with ranges, and with only a base region.
-_FIRST_TURN, _FIRST_TURN_IN_REGION = 10_000, 40_000
+_FIRST_TURN, _FIRST_TURN_IN_REGION = 15_000, 40_000
+# An arm from the shortlist counts for so many of those rows.
+_ROWS_A_CHECK = 200
 _MOST_JOBS_A_ROUND = 512
 
 
@@ -179,9 +181,14 @@ class Schedule:
             yield jobs
             yield from self._scout_beside()
             if self._shortlist.in_use and (band.high == math.inf or has_ranges or not len(self.tally.cutoff())):
-                yield from self._shortlist.rounds()
-        yield from self._shortlist.rounds()
+                yield from self._check_shortlist()
+        yield from self._check_shortlist()
         self.walk.tighten(self.tally.cutoff())
+
+    def _check_shortlist(self) -> Rounds:
+        for jobs in self._shortlist.rounds():
+            yield jobs
+            yield from self._scout_beside()
 
     def _scout_beside(self) -> Rounds:
         """With ranges, a proof can take any time, so evolution gets a turn whenever the sweep's work has doubled."""
@@ -194,7 +201,7 @@ class Schedule:
 
     @property
     def _work(self) -> int:
-        return self._swept + (self._backlog.sent if self._backlog else 0)
+        return self._swept + (self._backlog.sent if self._backlog else 0) + _ROWS_A_CHECK * self._shortlist.checked
 
     def _evolve(self, until: int, patience: float = math.inf) -> Rounds:
         return self._scouted(self._scout.evolve(int(min(until, _MOST_BRED, self._budget - self._swept)), patience))

@@ -22,7 +22,7 @@ class Shortlist:
     def __init__(self, problem: Problem, tally: Tally, width: int) -> None:
         self._problem, self._tally = problem, tally
         self._waiting = [np.zeros((0, width), np.int16)]
-        ranking = problem.ranking
+        ranking, self.checked = problem.ranking, 0
         self.in_use = problem.is_varied and ranking.by_sums and not (ranking.pareto or problem.lists_all)
 
     def add(self, rows: Array) -> None:
@@ -73,5 +73,6 @@ class Shortlist:
             if only_first and not count:
                 return
             if count:
+                self.checked += count
                 parts = np.array_split(hopeful[:count], min(count, _MOST_JOBS_A_ROUND))
                 yield (Job(part, np.zeros((0, len(problem.ranking.key_names)))) for part in parts)

@@ -9,9 +9,10 @@ import math
 from typing import Any
 
 from modsearch.collision.pairs import CLEAR, FLUSH
+from modsearch.kernels.checks.overlap import measure_overlap, put_obstacle, put_shape
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.model.kinematics import in_world
-from modsearch.kernels.model.shapes import SHARED_MARK, ObstacleKind, PackedCapsule, PackedObstacle
+from modsearch.kernels.model.shapes import SHARED_MARK, SolidKind, PackedCapsule, PackedObstacle
 from modsearch.kernels.model.work import MAX_CAPSULES, Arm, Settings, State
 from modsearch.kernels.scalar_poses import length, plus, point_at
 from modsearch.kernels.simd.algebra import Number, Vector, clamped, dot, norm, spread
@@ -36,6 +37,7 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
             store(state.ends, 4 * i + k, end)
         middle = (load3(state.ends, 4 * i) + load3(state.ends, 4 * i + 1)) * 0.5
         extent = capsule.half_length + capsule.outer + 2 * pad
+        looks_closer = settings.solids and capsule.kind != SolidKind.OTHER
         for j in range(i):
             other = arm.capsules[j]
             if _holds(other, capsule) if carried else _exempt(settings, other, capsule):
@@ -47,6 +49,11 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
             outer = smaller(outer, gap)
             if gap < 0 and capsule.inner >= 0 and other.inner >= 0:
                 within = smaller(within, _segment_distance(state, 4 * i + 2, 4 * j + 2) - (capsule.inner + other.inner))
+            if looks_closer and other.kind != SolidKind.OTHER and gap < 0:
+                put_shape(state, 0, capsule)
+                put_shape(state, 1, other)
+                measure_overlap(state)
+                within = smaller(within, load(state.solid_gap, 0))
         for k in range(obstacles.shape[1] if capsule.level or carried else 0):
             obstacle = obstacles[base, k]
             allowed = obstacle.mark & arm.touches if capsule.tool else 0
@@ -62,6 +69,11 @@ def measure_gaps(obstacles: Any, base: int, arm: Arm, settings: Settings, state:
             if gap < 0 and capsule.inner >= 0 and obstacle.solid and not allowed:
                 nearest, _ = _sampled_distance(obstacle, capsule, state, 4 * i + 2, 6)
                 within = smaller(within, nearest - (capsule.inner + settings.margin))
+            if looks_closer and obstacle.solid and not allowed and gap < 0:
+                put_obstacle(state, 0, obstacle)
+                put_shape(state, 1, capsule)
+                measure_overlap(state)
+                within = smaller(within, load(state.solid_gap, 0) - settings.margin)
     store(state.outer_gap, 0, outer - pad)
     store(state.inner_gap, 0, within + pad)
 
@@ -112,9 +124,9 @@ def _seen_by(obstacle: PackedObstacle, point: Vector) -> Vector:
 def _depth(obstacle: PackedObstacle, point: Vector) -> Number:
     """The signed distance of a point in the obstacle's frame; negative inside."""
     x, y, z = components(abs(point))
-    if obstacle.kind == ObstacleKind.BOX:
+    if obstacle.kind == SolidKind.BOX:
         x, y = x - obstacle.size[0], y - obstacle.size[1]
-    elif obstacle.kind == ObstacleKind.CYLINDER:
+    elif obstacle.kind == SolidKind.CYLINDER:
         x, y = sqrt(x * x + y * y) - obstacle.size[0], filled_like(y, -1e9)
     else:
         return norm(point) - obstacle.size[0]

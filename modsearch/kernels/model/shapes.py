@@ -17,12 +17,13 @@ SHARED_MARK = 1 << 62
 _ALL_BITS = (1 << 63) - 1
 
 
-class ObstacleKind(IntEnum):
-    """An obstacle's shape. A mesh is screened as its bounding box."""
+class SolidKind(IntEnum):
+    """A shape's kind. An obstacle that is a mesh is screened as its bounding box."""
 
     BOX = 0
     CYLINDER = 1
     SPHERE = 2
+    OTHER = 3  # A piece of a mesh on the arm, or a shape whose contacts are left to coal.
 
 
 class PackedCapsule(KernelRecord):
@@ -37,6 +38,7 @@ class PackedCapsule(KernelRecord):
     parent = field(i8)  # whether its body holds the joint after it
     child = field(i8)  # whether its body holds the joint before it
     box = field(f8, 12)  # the shape's bounding box: three half edges, then its centre
+    kind = field(i8)  # a SolidKind, which fills that box
     heights = field(f8, 4)  # in an arm, that box's least and greatest z: from the joint before it, then from the next
     tool = field(i8)  # in an arm, whether it is part of the tool or of the payload
     names = field(i8)  # a bit for each name in a `may_touch` that its body answers to
@@ -46,7 +48,7 @@ class PackedCapsule(KernelRecord):
 class PackedObstacle(KernelRecord):
     """One shape of an obstacle."""
 
-    kind = field(i8)  # an ObstacleKind
+    kind = field(i8)  # a SolidKind
     solid = field(i8)  # whether all inside it is obstacle; not so for a mesh's box
     pose = field(f8, 12)  # of its centre
     size = field(f8, 3)  # half the edges; or the radius twice, and half the length
@@ -73,6 +75,7 @@ def pack_capsules(
             holds_after,
             holds_before,
             flat_pose(centre @ np.diag([*half, 1.0])),
+            SolidKind.OTHER if shape.mesh or may_touch > _ALL_BITS else SolidKind[shape.kind.upper()],
             np.zeros(4),
             False,
             names & _ALL_BITS,
@@ -124,8 +127,8 @@ def _pack_obstacle(shape: Shape) -> tuple[object, ...]:
     if shape.mesh is not None:
         points = np.concatenate([piece.vertices for piece in shape.mesh.pieces])
         low, high = points.min(axis=0), points.max(axis=0)
-        return ObstacleKind.BOX, False, flat_pose(shape.pose @ make_pose((low + high) / 2)), (high - low) / 2
+        return SolidKind.BOX, False, flat_pose(shape.pose @ make_pose((low + high) / 2)), (high - low) / 2
     if shape.kind == "box":
-        return ObstacleKind.BOX, True, flat_pose(shape.pose), np.divide(shape.size, 2)
-    kind = ObstacleKind.CYLINDER if shape.kind == "cylinder" else ObstacleKind.SPHERE
+        return SolidKind.BOX, True, flat_pose(shape.pose), np.divide(shape.size, 2)
+    kind = SolidKind.CYLINDER if shape.kind == "cylinder" else SolidKind.SPHERE
     return kind, True, flat_pose(shape.pose), (shape.size[0], shape.size[0], shape.size[-1] / 2)

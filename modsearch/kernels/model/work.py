@@ -32,6 +32,7 @@ class Settings(KernelRecord):
     gravity = field(f8)  # its strength where rows may hold stand-ins, m/s²; else 0
     standard_frames = field(i8)  # whether arms are put into those; see `standard_frames`
     unchecked = field(i8)  # whether an arm passes as soon as each goal has a posture that may
+    solids = field(i8)  # whether close calls between primitives are looked into; see `overlap`
     margin = field(f8)  # the clearance from obstacles, m
 
 
@@ -123,6 +124,8 @@ class State(KernelRecord):
     before = lanes(MAX_DOF)  # the posture at the last target of a path
     standing = lanes(2)  # a climb's merit and step, while lanes are replaced
     ends = lanes(4 * MAX_CAPSULES, 3)  # each capsule's `ends`, in the world
+    solids = lanes(8, 3)  # the three axes and the centre of each of two solids that are tested
+    solid_gap = lanes(1)  # their distance, at most
     plays = lanes(MOST_EXACT_PLAYS, 3)  # how far each joint's backlash moves the tool
     volumes = lanes(4)  # that the linear columns span, in 0 to 3 dimensions
     basis = lanes(6 * MAX_DOF + 18)  # the Jacobian's rows, made orthonormal
@@ -130,6 +133,7 @@ class State(KernelRecord):
     demand = lanes(MAX_DOF)  # their squared torques, summed over three such
     compute_mobility = field(i8)  # the address of that function for this precision, or 0
     place = field(None, 12 * MAX_DOF + 12)  # the pose of each joint, then of the tool, in the link before it
+    solid_sizes = field(None, 8)  # for each of the two `solids`, three half edges and its SolidKind
     limits = field(None, 4 * MAX_DOF)  # per joint: lower, upper, and the middle and width of the random starts
 
 
