@@ -39,8 +39,9 @@ _FEW_SETS, _IDLE, _FEWEST_BRED = 100_000_000, 12, 20_000
 _SIMPLE_SHARE, _MOST_SIMPLE, _NEAR_PROOF = 4, 10_000_000, 0.25
 # The neighbours that are tried, at most, of the arms to start from.
 _NEIGHBOURS = 20_000
-# The rows of the sweep before evolution's first turn: with ranges, and with only a base region.
-_FIRST_TURN, _FIRST_TURN_IN_REGION = 15_000, 40_000
+# The rows of the sweep before evolution's first turn: with ranges, and with only a base region. There an arm's cost
+# grows with the targets, so that figure is for one.
+_FIRST_TURN, _FIRST_TURN_IN_REGION = 15_000, 120_000
 # An arm from the shortlist counts for so many of those rows.
 _ROWS_A_CHECK = 200
 _MOST_JOBS_A_ROUND = 512
@@ -77,7 +78,12 @@ class Schedule:
         self._final_cuts: Counts | None = None
         self._swept = self._jobs = self._walked = self._met_again = 0
         self._scouting, self._settled = False, -math.inf
-        self._next_turn = _FIRST_TURN if problem.numbering.has_ranges else _FIRST_TURN_IN_REGION
+        self._next_turn = min(
+            _FIRST_TURN if problem.numbering.has_ranges else math.inf,
+            _FIRST_TURN_IN_REGION / (problem.first_sample.task.target_count + 1e-9)
+            if problem.task.base_regions
+            else math.inf,
+        )
 
     @property
     def finished(self) -> bool:
@@ -191,8 +197,8 @@ class Schedule:
             yield from self._scout_beside()
 
     def _scout_beside(self) -> Rounds:
-        """With ranges, a proof can take any time, so evolution gets a turn whenever the sweep's work has doubled."""
-        if not self._problem.is_continuous or self._problem.lists_all or self._work < self._next_turn:
+        """With ranges or a region, a proof can take any time, so evolution gets a turn whenever the sweep's work has doubled."""
+        if self._problem.lists_all or self._work < self._next_turn:
             return
         gap = self.standing()[2]
         patience = 3 if gap is not None and gap < _NEAR_PROOF else _IDLE
@@ -249,5 +255,8 @@ def _largest_job(problem: Problem) -> int:
     if problem.reference:
         return 2
     rows = 512 if task.motion or problem.ranking.own else 8192 if task.collisions or problem.ranking.best else 49152
-    rows = min(rows, 256 if task.base_regions else 2048 if problem.numbering.has_ranges else rows)
+    if task.base_regions:
+        rows = min(rows, 2000 // (1 + problem.first_sample.task.target_count))
+    elif problem.numbering.has_ranges:
+        rows = min(rows, 2048)
     return max(min(rows, 200_000 // (1 + max(len(problem.first_sample.task.goals), task.target_count))), 16)

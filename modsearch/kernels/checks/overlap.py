@@ -28,7 +28,9 @@ def put_shape(state: State, place: int, capsule: PackedCapsule) -> None:
         half = length(point_at(capsule.box, 3 * k))
         state.solid_sizes[4 * place + k] = half
         store(state.solids, 4 * place + k, in_world(state, capsule.link, capsule.box, 3 * k) * (1 / max(half, TINY)))
-    store(state.solids, 4 * place + 3, in_world(state, capsule.link, capsule.box, 9) + load3(state.origin, capsule.link))
+    store(
+        state.solids, 4 * place + 3, in_world(state, capsule.link, capsule.box, 9) + load3(state.origin, capsule.link)
+    )
     state.solid_sizes[4 * place + 3] = capsule.kind
 
 
@@ -48,11 +50,13 @@ def measure_overlap(state: State) -> None:
     for most in (_SHALLOW, _DEEP):
         depth = min(most, sizes[0], sizes[1], sizes[2], sizes[4], sizes[5], sizes[6])
         near = far = point
-        # The last two steps begin at the corner of each that lies farthest towards the other.
         for step in range(_STEPS + 2):
-            if step >= _STEPS:
-                point = far + (far - near) * (_FAR / (norm(far - near) + 1e-6) * (1 if step == _STEPS else -1))
-                point = point if step == _STEPS else _nearest(state, 4, point, depth)
+            # The last two steps begin at the corner of each that lies deepest towards the other's face.
+            if step == _STEPS:
+                point = near + (far - near) * (_FAR / (norm(far - near) + 1e-6))
+            elif step > _STEPS:
+                towards = _nearest(state, 0, far, depth) - far
+                point = _nearest(state, 4, far + towards * (_FAR / (norm(towards) + 1e-6)), depth)
             own = _nearest(state, 0, point, depth)
             other = _nearest(state, 4, own, depth)
             gap = smaller(gap, norm(other - own) - 2 * depth)

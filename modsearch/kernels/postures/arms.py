@@ -234,4 +234,6 @@ def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, post
         check_lanes(tables.obstacles, work, base, False)
         for lane in range(min(WIDTH, len(postures) - first)):
             clear[first + lane] = work.fast.reason[0, lane] == Reason.FEASIBLE.value
+            if work.aim.settings.solids and work.fast.reason[0, lane] == Reason.COLLISION.value:
+                return Reason.COLLISION.value
     return verdict
