@@ -23,8 +23,8 @@ from modsearch.tasks.base_region import BaseRegion, placed_bases, split_base
 _BEAM, _NARROW_BEAM = 32, 4
 # m. A set of arms survives if it does in a cell this small.
 _COARSE = 0.02
-# The levels of a hasty search, and those in which the beam stays wide.
-_HASTY_LEVELS, _WIDE_LEVELS = 3, 6
+# The levels in which the beam stays wide. It narrows at once where this share of a crowd of cells survives.
+_WIDE_LEVELS, _FUTILE = 6, 0.9
 # m. What a turn of the base moves if the first joint can undo it: only the base's own shapes.
 _FOOT = 0.05
 # The merits of a near miss, and of a cell in which the base stands in an obstacle at every corner.
@@ -74,10 +74,10 @@ class BaseSearch:
         self._stands_freely = lru_cache(16_384)(problem.mounted_freely)
         self._yaw_lever = lru_cache(1024)(self._lever)
 
-    def best(self, rows: Array, *, any_base: bool = False, sets: bool = False, hasty: bool = False) -> Array:
+    def best(self, rows: Array, *, any_base: bool = False, sets: bool = False, levels: int | None = None) -> Array:
         """A VERDICT for each arm at its best base, or at `any_base` that will do. `sets` pass if they may have one.
 
-        A `hasty` search tries only the first few levels.
+        It goes through only so many `levels`, if that is given.
         """
         batch, hopeful, problem = _Batch(self._problem, rows), np.ones(len(rows), bool), self._problem
         improves = not (any_base or sets) and (problem.ranking.best is not None or problem.may_miss)
@@ -91,8 +91,7 @@ class BaseSearch:
                 batch.keep_best(_Found(*(part[merits >= 0] for part in (arms, first["base"][arms], merits))))
         for number in range(len(problem.task.bases)):
             arms = np.flatnonzero(hopeful & (improves | (batch.merits < 0)))
-            levels = self._levels(batch, arms, number, _NARROW_BEAM * improves, sets=sets)
-            for found in islice(levels, _HASTY_LEVELS if hasty else None):
+            for found in islice(self._levels(batch, arms, number, _NARROW_BEAM * improves, sets=sets), levels):
                 batch.keep_best(found)
         return batch.verdicts
 
@@ -109,11 +108,13 @@ class BaseSearch:
         steps[:, 3] *= [self._yaw_lever(head, number) for head in batch.heads] if region.yaw else 0.0
         coarse = np.maximum(problem.numbering.widths(batch.rows).sum(axis=1), _COARSE)
         high, level = np.tile(region.limits, (len(arms), 1)), 0
-        low = -high
+        low, narrowed = -high, np.zeros(len(placed), bool)
         while len(arms):
             alive = self._survivors(batch, arms, Cells(number, low, high))
+            survivors = np.bincount(arms, alive, len(placed))
+            futile = survivors > np.maximum(_FUTILE * np.bincount(arms, minlength=len(placed)), 3 * self._beam)
             arms, low, high = arms[alive], low[alive], high[alive]
-            crowded, merits = np.bincount(arms)[arms] > self._beam, np.zeros(len(arms))
+            crowded, merits = survivors[arms] > self._beam, np.zeros(len(arms))
             small = (low < high).any(axis=1) & (((high - low) * steps[arms]).max(axis=1) <= coarse[arms])
             # Where only some cells can go on, all goals are tried, to tell which of them come nearest.
             guided = crowded & ~placed[arms]
@@ -125,6 +126,8 @@ class BaseSearch:
             yield _Found(*(part[merits >= 0] for part in (arms, bases, merits)))
             placed[arms[merits >= 0]], level = True, level + 1
             most = np.where(placed, beam and max(self._beam >> max(level - _WIDE_LEVELS, 0), beam), self._beam)
+            narrowed |= futile & ~placed
+            most[narrowed] = np.minimum(most[narrowed], 2 * _NARROW_BEAM)
             # Equal cells are kept in no order of place, so that they stay spread.
             order = np.lexsort((bases * 0x9E3779B97F4A7C1 >> 20, -merits, arms))
             kept = order[np.arange(len(order)) - np.searchsorted(arms[order], arms[order]) < most[arms[order]]]

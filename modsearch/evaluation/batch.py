@@ -129,8 +129,8 @@ class BatchEvaluator:
         """The first of the job's rows, as far as the `deadline` allows."""
         to_beat, coverage = self._score_to_beat(cutoff), self._coverage_to_beat(cutoff)
         screen = partial(self.screen.screen, to_beat=to_beat, every_goal=job.every_goal, coverage=coverage)
-        if self.bases and len(job.rows):
-            screen = partial(self._screen_in_regions, partial(self.bases.best, hasty=job.hasty), screen)
+        if self.bases and len(job.rows) and job.levels != 0:
+            screen = partial(self._screen_in_regions, partial(self.bases.best, levels=job.levels), screen)
         if deadline is None or not len(job.rows):
             return screen(job.rows)
         parts: list[Screened] = []

@@ -59,7 +59,11 @@ class ExactChecks:
         if self._base_search and not ranking.by_sums:
             enough = _PLACES_COMPARED if self._problem.samples_bases else 1
         for base in self._bases(screened):
-            results.append(self._at_base(screened, assembly, base, hope, cutoff, deadline))
+            if deadline is not None and results and clock.now() > deadline:
+                raise TimeoutError
+            # Where one place has failed, many will, and a fault at the last goal should not wait for the others.
+            fault = self._base_search and results and self._problem.is_varied and self.glance(screened.rows[0], base)
+            results.append(fault or self._at_base(screened, assembly, base, hope, cutoff, deadline))
             if sum(isinstance(result, Finds) for result in results) >= enough:
                 break
         if finds := [result for result in results if isinstance(result, Finds)]:

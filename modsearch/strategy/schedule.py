@@ -44,6 +44,8 @@ _NEIGHBOURS = 20_000
 _FIRST_TURN, _FIRST_TURN_IN_REGION = 15_000, 120_000
 # An arm from the shortlist counts for so many of those rows.
 _ROWS_A_CHECK = 200
+# The arms that are tried at the centre of a base's region, for each row of the sweep.
+_AT_CENTRE = 100
 _MOST_JOBS_A_ROUND = 512
 
 
@@ -78,12 +80,7 @@ class Schedule:
         self._final_cuts: Counts | None = None
         self._swept = self._jobs = self._walked = self._met_again = 0
         self._scouting, self._settled = False, -math.inf
-        self._next_turn = min(
-            _FIRST_TURN if problem.numbering.has_ranges else math.inf,
-            _FIRST_TURN_IN_REGION / (problem.first_sample.task.target_count + 1e-9)
-            if problem.task.base_regions
-            else math.inf,
-        )
+        self._next_turn = _first_turn(problem)
 
     @property
     def finished(self) -> bool:
@@ -198,11 +195,13 @@ class Schedule:
 
     def _scout_beside(self) -> Rounds:
         """With ranges or a region, a proof can take any time, so evolution gets a turn whenever the sweep's work has doubled."""
-        if self._problem.lists_all or self._work < self._next_turn:
+        if self._work < self._next_turn:
             return
         gap = self.standing()[2]
         patience = 3 if gap is not None and gap < _NEAR_PROOF else _IDLE
         self._next_turn = 2 * self._work
+        if self._problem.task.base_regions and self.walk.banded and not self._problem.numbering.has_ranges:
+            yield from self._scouted(self._scout.try_simple_arms(lambda: _AT_CENTRE * self._work))
         yield from self._evolve(_MOST_BRED, patience)
 
     @property
@@ -247,6 +246,14 @@ class Schedule:
                 # Lengths are narrowed from the backlog, where the best go first.
                 high = -math.inf if self._problem.numbering.has_ranges and self.walk.banded else self.walk.band.high
                 yield Job(rows[~arms], cutoff, band=self.walk.band._replace(high=high))
+
+
+def _first_turn(problem: Problem) -> float:
+    """The work of the sweep before the scout's first turn beside it."""
+    turns = [_FIRST_TURN] * problem.numbering.has_ranges
+    if problem.task.base_regions:
+        turns.append(0 if problem.is_varied else _FIRST_TURN_IN_REGION // max(problem.task.target_count, 1))
+    return math.inf if problem.lists_all else min(turns, default=math.inf)
 
 
 def _largest_job(problem: Problem) -> int:

@@ -19,6 +19,8 @@ from modsearch.strategy.tally import Tally
 
 Rounds = Iterator[Iterator[Job]]
 _JOBS_A_ROUND = 16
+# While it breeds, a base is looked for at so many levels of its region.
+_LEVELS = 3
 # Of a generation of lengths, the best so many arms get a glance, and as many others.
 _GLANCES = 4
 # Lengths stay coarse until so many generations have gained nothing. With them, a gain below this share is none.
@@ -42,7 +44,8 @@ class Scout:
         self._evolution = numbered.evolution(problem, walk.width, self._admits, improved)
         self._shortlist = Shortlist(problem, tally, walk.width)
         self.tried = self._evolution.tried
-        self.among_simple, self._hasty = False, False
+        self.among_simple = False
+        self._levels: int | None = None
         # While a generation of lengths is screened, the arms that pass.
         self._passed: list[Array] | None = None
         self._hoped, self._next_check = np.zeros(0), 0
@@ -78,7 +81,7 @@ class Scout:
         """Generations, until it has tried `until` rows in all, finds few new ones, or has not raised the cutoff
         for `patience` of them."""
         shortlist, last, idle = self._shortlist, np.zeros(0), 0
-        self._hasty = bool(self._problem.task.base_regions)
+        self._levels = _LEVELS if self._problem.task.base_regions else None
         while len(self.tried) < until:
             cutoff = self._tally.cutoff()
             # Lengths fill a list with near copies of one arm, so at first only the best counts.
@@ -113,7 +116,10 @@ class Scout:
             yield from self._shortlist.rounds(only_first=True)
 
     def try_simple_arms(self, until: Callable[[], int]) -> Rounds:
-        """Go on through the arms of no link, of one, of two and so on, until `until()` rows have been sent in all."""
+        """Go on through the arms of no link, of one, of two and so on, until `until()` rows have been sent in all.
+
+        They stand at the centre of a base's region.
+        """
         while self._simple_sent < until() and (jobs := next(self._simple, None)) is not None:
             self.among_simple = True
             yield jobs
@@ -123,27 +129,32 @@ class Scout:
 
     def _simple_rounds(self, numbered: NumberedSpace) -> Rounds:
         """Long runs of links make up nearly all of a space that allows them, and are seldom in its best arms."""
-        most = numbered.decisions.totals(max, lambda module: module.kind == "link")[0]
-        for links in range(most if most > self._problem.joints + 1 else 0):
-            walk = numbered.walk_with_links(self._problem, links)
+        most, task = numbered.decisions.totals(max, lambda module: module.kind == "link")[0], self._problem.task
+        # An arm at the centre of a base's region costs a hundredth as much as one that may stand anywhere.
+        problem = replace(self._problem, task=task.mounted_at(task.bases)) if task.base_regions else self._problem
+        counts = range(most if most > problem.joints + 1 else 0)
+        walks = (numbered.walk_with_links(problem, links) for links in counts)
+        for walk in walks if counts or not task.base_regions else [numbered.walk(problem)]:
             while walk and (walk.in_band or walk.next_band()):
                 yield self._walked(walk)
                 walk.tighten(self._tally.cutoff())
 
     def _walked(self, walk: BranchAndBound) -> Iterator[Job]:
-        cutoff = self._tally.cutoff()
+        cutoff, levels = self._tally.cutoff(), 0 if self._problem.task.base_regions else None
         walk.tighten(cutoff)
         for _ in range(_JOBS_A_ROUND):
             if walk.in_band:
-                rows = self._problem.numbering.members_at(walk.rows(self._largest), 0.5)
+                # At a centre, rounds are small at first, so that an arm is known early.
+                count = self._largest if levels is None else min(max(self._simple_sent // 64, 16), 1024)
+                rows = self._problem.numbering.members_at(walk.rows(count), 0.5)
                 self._simple_sent += max(len(rows), 1)
-                yield Job(rows[self.tried.lacks(rows)], cutoff, screen_only=self._shortlist.in_use)
+                yield Job(rows[self.tried.lacks(rows)], cutoff, screen_only=self._shortlist.in_use, levels=levels)
 
     def _generation(self, rows: Array) -> Rounds:
         if len(rows):
             blind = not self._evolution.has_feasible
             job = Job(rows, self._tally.cutoff(), POPULATION if blind else 32, blind, None, self._shortlist.in_use)
-            job = job._replace(hasty=self._hasty)
+            job = job._replace(levels=self._levels)
             parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
             glances = self._shortlist.in_use and self._problem.numbering.has_ranges
             self._passed = [rows[:0]] if glances else None
@@ -159,7 +170,7 @@ class Scout:
         # The best are the likeliest to fail, so some come from all over.
         picks = np.append(np.arange(_GLANCES), np.linspace(0, len(rows) - 1, _GLANCES).astype(int))
         if len(rows := rows[np.unique(picks[picks < len(rows)])] if len(rows) else rows):
-            job = Job(rows, self._tally.cutoff(), screen_only=True, hasty=self._hasty, glance=True)
+            job = Job(rows, self._tally.cutoff(), screen_only=True, levels=self._levels, glance=True)
             yield (job._replace(rows=part) for part in np.array_split(rows, -(-len(rows) // 2)))
 
     def _admits(self, rows: Array) -> Array:
