@@ -7,11 +7,14 @@ from itertools import product
 import yaml
 
 import modsearch as ms
+from benchmarks.inputs import shared_task
 from benchmarks.measurement import Measurement, cpu_seconds
+from benchmarks.timor import run_timor
 from modsearch.files.text import builtin_folder
 
 # The side (m) of the square in which the base may stand, and the places along it in the grid that it is compared with.
 _SIDE, _GRID = 0.4, (-0.2, 0.0, 0.2)
+_SEEDS = 5
 
 
 def job(name: str, step: float, **keys):
@@ -43,7 +46,23 @@ def measure() -> list[Measurement]:
         rows += _compared(f"{name}: a base region", partial(job, name, 0.05, base=region), coarse[0], 10, on_grid)
     peaks = [_peak_megabytes(partial(job, "shelf", step)) for step in (1e-3, 1e-5)]
     measured = f"{peaks[1]:.0f} MB at 0.01 mm, {peaks[0]:.0f} MB at 1 mm"
-    return [*rows, Measurement("shelf: memory to a gap of 0.1 %", measured, "≤ 1.5 times", peaks[1] <= 1.5 * peaks[0])]
+    rows.append(Measurement("shelf: memory to a gap of 0.1 %", measured, "≤ 1.5 times", peaks[1] <= 1.5 * peaks[0]))
+    return [*rows, *_example()]
+
+
+def _example() -> list[Measurement]:
+    """The time limit is that of Timor's 250 arms."""
+    limit, task = 250 / run_timor(shared_task("improv-three-goals"), 250).rate, ms.load_task("table-top")
+    ms.search(task, time_limit=3, n_jobs=1)
+    best = ms.search(task, time_limit=10 * limit, n_jobs=1).results[0].assembly.cost
+    firsts = [ms.search(task, time_limit=limit, seed=seed, n_jobs=1).results[0] for seed in range(_SEEDS)]
+    gains = [1 - best / first.assembly.cost for first in firsts]
+    kinds = sorted({caution.kind for first in firsts for caution in first.cautions})
+    measured = f"{max(gains):.2%} at most over {_SEEDS} seeds, to {best:.2f}"
+    return [
+        Measurement(f"table-top: gain from {limit:.1f} s to ten times that", measured, "< 2 %", max(gains) < 0.02),
+        Measurement("table-top: cautions", ", ".join(kinds) or "none", "only unrated", set(kinds) <= {"unrated"}),
+    ]
 
 
 def _searched(make, repeats: int = 3):

@@ -97,7 +97,9 @@ class BatchEvaluator:
         parts = [finds.take(done)]
         if not (done.all() or job.screen_only):
             found = parts[0].values if job.found is None else np.concatenate([job.found, parts[0].values])
-            parts += self._check_exactly(finds.take(~done), passed[~done], found, verdicts, cutoff, deadline)
+            parts += self._check_exactly(
+                finds.take(~done), passed[~done], found, verdicts, job._replace(cutoff=cutoff), deadline
+            )
         for arm in passed.tolist() if job.glance else ():
             if fault := self.exact_checks.glance(rows[arm], int(verdicts["base"][arm])):
                 verdicts[arm] = fault.reason, 0, fault.goal, 0.0
@@ -192,10 +194,11 @@ class BatchEvaluator:
         return -cutoff[0, 0] if len(cutoff) and leads else 0.0
 
     def _check_exactly(
-        self, pending: Finds, places: Array, found: Array, verdicts: Array, cutoff: Array, deadline: float | None
+        self, pending: Finds, places: Array, found: Array, verdicts: Array, job: Job, deadline: float | None
     ) -> list[Finds]:
         """Check the arms that may still be listed, the most promising first, and note their verdicts."""
-        problem, ranking = self.problem, self.problem.ranking
+        problem, ranking, cutoff = self.problem, self.problem.ranking, job.cutoff
+        check = partial(self.exact_checks.check, few_places=job.levels is not None)
         sums = problem.blank_values(pending.rows)
         hopes = sums.copy()
         for name in (ranking.best, SCORE) if ranking.best else ():
@@ -227,7 +230,7 @@ class BatchEvaluator:
             try:
                 result: Finds | Fault = Fault(Reason.OUTSCORED if enters_by_sums[arm] else Reason.RANKING)
                 if enters[arm]:
-                    result = self.exact_checks.check(pending.take(slice(arm, arm + 1)), hopes[arm], cutoff, deadline)
+                    result = check(pending.take(slice(arm, arm + 1)), hopes[arm], cutoff, deadline)
             except TimeoutError:
                 break
             if problem.confirm_each and isinstance(result, Finds):

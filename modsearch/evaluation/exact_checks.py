@@ -22,9 +22,9 @@ from modsearch.robot.assembly import Assembly
 
 # How many postures of a goal, and of a path, the motion may choose from.
 _CHOICES, _PATH_CHOICES = 12, 4
-# Of the places in a region at which an arm passes the screen, so many are checked at most, and so many are compared
-# for a metric that the screen does not know.
-_MOST_PLACES, _PLACES_COMPARED = 24, 8
+# Of the places in a region at which an arm passes the screen, so many are checked at most, or for the scout; and so
+# many are compared for a metric that the screen does not know.
+_MOST_PLACES, _FEW_PLACES, _PLACES_COMPARED = 24, 2, 8
 
 
 class ExactChecks:
@@ -51,14 +51,16 @@ class ExactChecks:
             )
         return done
 
-    def check(self, screened: Finds, hope: Array, cutoff: Array, deadline: float | None) -> Finds | Fault:
+    def check(
+        self, screened: Finds, hope: Array, cutoff: Array, deadline: float | None, *, few_places: bool = False
+    ) -> Finds | Fault:
         """One arm at its best base pose. `hope` are its values at best. Raises TimeoutError past the `deadline`."""
         assembly, ranking = self._problem.assembly(screened.rows[0]), self._problem.ranking
         results: list[Finds | Fault] = []
         enough = 1 if ranking.by_sums else math.inf
         if self._base_search and not ranking.by_sums:
             enough = _PLACES_COMPARED if self._problem.samples_bases else 1
-        for base in self._bases(screened):
+        for base in self._bases(screened, _FEW_PLACES if few_places else _MOST_PLACES):
             if deadline is not None and results and clock.now() > deadline:
                 raise TimeoutError
             # Where one place has failed, many will, and a fault at the last goal should not wait for the others.
@@ -76,7 +78,7 @@ class ExactChecks:
         faults = (Fault(self.solver.glance(row, base, goal, scene), goal) for goal in range(len(self._spans)))
         return next((fault for fault in faults if fault.reason != Reason.OPEN), None)
 
-    def _bases(self, screened: Finds) -> Iterator[int]:
+    def _bases(self, screened: Finds, most: int) -> Iterator[int]:
         if self._base_search is None:
             yield from range(len(self._task.bases))
             return
@@ -87,7 +89,7 @@ class ExactChecks:
             if base not in tried:
                 tried.add(base)
                 yield base
-            if len(tried) == _MOST_PLACES:
+            if len(tried) == most:
                 return
 
     def can_be_mounted(self, heads: Iterable[Sequence[int]]) -> bool:

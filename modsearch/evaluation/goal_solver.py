@@ -94,7 +94,7 @@ class GoalSolver:
         all_free = scene and collision_test(scene.at(goal), many=True)
         for case in self.sample.spans[number][:_GLANCED]:
             reason, followed = _first_way(partial(self._ways, row, base, dof, all_free), case)
-            if not (followed or getattr(self.sample.task.goals[case], "share", 0)):
+            if followed is None and not getattr(self.sample.task.goals[case], "share", 0):
                 return _fault(reason, scene)
         return Reason.OPEN
 

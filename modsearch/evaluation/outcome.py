@@ -39,7 +39,7 @@ class Job(NamedTuple):
     screen_only: bool = False  # whether arms that pass the screen are left for later, as the outcome's `rest`
     held: Array | None = None  # in a search for distinct layouts, the values of the arms that are listed so far
     band: Band | None = None  # if given, the rows are sets to be sifted, as far as this band holds them
-    levels: int | None = None  # if given, a base is looked for at only so many levels of its region; at 0, its centre
+    levels: int | None = None  # if given, a base is looked for at so many levels only, and checked at few places
     glance: bool = False  # whether those that are left for later must also pass `ExactChecks.glance`
 
 

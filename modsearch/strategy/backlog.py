@@ -12,8 +12,8 @@ from modsearch.evaluation.outcome import NO_GOAL, Band, Job, Outcome, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
 from modsearch.metrics.registry import SUMS
-from modsearch.strategy.evolution import row_hashes
 from modsearch.strategy.tally import Tally
+from modsearch.strategy.tried import row_hashes
 
 _MOST_JOBS_A_ROUND = 64
 # Rows whose hopes are worked out at once, which bounds the memory.

@@ -1,7 +1,6 @@
 """Evolutionary search over valid assemblies, for good arms early where the sweep cannot finish."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,52 +11,15 @@ from modsearch.evaluation.problem import Problem
 from modsearch.robot.module import Module
 from modsearch.robot.numbering import numbers_in
 from modsearch.space.automaton import Automaton
+from modsearch.strategy.lengths import Lengths
+from modsearch.strategy.tried import Tried
 
 POPULATION = 400
 _ATTEMPTS = 12
 _NEWCOMERS, _IMPROVED = 0.1, 0.85
-# The share of children in which only lengths change, and the longest such change and the shortest coarse one, in m.
-_ONLY_NUDGED, _LONGEST_NUDGE, _COARSE_NUDGE = 0.2, 0.2, 0.04
-# The most parents that differ only in their lengths.
-_MOST_ALIKE = 3
+# With ranges, the share of children in which only lengths change.
+_ONLY_NUDGED = 0.2
 _LINK_WEIGHTS = (1, 0.04, 0.02)
-
-
-def row_hashes(rows: Array) -> Array:
-    """A 64-bit hash of each row."""
-    return np.asarray((rows + 1).astype(np.uint64) @ _hash_factors(rows.shape[1]))
-
-
-@cache
-def _hash_factors(width: int) -> Array:
-    return np.random.default_rng(0).integers(0, 2**64, width, np.uint64) | np.uint64(1)
-
-
-class Tried:
-    """A set of rows, kept as sorted 64-bit hashes in a few runs of growing size."""
-
-    def __init__(self) -> None:
-        self._runs: list[Array] = []
-
-    def __len__(self) -> int:
-        return sum(map(len, self._runs))
-
-    def lacks(self, rows: Array) -> Array:
-        """Which rows are not in the set."""
-        hashes, new = row_hashes(rows), np.ones(len(rows), bool)
-        for run in self._runs:
-            new &= run[np.searchsorted(run, hashes) % len(run)] != hashes
-        return new
-
-    def take_new(self, rows: Array, most: int) -> Array:
-        """Add the first `most` distinct rows that the set lacks, and return them."""
-        rows = rows[self.lacks(rows)]
-        rows = rows[np.sort(np.unique(row_hashes(rows), return_index=True)[1])[:most]]
-        run = np.sort(row_hashes(rows))
-        while self._runs and len(self._runs[-1]) <= 2 * len(run):
-            run = np.sort(np.concatenate([self._runs.pop(), run]), kind="stable")
-        self._runs += [run] if len(run) else []
-        return rows
 
 
 class Evolution:
@@ -79,8 +41,7 @@ class Evolution:
         self._problem, self._width, self._admits, self._improved = problem, width, admits, improved
         self._random = np.random.default_rng(problem.seed % 2**64)
         self.tried = Tried()
-        # Whether lengths may change by a little. Until then they keep to a coarse grid.
-        self.is_fine = False
+        self.lengths = Lengths(problem.numbering, self._random)
         self._automaton, self._numbers = automaton, numbers
         # A large space consists almost wholly of arms with as many links as it allows.
         self._draws = [(weight, _ways(automaton, weight)) for weight in (_LINK_WEIGHTS if problem.sifts else (1,))]
@@ -132,7 +93,7 @@ class Evolution:
         rows = np.concatenate([self._feasible, *(found.rows for found in finds)])
         values = np.concatenate([self._values, *(found.values for found in finds)])
         kept = ranking.order(values, rows)
-        kept = kept[self.varied(rows[kept])]
+        kept = kept[self.lengths.varied(rows[kept])]
         # A search for distinct layouts breeds from many of them.
         kept = kept[ranking.standing(values[kept]) <= max(POPULATION // (2 * (ranking.top or POPULATION)), 3)][
             :POPULATION
@@ -151,19 +112,10 @@ class Evolution:
         # A weaker drive may do with other lengths, so misses that would be listed take turns with feasible arms.
         misses, shortfalls = closest(misses, shortfalls, len(misses))
         near = np.flatnonzero(self._admits(misses))
-        near = near[self.varied(misses[near])][:POPULATION]
+        near = near[self.lengths.varied(misses[near])][:POPULATION]
         self._misses, self._shortfalls = misses[near], shortfalls[near]
         turns = np.append(np.arange(len(kept)), np.arange(len(near)))
         return np.concatenate([self._feasible, self._misses])[np.argsort(turns, kind="stable")[:POPULATION]]
-
-    def varied(self, rows: Array) -> Array:
-        """Which of these rows are among the first few with their modules, lengths apart."""
-        if not self._problem.numbering.has_ranges:
-            return np.ones(len(rows), bool)
-        hashes, earlier = row_hashes(self._problem.numbering.without_lengths(rows)), np.zeros(len(rows), int)
-        order = np.argsort(hashes, kind="stable")
-        earlier[order] = np.arange(len(rows)) - np.searchsorted(hashes[order], hashes[order])
-        return earlier < _MOST_ALIKE
 
     def draw(self, count: int) -> Array:
         """Assemblies drawn at random, whatever the stock: uniformly, and in a large space also with fewer links."""
@@ -197,21 +149,10 @@ class Evolution:
             if len(again) < 8:
                 break
         if (numbering := self._problem.numbering).has_ranges:
-            children = self._nudged(
+            children = self.lengths.nudged(
                 np.where(random.random((count, 1)) < _ONLY_NUDGED, pick(count), numbering.members_at(children, 0.5))
             )
         return children
-
-    def _nudged(self, rows: Array) -> Array:
-        """Each row with some of its lengths changed, by amounts of one size, which may be any."""
-        numbering, random = self._problem.numbering, self._random
-        steps = np.maximum(numbering.step_lengths(rows), 1e-9)
-        least = 2 if self.is_fine else np.maximum(_COARSE_NUDGE / steps, 2)
-        sizes = least * np.maximum(_LONGEST_NUDGE / steps / least, 1) ** random.random((len(rows), 1))
-        # Long changes end on a coarse grid, so that few members need to be made.
-        members, grid = numbering.spans(rows)[0], 2 ** np.log2(sizes * 0.9).astype(int)
-        changed = ((members + sizes * random.uniform(-1, 1, rows.shape)) / grid).round().astype(int) * grid
-        return numbering.moved_to(rows, np.where(random.random(rows.shape) < 0.5, changed, members))
 
     def _changed(self, rows: Array, mates: Array) -> Array:
         """Each row with one module replaced, added, removed or swapped, or with the end of a mate."""
@@ -229,10 +170,7 @@ class Evolution:
         )
         children = np.where(crosses & (places >= here), tails, children)
         old = rows[every, here[:, 0]]
-        alike = self._substitutes.draw(numbers_in(old), random)
-        if (numbering := self._problem.numbering).has_ranges:
-            # Another twist or section of a tube keeps its length.
-            alike = np.where(numbering.is_range(old), numbering.moved_to(alike, numbering.spans(old)[0]), alike)
+        alike = self.lengths.kept_in(self._substitutes.draw(numbers_in(old), random), old)
         new = np.where(replaces[:, 0], alike, random.integers(len(self._problem.modules), size=count))
         children = np.where((replaces | any_module | adds) & (places == here), new[:, None], children).astype(
             rows.dtype

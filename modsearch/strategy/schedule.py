@@ -21,6 +21,7 @@ from modsearch.results.result import Summary, bound_on, gap_between
 from modsearch.strategy.account import Flow, final_cuts
 from modsearch.strategy.backlog import Backlog
 from modsearch.strategy.branch_and_bound import LARGE
+from modsearch.strategy.continuous_scout import ContinuousScout
 from modsearch.strategy.gap import open_bound
 from modsearch.strategy.numbered_space import NumberedSpace
 from modsearch.strategy.scout import Rounds, Scout
@@ -39,13 +40,8 @@ _FEW_SETS, _IDLE, _FEWEST_BRED = 100_000_000, 12, 20_000
 _SIMPLE_SHARE, _MOST_SIMPLE, _NEAR_PROOF = 4, 10_000_000, 0.25
 # The neighbours that are tried, at most, of the arms to start from.
 _NEIGHBOURS = 20_000
-# The rows of the sweep before evolution's first turn: with ranges, and with only a base region. There an arm's cost
-# grows with the targets, so that figure is for one.
-_FIRST_TURN, _FIRST_TURN_IN_REGION = 15_000, 120_000
-# An arm from the shortlist counts for so many of those rows.
+# In the sweep's work, an arm from the shortlist counts for so many rows.
 _ROWS_A_CHECK = 200
-# The arms that are tried at the centre of a base's region, for each row of the sweep.
-_AT_CENTRE = 100
 _MOST_JOBS_A_ROUND = 512
 
 
@@ -74,13 +70,13 @@ class Schedule:
         self.walk = numbered.walk(problem, sets, bounded=not problem.reference)
         self.tally = Tally(problem, self.walk.width)
         self._largest = largest = _largest_job(problem)
-        self._scout = Scout(problem, numbered, self.walk, sets, self.tally, largest)
+        kind = ContinuousScout if problem.is_continuous else Scout
+        self._scout = kind(problem, numbered, self.walk, sets, self.tally, largest)
         self._shortlist = Shortlist(problem, self.tally, self.walk.width)
         self._backlog = sets and Backlog(problem, sets, self.tally, largest, screen_only=self._shortlist.in_use)
         self._final_cuts: Counts | None = None
         self._swept = self._jobs = self._walked = self._met_again = 0
         self._scouting, self._settled = False, -math.inf
-        self._next_turn = _first_turn(problem)
 
     @property
     def finished(self) -> bool:
@@ -194,19 +190,11 @@ class Schedule:
             yield from self._scout_beside()
 
     def _scout_beside(self) -> Rounds:
-        """With ranges or a region, a proof can take any time, so evolution gets a turn whenever the sweep's work has doubled."""
-        if self._work < self._next_turn:
-            return
-        gap = self.standing()[2]
-        patience = 3 if gap is not None and gap < _NEAR_PROOF else _IDLE
-        self._next_turn = 2 * self._work
-        if self._problem.task.base_regions and self.walk.banded and not self._problem.numbering.has_ranges:
-            yield from self._scouted(self._scout.try_simple_arms(lambda: _AT_CENTRE * self._work))
-        yield from self._evolve(_MOST_BRED, patience)
-
-    @property
-    def _work(self) -> int:
-        return self._swept + (self._backlog.sent if self._backlog else 0) + _ROWS_A_CHECK * self._shortlist.checked
+        work = self._swept + (self._backlog.sent if self._backlog else 0) + _ROWS_A_CHECK * self._shortlist.checked
+        if isinstance(self._scout, ContinuousScout) and work >= self._scout.next_turn and self._budget == math.inf:
+            gap = self.standing()[2]
+            patience = 3 if gap is not None and gap < _NEAR_PROOF else _IDLE
+            yield from self._scouted(self._scout.take_turn(work, _MOST_BRED, patience))
 
     def _evolve(self, until: int, patience: float = math.inf) -> Rounds:
         return self._scouted(self._scout.evolve(int(min(until, _MOST_BRED, self._budget - self._swept)), patience))
@@ -246,14 +234,6 @@ class Schedule:
                 # Lengths are narrowed from the backlog, where the best go first.
                 high = -math.inf if self._problem.numbering.has_ranges and self.walk.banded else self.walk.band.high
                 yield Job(rows[~arms], cutoff, band=self.walk.band._replace(high=high))
-
-
-def _first_turn(problem: Problem) -> float:
-    """The work of the sweep before the scout's first turn beside it."""
-    turns = [_FIRST_TURN] * problem.numbering.has_ranges
-    if problem.task.base_regions:
-        turns.append(0 if problem.is_varied else _FIRST_TURN_IN_REGION // max(problem.task.target_count, 1))
-    return math.inf if problem.lists_all else min(turns, default=math.inf)
 
 
 def _largest_job(problem: Problem) -> int:

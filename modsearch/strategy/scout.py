@@ -1,7 +1,7 @@
 """Finding good arms early, which the sweep then has to beat: by evolution, and by trying simple arms first."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -19,14 +19,6 @@ from modsearch.strategy.tally import Tally
 
 Rounds = Iterator[Iterator[Job]]
 _JOBS_A_ROUND = 16
-# While it breeds, a base is looked for at so many levels of its region.
-_LEVELS = 3
-# Of a generation of lengths, the best so many arms get a glance, and as many others.
-_GLANCES = 4
-# Lengths stay coarse until so many generations have gained nothing. With them, a gain below this share is none.
-_COARSE_PATIENCE, _NO_GAIN = 5, 1e-3
-# While it breeds, an arm is checked only after so many more rows, and if its figure is below this share of the best.
-_ROWS_A_CHECK, _GAIN = 1500, 0.995
 
 
 class Scout:
@@ -45,18 +37,11 @@ class Scout:
         self._shortlist = Shortlist(problem, tally, walk.width)
         self.tried = self._evolution.tried
         self.among_simple = False
-        self._levels: int | None = None
-        # While a generation of lengths is screened, the arms that pass.
-        self._passed: list[Array] | None = None
-        self._hoped, self._next_check = np.zeros(0), 0
         self._simple, self._simple_sent = self._simple_rounds(numbered), 0
 
     def add(self, job: Job, outcome: Outcome) -> None:
         """Take in the outcome of one of its own jobs."""
-        if self._passed is not None:
-            self._passed.append(outcome.rest)
-            outcome = replace(outcome, rest=outcome.rest[:0])
-        elif job.screen_only:
+        if job.screen_only:
             self._shortlist.add(outcome.rest)
         self.learn(job, outcome)
 
@@ -80,46 +65,39 @@ class Scout:
     def evolve(self, until: int, patience: float = math.inf) -> Rounds:
         """Generations, until it has tried `until` rows in all, finds few new ones, or has not raised the cutoff
         for `patience` of them."""
-        shortlist, last, idle = self._shortlist, np.zeros(0), 0
-        self._levels = _LEVELS if self._problem.task.base_regions else None
+        last, idle = np.zeros(0), 0
         while len(self.tried) < until:
-            cutoff = self._tally.cutoff()
-            # Lengths fill a list with near copies of one arm, so at first only the best counts.
-            top = 1 if self._problem.numbering.has_ranges and not self._evolution.is_fine else None
-            hoped = shortlist.hoped_cutoff(top) if shortlist.in_use else cutoff
-            last, idle = (last, idle + 1) if self._is_no_gain(hoped, last) else (hoped, 0)
-            self._hoped = hoped if self._problem.is_continuous else self._hoped
-            self._evolution.is_fine |= idle >= min(_COARSE_PATIENCE, patience - 1)
+            hoped = self._hoped_cutoff(idle, patience)
+            last, idle = (last, idle + 1) if len(hoped) and self._is_no_gain(hoped, last) else (hoped, 0)
             if idle >= patience:
                 break
-            self._walk.tighten(cutoff)
+            self._walk.tighten(self._tally.cutoff())
             count = min(max(len(self.tried) // 24, 96), 8 * self._largest, until - len(self.tried))
             rows = self._evolution.propose(count)
             yield from self._generation(rows)
-            if self._problem.is_continuous:
-                yield from self._check_first()
-            elif patience == math.inf and not len(self._tally.cutoff()):
-                yield from shortlist.rounds()
+            yield from self._check_early(patience)
             if len(rows) < max(count // 4, 1):
                 break
-        yield from shortlist.rounds()
+        yield from self._shortlist.rounds()
+
+    def _hoped_cutoff(self, idle: int, patience: float) -> Array:
+        """The cutoff if all that wait were feasible, after so many `idle` generations."""
+        return self._shortlist.hoped_cutoff() if self._shortlist.in_use else self._tally.cutoff()
+
+    def _cutoff(self) -> Array:
+        """What a child must match to be tried."""
+        return self._tally.cutoff()
 
     def _is_no_gain(self, cutoff: Array, last: Array) -> bool:
-        share = _NO_GAIN * self._problem.numbering.has_ranges
-        return bool(len(cutoff)) and cutoff.shape == last.shape and np.allclose(cutoff, last, share, 0)
+        return np.array_equal(cutoff, last)
 
-    def _check_first(self) -> Rounds:
-        """Now and then, make sure of the best arm that waits, so that a search that is stopped has it to show."""
-        best, hope = self._tally.best(), self._shortlist.hoped_best()
-        if hope is not None and (best is None or (len(self.tried) >= self._next_check and hope < _GAIN * best)):
-            self._next_check = len(self.tried) + max(_ROWS_A_CHECK, len(self.tried) // 4)
-            yield from self._shortlist.rounds(only_first=True)
+    def _check_early(self, patience: float) -> Rounds:
+        """Make sure of arms that wait, so that a search that is stopped has some to show."""
+        if patience == math.inf and not len(self._tally.cutoff()):
+            yield from self._shortlist.rounds()
 
     def try_simple_arms(self, until: Callable[[], int]) -> Rounds:
-        """Go on through the arms of no link, of one, of two and so on, until `until()` rows have been sent in all.
-
-        They stand at the centre of a base's region.
-        """
+        """Go on through the arms of no link, of one, of two and so on, until `until()` rows have been sent in all."""
         while self._simple_sent < until() and (jobs := next(self._simple, None)) is not None:
             self.among_simple = True
             yield jobs
@@ -128,56 +106,36 @@ class Scout:
             self.tried.take_new(found, len(found))
 
     def _simple_rounds(self, numbered: NumberedSpace) -> Rounds:
-        """Long runs of links make up nearly all of a space that allows them, and are seldom in its best arms."""
-        most, task = numbered.decisions.totals(max, lambda module: module.kind == "link")[0], self._problem.task
-        # An arm at the centre of a base's region costs a hundredth as much as one that may stand anywhere.
-        problem = replace(self._problem, task=task.mounted_at(task.bases)) if task.base_regions else self._problem
-        counts = range(most if most > problem.joints + 1 else 0)
-        walks = (numbered.walk_with_links(problem, links) for links in counts)
-        for walk in walks if counts or not task.base_regions else [numbered.walk(problem)]:
+        for walk in self._simple_walks(numbered, self._problem):
             while walk and (walk.in_band or walk.next_band()):
-                yield self._walked(walk)
+                yield self._walked(walk, self._largest)
                 walk.tighten(self._tally.cutoff())
 
-    def _walked(self, walk: BranchAndBound) -> Iterator[Job]:
-        cutoff, levels = self._tally.cutoff(), 0 if self._problem.task.base_regions else None
+    def _simple_walks(self, numbered: NumberedSpace, problem: Problem) -> Iterable[BranchAndBound | None]:
+        """Long runs of links make up nearly all of a space that allows them, and are seldom in its best arms."""
+        most = numbered.decisions.totals(max, lambda module: module.kind == "link")[0]
+        return (numbered.walk_with_links(problem, links) for links in range(most)) if most > problem.joints + 1 else ()
+
+    def _walked(self, walk: BranchAndBound, count: int) -> Iterator[Job]:
+        cutoff = self._tally.cutoff()
         walk.tighten(cutoff)
         for _ in range(_JOBS_A_ROUND):
             if walk.in_band:
-                # At a centre, rounds are small at first, so that an arm is known early.
-                count = self._largest if levels is None else min(max(self._simple_sent // 64, 16), 1024)
                 rows = self._problem.numbering.members_at(walk.rows(count), 0.5)
                 self._simple_sent += max(len(rows), 1)
-                yield Job(rows[self.tried.lacks(rows)], cutoff, screen_only=self._shortlist.in_use, levels=levels)
+                yield Job(rows[self.tried.lacks(rows)], cutoff, screen_only=self._shortlist.in_use)
 
     def _generation(self, rows: Array) -> Rounds:
         if len(rows):
             blind = not self._evolution.has_feasible
             job = Job(rows, self._tally.cutoff(), POPULATION if blind else 32, blind, None, self._shortlist.in_use)
-            job = job._replace(levels=self._levels)
             parts = np.array_split(rows, -(-len(rows) // max(self._largest // 32, 32)))
-            glances = self._shortlist.in_use and self._problem.numbering.has_ranges
-            self._passed = [rows[:0]] if glances else None
             yield (job._replace(rows=part) for part in parts)
-            if self._passed:
-                passed, self._passed = np.concatenate(self._passed), None
-                yield from self._glance(passed)
-
-    def _glance(self, rows: Array) -> Rounds:
-        """Lengths are bred to the very edge of what the screen passes, so only arms that bear a closer look count."""
-        rows = rows[self._problem.order(self._problem.blank_values(rows), rows)]
-        rows = rows[self._evolution.varied(rows)]
-        # The best are the likeliest to fail, so some come from all over.
-        picks = np.append(np.arange(_GLANCES), np.linspace(0, len(rows) - 1, _GLANCES).astype(int))
-        if len(rows := rows[np.unique(picks[picks < len(rows)])] if len(rows) else rows):
-            job = Job(rows, self._tally.cutoff(), screen_only=True, levels=self._levels, glance=True)
-            yield (job._replace(rows=part) for part in np.array_split(rows, -(-len(rows) // 2)))
 
     def _admits(self, rows: Array) -> Array:
         if self._sets is None:
             return self._walk.admits(rows)
         values = self._problem.blank_values(rows)
-        admitted = self._problem.ranking.may_enter(values, self._hoped if len(self._hoped) else self._tally.cutoff())
-        admitted &= self._problem.meets_requirements(values)
+        admitted = self._problem.ranking.may_enter(values, self._cutoff()) & self._problem.meets_requirements(values)
         admitted[admitted] = self._walk.admits(self._sets.widest(rows[admitted]))
         return admitted

@@ -23,6 +23,7 @@ class Shortlist:
         self._problem, self._tally = problem, tally
         self._waiting = [np.zeros((0, width), np.int16)]
         ranking, self.checked = problem.ranking, 0
+        self.levels: int | None = None  # see `Job`
         self.in_use = problem.is_varied and ranking.by_sums and not (ranking.pareto or problem.lists_all)
 
     def add(self, rows: Array) -> None:
@@ -75,4 +76,4 @@ class Shortlist:
             if count:
                 self.checked += count
                 parts = np.array_split(hopeful[:count], min(count, _MOST_JOBS_A_ROUND))
-                yield (Job(part, np.zeros((0, len(problem.ranking.key_names)))) for part in parts)
+                yield (Job(part, np.zeros((0, len(problem.ranking.key_names))), levels=self.levels) for part in parts)

@@ -18,9 +18,9 @@ space:
     - *backs
     - [gripper]
 payload: {mass: 1, shapes: {box: [0.05, 0.05, 0.05]}}
-torque: {hold: continuous}
+torque: {hold: continuous}   # a small servo's peak is its stall torque
 tolerance: {position: 0.01, orientation: 1 deg}
-uncertainty: {position: 0.02}
+uncertainty: {position: 0.02}   # room to spare, since the cheapest tubes only just reach
 require: {position_error: {max: 0.01}}
 goals:
   - name: table top
@@ -30,3 +30,4 @@ goals:
 obstacles:
   - {name: table, box: [1.6, 1.6, 0.04], position: [0.2, 0, -0.02]}
 rank_by: cost
+time_limit: 30   # the proof would take days

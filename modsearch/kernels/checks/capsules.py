@@ -12,7 +12,7 @@ from modsearch.collision.pairs import CLEAR, FLUSH
 from modsearch.kernels.checks.overlap import measure_overlap, put_obstacle, put_shape
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.model.kinematics import in_world
-from modsearch.kernels.model.shapes import SHARED_MARK, SolidKind, PackedCapsule, PackedObstacle
+from modsearch.kernels.model.shapes import SHARED_MARK, PackedCapsule, PackedObstacle, SolidKind
 from modsearch.kernels.model.work import MAX_CAPSULES, Arm, Settings, State
 from modsearch.kernels.scalar_poses import length, plus, point_at
 from modsearch.kernels.simd.algebra import Number, Vector, clamped, dot, norm, spread
