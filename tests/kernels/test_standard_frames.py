@@ -30,7 +30,7 @@ def test_mirrored_brackets_and_parallel_offsets_share_a_key():
     numbered, (_, standard) = screens(replace(ms.load_task("six-axis"), collisions=False), "force")
     keys = []
     for ids in (LEFT, RIGHT, OTHER):
-        standard.screen(numbered.rows_of(f"{ids},X5Parallel"))
+        standard.screen(numbered.rows_of(problem, f"{ids},X5Parallel"))
         keys.append(standard.work["arm"]["key"][0])
     assert keys[0] == keys[1] != keys[2]
 
@@ -39,7 +39,7 @@ def test_mirrored_brackets_and_parallel_offsets_share_a_key():
 def test_weights_and_tubes_move_with_their_frames(metric):
     task = replace(ms.load_task("six-axis"), collisions=False)
     numbered, both = screens(task, metric)
-    rows = numbered.rows_of([found.assembly for found in ms.search(task, top=60, n_jobs=1).results])
+    rows = numbered.rows_of(problem, [found.assembly for found in ms.search(task, top=60, n_jobs=1).results])
     plain, standard = (screen.screen(rows) for screen in both)
     assert passes(plain.verdicts["reason"]).all() and passes(standard.verdicts["reason"]).all()
     close = np.isclose(standard.values[:, Slot[metric]], plain.values[:, Slot[metric]], rtol=5e-3)
