@@ -94,15 +94,17 @@ class BatchEvaluator:
         verdicts["reason"][passed] = np.where(done, Reason.FEASIBLE, Reason.OPEN)
         screened_out = ~passes(verdicts["reason"])
         misses, shortfalls = closest(rows[screened_out], verdicts["shortfall"][screened_out], job.misses)
-        parts = [finds.take(done)]
+        parts, faults = [finds.take(done)], dict[int, Fault]()
         if not (done.all() or job.screen_only):
             found = parts[0].values if job.found is None else np.concatenate([job.found, parts[0].values])
             parts += self._check_exactly(
-                finds.take(~done), passed[~done], found, verdicts, job._replace(cutoff=cutoff), deadline
+                finds.take(~done), passed[~done], found, verdicts, faults, job._replace(cutoff=cutoff), deadline
             )
-        for arm in passed.tolist() if job.glance else ():
-            if fault := self.exact_checks.glance(rows[arm], int(verdicts["base"][arm])):
-                verdicts[arm] = fault.reason, 0, fault.goal, 0.0
+        for arm in passed.tolist() if job.glance is not None else ():
+            if fault := self.exact_checks.glance(rows[arm], int(verdicts["base"][arm]), job.glance or ()):
+                faults[arm] = fault
+        for arm, fault in faults.items():
+            verdicts[arm] = fault.reason, 0, fault.goal, 0.0
         failed = ~passes(verdicts["reason"])
         late = rows[failed & ~screened_out & ~np.isin(verdicts["reason"], (Reason.RANKING, Reason.OUTSCORED))]
         finds = joined(parts)
@@ -116,6 +118,7 @@ class BatchEvaluator:
             np.concatenate([rows[verdicts["reason"] == Reason.OPEN], unseen]),
             feasible,
             count_verdicts(verdicts[failed]),
+            tuple(fault.case for fault in faults.values() if fault.case >= 0 and problem.is_continuous),
         )
 
     def slices(self, rows: Array) -> Iterator[Array]:
@@ -194,9 +197,16 @@ class BatchEvaluator:
         return -cutoff[0, 0] if len(cutoff) and leads else 0.0
 
     def _check_exactly(
-        self, pending: Finds, places: Array, found: Array, verdicts: Array, job: Job, deadline: float | None
+        self,
+        pending: Finds,
+        places: Array,
+        found: Array,
+        verdicts: Array,
+        faults: dict[int, Fault],
+        job: Job,
+        deadline: float | None,
     ) -> list[Finds]:
-        """Check the arms that may still be listed, the most promising first, and note their verdicts."""
+        """Check the arms that may still be listed, the most promising first, and note their verdicts and faults."""
         problem, ranking, cutoff = self.problem, self.problem.ranking, job.cutoff
         check = partial(self.exact_checks.check, few_places=job.levels is not None)
         sums = problem.blank_values(pending.rows)
@@ -237,7 +247,7 @@ class BatchEvaluator:
                 (confirmed,) = _confirm(problem, result)
                 result = confirmed if isinstance(confirmed, Fault) else result
             if isinstance(result, Fault):
-                verdicts[places[arm]] = result.reason, 0, result.goal, 0.0
+                faults[places[arm]] = result
                 continue
             verdicts["reason"][places[arm]] = Reason.FEASIBLE
             finished.append(result)

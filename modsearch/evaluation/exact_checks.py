@@ -72,11 +72,10 @@ class ExactChecks:
             return min(finds, key=lambda find: ranking.keys(find.values).tolist())
         return max((result for result in results if isinstance(result, Fault)), key=lambda fault: fault.reason)
 
-    def glance(self, row: Array, base: int) -> Fault | None:
-        """A small part of `check`, which finds most faults."""
-        scene = self._problem.scene(self._problem.assembly(row), base)
-        faults = (Fault(self.solver.glance(row, base, goal, scene), goal) for goal in range(len(self._spans)))
-        return next((fault for fault in faults if fault.reason != Reason.OPEN), None)
+    def glance(self, row: Array, base: int, cases: Sequence[int] = ()) -> Fault | None:
+        """A small part of `check`, which finds most faults. It begins with these cases of the dense sample."""
+        miss = self.solver.glance(row, base, self._problem.scene(self._problem.assembly(row), base), cases)
+        return miss and Fault(miss.reason, int(self.solver.sample.owners[miss.case]), case=miss.case)
 
     def _bases(self, screened: Finds, most: int) -> Iterator[int]:
         if self._base_search is None:
@@ -140,7 +139,7 @@ class ExactChecks:
             most = 1 if not task.motion else _CHOICES if span.stop == span.start + 1 else _PATH_CHOICES
             found = self.solver.solve(row, base, goal, scene, None if self._caps else most)
             if isinstance(found, Miss):
-                return Fault(found.reason, goal)
+                return Fault(found.reason, goal, case=found.case)
             options.append(found)
         if any(goal.region for goal in task.goals):
             values[0, problem.ranking.column("coverage")] = min(choices[0].coverage for choices in options)

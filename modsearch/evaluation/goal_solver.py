@@ -2,8 +2,8 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -22,8 +22,8 @@ from modsearch.tasks.task import Requirement
 _SHORT = 64
 # How many of a region's poses get a full search, so that the one called worst is not just poorly solved.
 _MOST_REFINED = 48
-# The poses of a region that a glance takes in: corners, where nearly all arms fail that do.
-_GLANCED = 7
+# The poses of a region that a glance takes in: corners, where most arms fail that do.
+_GLANCED = 6
 
 AllFree = Callable[[Array], bool]
 
@@ -88,15 +88,15 @@ class GoalSolver:
             Reason.REQUIRE if caps and passes(reason) else _fault(reason, scene), cases[-1]
         )
 
-    def glance(self, row: Array, base: int, number: int, scene: Any) -> Reason:
-        """As `solve`, but at only the first few of the goal's cases. OPEN if it finds no fault."""
-        goal, dof = self._problem.task.goals[number], int(self._problem.dofs(row).sum())
-        all_free = scene and collision_test(scene.at(goal), many=True)
-        for case in self.sample.spans[number][:_GLANCED]:
-            reason, followed = _first_way(partial(self._ways, row, base, dof, all_free), case)
+    def glance(self, row: Array, base: int, scene: Any, cases: Sequence[int]) -> Miss | None:
+        """As `solve`, but only at these cases, and then at the first few of each goal."""
+        dof, goals, owners = int(self._problem.dofs(row).sum()), self._problem.task.goals, self.sample.owners
+        test = cache(lambda number: scene and collision_test(scene.at(goals[number]), many=True))
+        for case in dict.fromkeys([*cases, *(case for span in self.sample.spans for case in span[:_GLANCED])]):
+            reason, followed = _first_way(partial(self._ways, row, base, dof, test(owners[case])), case)
             if followed is None and not getattr(self.sample.task.goals[case], "share", 0):
-                return _fault(reason, scene)
-        return Reason.OPEN
+                return Miss(_fault(reason, scene), case)
+        return None
 
     def _ways(
         self, row: Array, base: int, dof: int, all_free: AllFree | None, case: int, few: bool = False

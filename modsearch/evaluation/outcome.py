@@ -40,15 +40,16 @@ class Job(NamedTuple):
     held: Array | None = None  # in a search for distinct layouts, the values of the arms that are listed so far
     band: Band | None = None  # if given, the rows are sets to be sifted, as far as this band holds them
     levels: int | None = None  # if given, a base is looked for at so many levels only, and checked at few places
-    glance: bool = False  # whether those that are left for later must also pass `ExactChecks.glance`
+    glance: tuple[int, ...] | None = None  # if given, those that are left for later must pass a glance at these cases
 
 
 class Fault(NamedTuple):
-    """Why an arm is not listed, with the goal if it is one goal's fault, and perhaps a sentence."""
+    """Why an arm is not listed, with the goal if it is one goal's fault, perhaps a sentence, and the case that shows it."""
 
     reason: Reason
     goal: int = NO_GOAL
     detail: str = ""
+    case: int = -1
 
 
 class Finds(NamedTuple):
@@ -75,7 +76,8 @@ def joined(finds: Sequence[Finds]) -> Finds:
 class Outcome:
     """`rejections` counts assemblies by reason and goal. `misses` are the rows that came closest to passing,
     by their `shortfalls`. `rest` are the rows that were left for another job.
-    `feasible` counts arms; `finds` may have only the best of them, or on a front one arm in several postures."""
+    `feasible` counts arms; `finds` may have only the best of them, or on a front one arm in several postures.
+    `hard_cases` has, for each arm that failed only the exact checks, the case of the dense sample at which it did."""
 
     finds: Finds
     misses: Array
@@ -83,6 +85,7 @@ class Outcome:
     rest: Array
     feasible: int = 0
     rejections: Counts = field(default_factory=Counter)
+    hard_cases: tuple[int, ...] = ()
 
     @property
     def evaluated(self) -> int:
@@ -93,7 +96,8 @@ class Outcome:
         """Both outcomes as one."""
         arrays = (np.concatenate([getattr(self, n), getattr(other, n)]) for n in ("misses", "shortfalls", "rest"))
         finds, feasible = joined([self.finds, other.finds]), self.feasible + other.feasible
-        return Outcome(finds, next(arrays), next(arrays), next(arrays), feasible, self.rejections + other.rejections)
+        sums = self.rejections + other.rejections, self.hard_cases + other.hard_cases
+        return Outcome(finds, next(arrays), next(arrays), next(arrays), feasible, *sums)
 
 
 def closest(rows: Array, shortfalls: Array, count: int) -> tuple[Array, Array]:

@@ -29,6 +29,7 @@ def outcome_bytes(outcome: Outcome, ranking: Ranking) -> bytes:
     arrays |= {f"motion{arm}": motion for arm, motion in enumerate(finds.motions) if motion is not None}
     arrays |= {f"witnesses{arm}": rows for arm, rows in enumerate(finds.witnesses) if rows is not None}
     arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest", "feasible")}
+    arrays |= {"hard_cases": np.array(outcome.hard_cases)} if outcome.hard_cases else {}
     counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
     archive = io.BytesIO()
     np.savez(archive, **arrays, rejections=counts, columns=json.dumps(ranking.columns).encode())
@@ -58,7 +59,8 @@ def read_outcome(blob: bytes, problem: Problem, question: dict[str, Any]) -> Out
             finds.values[:, problem.ranking.column(name)] = column
     ranked = [name for name in problem.ranking.built_in if name in POSTURE_METRICS]
     _measure(problem, finds, [name for name in ranked if np.isnan(finds.values[:, problem.ranking.column(name)]).all()])
-    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts)
+    hard = tuple(map(int, arrays.get("hard_cases", ())))
+    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts, hard)
 
 
 def _measure(problem: Problem, finds: Finds, names: list[str]) -> None:

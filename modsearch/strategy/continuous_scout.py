@@ -1,6 +1,7 @@
 """The scout for ranges and base regions. Their proof can take any time, so it takes turns with the sweep."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -21,6 +22,8 @@ _FIRST_TURN, _FIRST_TURN_IN_REGION = 15_000, 120_000
 _LEVELS, _AT_CENTRE = 3, 100
 # Of a generation of lengths, the best so many arms get a glance, and as many others.
 _GLANCES = 4
+# A glance takes in so many of the cases at which arms have failed most often.
+_HARD_CASES = 16
 # Lengths stay coarse until so many generations have gained nothing. A gain below this share is none.
 _COARSE_PATIENCE, _NO_GAIN = 5, 1e-3
 # An arm that waits is checked only after so many more rows, and if its figure is below this share of the best.
@@ -40,6 +43,7 @@ class ContinuousScout(Scout):
         # While a generation of lengths is screened, the arms that pass.
         self._passed: list[Array] | None = None
         self._hoped, self._next_check = np.zeros(0), 0
+        self._failed_at: Counter[int] = Counter()
         turns = [_FIRST_TURN] * self._has_ranges
         if self._has_region:
             turns.append(0 if problem.is_varied else _FIRST_TURN_IN_REGION // max(problem.task.target_count, 1))
@@ -58,6 +62,11 @@ class ContinuousScout(Scout):
             self._passed.append(outcome.rest)
             outcome = replace(outcome, rest=outcome.rest[:0])
         super().add(job, outcome)
+
+    def learn(self, job: Job, outcome: Outcome) -> None:
+        """See `Scout`."""
+        self._failed_at.update(outcome.hard_cases)
+        super().learn(job, outcome)
 
     def _hoped_cutoff(self, idle: int, patience: float) -> Array:
         # Lengths fill a list with near copies of one arm, so at first only the best counts.
@@ -105,5 +114,6 @@ class ContinuousScout(Scout):
         # The best are the likeliest to fail, so some come from all over.
         picks = np.append(np.arange(_GLANCES), np.linspace(0, len(rows) - 1, _GLANCES).astype(int))
         rows = rows[np.unique(picks[picks < len(rows)])]
-        job = Job(rows, self._tally.cutoff(), screen_only=True, levels=self._levels, glance=True)
+        hard = tuple(sorted(self._failed_at, key=lambda case: (-self._failed_at[case], case))[:_HARD_CASES])
+        job = Job(rows, self._tally.cutoff(), screen_only=True, levels=self._levels, glance=hard)
         return (job._replace(rows=part) for part in np.array_split(rows, -(-len(rows) // 2)))

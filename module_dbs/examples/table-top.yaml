@@ -27,7 +27,7 @@ goals:
   - name: table top
     position: [0.42, 0, 0.15]
     rpy: [180 deg, 0, 0]
-    region: {box: [0.28, 0.4, 0.16], tilt: 30 deg}
+    region: {box: [0.28, 0.4, 0.16]}
 obstacles:
   - {name: table, box: [1.6, 1.6, 0.04], position: [0.2, 0, -0.02]}
 rank_by: cost

@@ -1,6 +1,7 @@
 """Standard frames change no figure of an arm, and give arms that move alike one key."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -20,17 +21,17 @@ OTHER = LEFT.replace("325-0", "325-180", 1)
 def screens(task, best):
     numbered, problem = pose_problem(task, task.space, make_ranking(best, 1))
     options = {"best": best, "joints": problem.joints, "arms": 1000, "seed": 0}
-    return numbered, [
+    return partial(numbered.rows_of, problem), [
         CompiledScreen(problem.modules, problem.task, problem.rule, verdicts_only=only, **options)
         for only in (False, True)
     ]
 
 
 def test_mirrored_brackets_and_parallel_offsets_share_a_key():
-    numbered, (_, standard) = screens(replace(ms.load_task("six-axis"), collisions=False), "force")
+    rows_of, (_, standard) = screens(replace(ms.load_task("six-axis"), collisions=False), "force")
     keys = []
     for ids in (LEFT, RIGHT, OTHER):
-        standard.screen(numbered.rows_of(problem, f"{ids},X5Parallel"))
+        standard.screen(rows_of(f"{ids},X5Parallel"))
         keys.append(standard.work["arm"]["key"][0])
     assert keys[0] == keys[1] != keys[2]
 
@@ -38,8 +39,8 @@ def test_mirrored_brackets_and_parallel_offsets_share_a_key():
 @pytest.mark.parametrize("metric", ["force", "stiffness", "position_error"])
 def test_weights_and_tubes_move_with_their_frames(metric):
     task = replace(ms.load_task("six-axis"), collisions=False)
-    numbered, both = screens(task, metric)
-    rows = numbered.rows_of(problem, [found.assembly for found in ms.search(task, top=60, n_jobs=1).results])
+    rows_of, both = screens(task, metric)
+    rows = rows_of([found.assembly for found in ms.search(task, top=60, n_jobs=1).results])
     plain, standard = (screen.screen(rows) for screen in both)
     assert passes(plain.verdicts["reason"]).all() and passes(standard.verdicts["reason"]).all()
     close = np.isclose(standard.values[:, Slot[metric]], plain.values[:, Slot[metric]], rtol=5e-3)
