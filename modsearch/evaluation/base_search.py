@@ -14,6 +14,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.evaluation.problem import Problem
+from modsearch.geometry.triangles import triangles
 from modsearch.kernels.protocol import VERDICT, Cells, Reason, Screen, Slot, passes
 from modsearch.robot.numbering import numbers_in
 from modsearch.space.options import MAX_DOF
@@ -25,8 +26,8 @@ _BEAM, _NARROW_BEAM = 32, 4
 _COARSE = 0.02
 # The levels in which the beam stays wide. It narrows at once where this share of a crowd of cells survives.
 _WIDE_LEVELS, _FUTILE = 6, 0.9
-# m. What a turn of the base moves if the first joint can undo it: only the base's own shapes.
-_FOOT = 0.05
+# m. The least that one radian of yaw counts for, where it matters at all.
+_LEAST_LEVER = 0.05
 # The merits of a near miss, and of a cell in which the base stands in an obstacle at every corner.
 _MISSED, _BLOCKED = -1.0, -1e9
 # Gives a VERDICT on rows in their cells. It may fail those whose ranked metric cannot clearly beat the third array.
@@ -72,7 +73,7 @@ class BaseSearch:
         self._problem, self._screen, self._relaxed, self._first = problem, screen, relaxed, first
         self._beam = _BEAM if relaxed else _NARROW_BEAM
         self._stands_freely = lru_cache(16_384)(problem.mounted_freely)
-        self._yaw_lever = lru_cache(1024)(self._lever)
+        self._yaw_levers = lru_cache(1024)(self._levers)
 
     def best(self, rows: Array, *, any_base: bool = False, sets: bool = False, levels: int | None = None) -> Array:
         """A VERDICT for each arm at its best base, or at `any_base` that will do. `sets` pass if they may have one.
@@ -105,7 +106,8 @@ class BaseSearch:
         """What each level finds round base pose `number`. Once an arm has a place, its beam narrows to `beam`."""
         problem, region = self._problem, self._region(number)
         steps, placed = np.tile(region.steps, (len(batch.rows), 1)), np.zeros(len(batch.rows), bool)
-        steps[:, 3] *= [self._yaw_lever(head, number) for head in batch.heads] if region.yaw else 0.0
+        levers = [self._yaw_levers(head, number) if region.yaw else (0.0, 0.0) for head in batch.heads]
+        steps[:, 3], turned_feet = region.steps[3] * np.reshape(levers, (-1, 2)).T
         coarse = np.maximum(problem.numbering.widths(batch.rows).sum(axis=1), _COARSE)
         high, level = np.tile(region.limits, (len(arms), 1)), 0
         low, narrowed = -high, np.zeros(len(placed), bool)
@@ -133,7 +135,7 @@ class BaseSearch:
             kept = order[np.arange(len(order)) - np.searchsorted(arms[order], arms[order]) < most[arms[order]]]
             # Where the first joint undoes the yaw, that matters only to an arm that collides, or may yet.
             touching = (placed | (batch.verdicts["reason"] == Reason.COLLISION)) & problem.task.collisions
-            steps[:, 3] = np.maximum(steps[:, 3], region.steps[3] * _FOOT * touching)
+            steps[:, 3] = np.maximum(steps[:, 3], turned_feet * touching)
             kept = kept[((high - low) * steps[arms])[kept].any(axis=1)]
             arms, low, high = arms[kept], low[kept], high[kept]
             for _ in range(2):
@@ -180,16 +182,17 @@ class BaseSearch:
     def _region(self, number: int) -> BaseRegion:
         return self._problem.task.region_of(number) or BaseRegion.at_one_pose()
 
-    def _lever(self, head: tuple[int, ...], number: int) -> float:
-        """m. About how far one radian of yaw moves the goals; 0 if the first joint can undo it."""
-        task, pose = self._problem.task, np.eye(4)
+    def _levers(self, head: tuple[int, ...], number: int) -> tuple[float, float]:
+        """m. About how far one radian of yaw moves the goals, or 0 if the first joint can undo it; and the foot."""
+        task, pose, foot = self._problem.task, np.eye(4), _LEAST_LEVER
         modules = [self._problem.modules[k] for k in numbers_in(np.array(head))]
-        for module in modules:
-            pose = pose @ module.segments[0].end
+        for segment in (module.segments[0] for module in modules):
+            for shape in (shape.moved(pose) for body in segment.bodies for shape in body.shapes):
+                foot = max(foot, float(np.linalg.norm(triangles(shape)[0][:, :2], axis=1).max(initial=0)))
+            pose = pose @ segment.end
         turns = any(j.type == "revolute" and j.upper - j.lower >= 2 * math.pi for j in modules[-1].joints[:1])
-        if turns and abs(pose[:2, 2:]).max() < 1e-6:
-            return 0.0
-        return max([_FOOT, *(math.dist(goal.targets[0].pose[:3, 3], task.bases[number][:3, 3]) for goal in task.goals)])
+        away = [math.dist(goal.targets[0].pose[:3, 3], task.bases[number][:3, 3]) for goal in task.goals]
+        return 0.0 if turns and abs(pose[:2, 2:]).max() < 1e-6 else max([_LEAST_LEVER, *away]), foot
 
 
 def _least(arms: Array, values: Array) -> Array:

@@ -124,6 +124,7 @@ class BatchEvaluator:
     def slices(self, rows: Array) -> Iterator[Array]:
         """The rows in parts, each of which the caller is done with in a moment."""
         done, size = 0, max(_FIRST_PART // max(self.problem.first_sample.task.target_count, 1), 1)
+        size = 1 if self.bases else size
         while done < len(rows):
             start = clock.now()
             yield rows[done : done + size]

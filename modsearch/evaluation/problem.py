@@ -75,7 +75,7 @@ class Problem:
     @property
     def samples_bases(self) -> bool:
         """Whether the base has a region, and the ranking a metric that only the exact checks know."""
-        return bool(self.task.base_regions) and bool(self.ranking.own or {*self.ranking.names} & {*MOTION_METRICS})
+        return bool(self.task.base_regions) and any(map(self.ranking.needs_exact_checks, self.ranking.names))
 
     def __getstate__(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if key != "numbering"}

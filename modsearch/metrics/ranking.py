@@ -95,6 +95,10 @@ class Ranking:
         """A front's other metrics of posture. An arm is also tried in its best postures for each."""
         return tuple(name for name in self.built_in if self.pareto and name in POSTURE_METRICS and name != self.best)
 
+    def needs_exact_checks(self, name: str) -> bool:
+        """Whether one of `names` is the user's or of the motion, so that the screen knows nothing of it."""
+        return name not in self.built_in or BUILT_IN[name].stage is MetricStage.MOTION
+
     def higher_is_better(self, name: str) -> bool:
         """The sense of a metric."""
         own = [metric.higher_is_better for metric in self.own if metric.name == name]

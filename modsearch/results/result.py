@@ -238,7 +238,9 @@ class SearchResult:
 
     def _best_and_open(self) -> tuple[float | None, float | None]:
         best = self.results[0].metrics.get(self.ranking.names[0]) if self.results else None
-        return best, best if self.complete else self.summary.open_bound
+        # For such a metric only a few bases of a region are compared.
+        sampled = bool(self.task.base_regions) and self.ranking.needs_exact_checks(self.ranking.names[0])
+        return best, best if self.complete and not sampled else self.summary.open_bound
 
     @property
     def caution_lines(self) -> list[str]:

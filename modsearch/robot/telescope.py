@@ -28,21 +28,25 @@ def telescope(one: Module, other: Module, moment: float) -> Telescope:
     It keeps only the shapes and beams that every member has too, so it is as free and as stiff as any.
     """
     short, long = sorted((one, other), key=lambda module: (module.mass, math.hypot(*module.segments[0].end[:3, 3])))
-    stretch = (short.inlet.pose @ FLIP)[:3, :3] @ (long.segments[0].end - short.segments[0].end)[:3, 3]
+    # A reversed range moves its inlet, so all is seen from there.
+    (near,), (far,) = short.segments, long.segments
+    inlet, outlet, stretch = (
+        replace(short.inlet, pose=FLIP),
+        replace(short.outlet, pose=near.end),
+        (far.end - near.end)[:3, 3],
+    )
     travel = float(np.linalg.norm(stretch))
-    pose = make_pose(short.outlet.pose[:3, 3], rotation_with_z(stretch / travel) if travel else np.eye(3))
+    pose = make_pose(near.end[:3, 3], rotation_with_z(stretch / travel) if travel else np.eye(3))
     joint = Joint("virtual", "prismatic", pose, lower=-OVERTRAVEL * travel, upper=(1 + OVERTRAVEL) * travel)
     bodies, at_outlet = [], []
-    for body, grown in zip(short.bodies, long.bodies, strict=True):
+    for body, grown in zip(near.bodies, far.bodies, strict=True):
         shapes = list(zip(body.shapes, grown.shapes, strict=True))
         beams = tuple(own for own, longer in zip(body.beams, grown.beams, strict=True) if _is_part_of(own, longer))
         bodies.append(replace(body, shapes=tuple(a for a, b in shapes if _lies_in(a, b, np.zeros(3))), beams=beams))
         if carried := tuple(a for a, b in shapes if not _lies_in(a, b, np.zeros(3)) and _lies_in(a, b, stretch)):
             at_outlet.append(Body(body.name, 1, shapes=carried))
     spread = ((long.mass - short.mass, moment), (0.0, 0.0))
-    return Telescope(
-        short.id, short.inlet, short.outlet, (*bodies, *at_outlet), (joint,), may_touch=short.may_touch, spread=spread
-    )
+    return Telescope(short.id, inlet, outlet, (*bodies, *at_outlet), (joint,), may_touch=short.may_touch, spread=spread)
 
 
 def _lies_in(shape: Shape, other: Shape, move: Array) -> bool:

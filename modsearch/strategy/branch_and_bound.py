@@ -38,6 +38,8 @@ LARGE, _WIDENING = 1_000_000, 2.0
 _STEPS_PER_CALL = 4_000_000
 # From this size on, exact lengths save more in the walk than they cost to work out.
 _EXACT_FROM = 100_000_000
+# Intervals blur the lengths, so with ranges it takes so many times as many sets.
+_IN_RANGES = 1000
 # With a stock, a cut range's size is not known, so a space up to this size is cut assembly by assembly.
 _MOST_ITEMISED = 5_000_000
 # Sums this close count as equal. Results round them to nine decimals, and large ones lose more in adding.
@@ -77,7 +79,7 @@ class BranchAndBound:
         self.width = decisions.row_width()
         self.sequences = decisions.sizes()[0]  # the size of the space without its stock
         self.paths = decisions.sizes(of_sets=True)[0]  # the same, but a set counts once
-        exact = bounded and (self.paths if problem.numbering.has_ranges else problem.size) >= _EXACT_FROM
+        exact = bounded and (self.paths // _IN_RANGES if problem.numbering.has_ranges else problem.size) >= _EXACT_FROM
         self.counts_cuts = self.sequences == problem.size or self.sequences <= _MOST_ITEMISED
         itemise = self.counts_cuts and self.sequences != problem.size
         needs = [directions_varied(goal) if bounded and not itemise else 0 for goal in problem.task.goals]

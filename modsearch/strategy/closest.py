@@ -31,7 +31,8 @@ def nearest_misses(
             results.append(evaluate_row(evaluator, row, deadline))
             if deadline is not None and clock.now() > deadline:
                 break
-    return tuple(results)
+    # A search that was stopped at once may not have come to arms that turn out feasible. Those are no misses.
+    return tuple(result for result in results if not result.feasible)
 
 
 def _closest_rows(evaluator: BatchEvaluator, numbered: NumberedSpace, schedule: Schedule, deadline: float) -> Array:

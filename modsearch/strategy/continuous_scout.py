@@ -20,6 +20,8 @@ from modsearch.strategy.tally import Tally
 _FIRST_TURN, _FIRST_TURN_IN_REGION = 15_000, 120_000
 # A base is looked for at so many levels of its region. So many arms are tried at its centre for each row of the sweep.
 _LEVELS, _AT_CENTRE = 3, 100
+# A turn is as long as if the sweep had sent at least so many rows.
+_LEAST_WORK = 200
 # Of a generation of lengths, the best so many arms get a glance, and as many others.
 _GLANCES = 4
 # A glance takes in so many of the cases at which arms have failed most often.
@@ -27,7 +29,7 @@ _HARD_CASES = 16
 # Lengths stay coarse until so many generations have gained nothing. A gain below this share is none.
 _COARSE_PATIENCE, _NO_GAIN = 5, 1e-3
 # An arm that waits is checked only after so many more rows, and if its figure is below this share of the best.
-_ROWS_A_CHECK, _GAIN = 1500, 0.995
+_ROWS_A_CHECK, _GAIN = 1000, 0.995
 
 
 class ContinuousScout(Scout):
@@ -44,15 +46,16 @@ class ContinuousScout(Scout):
         self._passed: list[Array] | None = None
         self._hoped, self._next_check = np.zeros(0), 0
         self._failed_at: Counter[int] = Counter()
-        turns = [_FIRST_TURN] * self._has_ranges
-        if self._has_region:
-            turns.append(0 if problem.is_varied else _FIRST_TURN_IN_REGION // max(problem.task.target_count, 1))
+        # Where arms are costly, or there is no order of the best, it goes first.
+        turns = [0] * (problem.is_varied or (self._has_region and not walk.banded)) + [_FIRST_TURN] * self._has_ranges
+        turns += [_FIRST_TURN_IN_REGION // max(problem.task.target_count, 1)] * self._has_region
         self.next_turn = math.inf if problem.lists_all else min(turns)
 
     def take_turn(self, work: int, until: int, patience: int) -> Rounds:
         """Breed as `evolve` does. The next turn comes when the sweep's `work` has doubled."""
+        work = max(work, _FIRST_TURN if self._has_ranges else _LEAST_WORK)
         self.next_turn = 2 * work
-        if self._has_region and self._walk.banded and not self._has_ranges:
+        if self._has_region and not self._has_ranges:
             yield from self.try_simple_arms(lambda: _AT_CENTRE * work)
         yield from self.evolve(until, patience)
 

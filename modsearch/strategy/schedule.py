@@ -136,6 +136,7 @@ class Schedule:
         if self._plan.start_from is not None:
             yield from self._scouted(scout.start_from(self._plan.start_from[: self._room()]))
             yield from self._evolve(_NEIGHBOURS, 3)
+        yield from self._scout_beside()
         if self._budget < math.inf:
             yield from self._evolve(_MOST_BRED)
             if problem.numbering.has_ranges:

@@ -124,3 +124,39 @@ def test_a_stored_run_keeps_the_members_that_came_closest(tmp_path):
     found = ms.search(planar(goals=[{"position": [0.7, 0, 0.1]}]), n_jobs=1, out=tmp_path)
     assert found.closest[0].assembly.module_ids[2::2] == ("t330", "t330")
     assert [r.assembly for r in ms.load_run(tmp_path).closest] == [r.assembly for r in found.closest]
+
+
+def test_a_fitting_on_a_reversed_range_travels_with_its_outlet():
+    tube = {"id": "r{length:mm}", "family": {"length": STEPS}, "inlet": "f", "mass": "length", "reversible": True}
+    tube |= {"outlet": {"position": ["-length", 0, 0]}, "shapes": {"sphere": 0.02}}
+    task = ms.make_task(
+        modules=ms.make_db(extends=planar().database, modules=[tube]),
+        space={"slots": [["base"], ["weak"], ["r*@reversed"], ["tip"]]},
+        goals=[{"position": [0.3, 0, 0.05]}],
+        obstacles=[{"box": [0.2, 0.2, 0.05], "position": [0.175, 0, 0.05]}],
+    )
+    assert ids_of(ms.search(task, n_jobs=1)) == [("base", "weak", "r300@reversed", "tip")]
+
+
+def test_a_long_foot_is_turned_to_fit_a_slot():
+    foot = {"id": "base", "inlet": "base", "outlet": "f", "shapes": {"box": [0.4, 0.04, 0.01]}}
+    walls = [{"box": [0.5, 1, 0.02], "position": [side * 0.31, 0, 0]} for side in (1, -1)]
+    db = ms.make_db(extends=planar().database, modules=[foot])
+    task = planar(modules=db, obstacles=walls, base={"region": {"box": [0.4, 0.4, 0]}, "yaw": [-0.3, 3]})
+    result = ms.evaluate(db.assemble("base,strong,t200,weak,t200,tip"), task)
+    assert result.feasible and abs(result.base[1, 0]) > 0.97
+
+
+def test_bases_that_were_only_sampled_give_no_bound():
+    slots = [["base"], ["strong"], ["t200"], ["weak"], ["t200"], ["tip"]]
+    task = planar(base=FLOOR, space={"slots": slots})
+    found = ms.search(task, rank_by=lambda arm: abs(arm.base[0, 3] - 0.13), n_jobs=1)
+    assert found.results and found.bound is found.gap is None
+    assert ms.search(task, n_jobs=1).gap == 0
+
+
+def test_the_example_gives_an_arm_that_holds_and_draws_no_caution_but_for_ratings():
+    task = ms.load_task("table-top")
+    first = ms.search(task, top=1, budget=2500, time_limit=600, n_jobs=1).results[0]
+    assert first.assembly.dof == 6 and ms.evaluate(first.assembly, task).feasible
+    assert {caution.kind for caution in first.cautions} <= {"unrated"}
