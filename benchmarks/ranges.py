@@ -14,7 +14,8 @@ from modsearch.files.text import builtin_folder
 
 # The side (m) of the square in which the base may stand, and the places along it in the grid that it is compared with.
 _SIDE, _GRID = 0.4, (-0.2, 0.0, 0.2)
-_SEEDS = 10
+# Evolution's constants were tuned on the seeds from 0 to 9.
+_SEEDS = range(0, 100, 10)
 
 
 def job(name: str, step: float, **keys):
@@ -55,14 +56,12 @@ def _example() -> list[Measurement]:
     limit, task = 250 / run_timor(shared_task("improv-three-goals"), 250).rate, ms.load_task("table-top")
     ms.search(task, time_limit=3, n_jobs=1)
     best = ms.search(task, time_limit=10 * limit, n_jobs=1).results[0].assembly.cost
-    firsts = [ms.search(task, time_limit=limit, seed=seed, n_jobs=1).results[0] for seed in range(_SEEDS)]
+    firsts = [ms.search(task, time_limit=limit, seed=seed, n_jobs=1).results[0] for seed in _SEEDS]
     gains = [1 - best / first.assembly.cost for first in firsts]
     kinds = sorted({caution.kind for first in firsts for caution in first.cautions})
-    others = f"{sum(gain < 0.02 for gain in gains)} of {_SEEDS} under 2 %; at most {max(gains):.2%}"
+    others = f"{sum(gain < 0.02 for gain in gains)} of {len(_SEEDS)} under 2 %; at most {max(gains):.2%}"
     return [
-        Measurement(
-            f"table-top: gain from {limit:.1f} s to ten times that", f"{gains[0]:.2%}", "< 2 %", gains[0] < 0.02
-        ),
+        Measurement(f"table-top: gain from {limit:.1f} s to tenfold", f"{gains[0]:.2%}", "< 2 %", gains[0] < 0.02),
         Measurement(f"table-top: the same by seed, to a cost of {best:.2f}", others),
         Measurement("table-top: cautions", ", ".join(kinds) or "none", "only unrated", set(kinds) <= {"unrated"}),
     ]

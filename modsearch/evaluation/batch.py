@@ -226,7 +226,12 @@ class BatchEvaluator:
         hoped_keys, sum_keys = ranking.keys(hopes), ranking.keys(sums)
         enters = enters_by_sums = np.ones(len(hopes), bool)
         changed, pause = not problem.lists_all, math.inf
-        for arm in ranking.order(hopes, pending.rows):
+        # Lengths tie by the hundred. They come in the order of the list, so once they could fill it, none can follow.
+        fills = problem.numbering.has_ranges and ranking.by_sums and not (problem.lists_all or ranking.distinct)
+        for arm in problem.order(hopes, pending.rows):
+            if fills and len(finished) == ranking.top:
+                enters = enters_by_sums = np.zeros(len(hopes), bool)
+                changed = False
             if changed:
                 found = found[ranking.leaders(found, np.zeros((len(found), 0)))]
                 cutoffs = np.concatenate([cutoff, ranking.cutoff(found)])

@@ -44,7 +44,7 @@ class Job(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """Why an arm is not listed, with the goal if it is one goal's fault, perhaps a sentence, and the case that shows it."""
+    """Why an arm is not listed, with the goal and its case if it is one goal's fault, and perhaps a sentence."""
 
     reason: Reason
     goal: int = NO_GOAL

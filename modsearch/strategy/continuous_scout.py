@@ -23,11 +23,11 @@ _LEVELS, _AT_CENTRE = 3, 100
 # A turn is as long as if the sweep had sent at least so many rows.
 _LEAST_WORK = 200
 # Of a generation of lengths, the best so many arms get a glance, and as many others.
-_GLANCES = 4
+_GLANCES = 6
 # A glance takes in so many of the cases at which arms have failed most often.
 _HARD_CASES = 16
 # Lengths stay coarse until so many generations have gained nothing. A gain below this share is none.
-_COARSE_PATIENCE, _NO_GAIN = 5, 1e-3
+_COARSE_PATIENCE, _NO_GAIN = 8, 1e-3
 # An arm that waits is checked only after so many more rows, and if its figure is below this share of the best.
 _ROWS_A_CHECK, _GAIN = 1000, 0.995
 
@@ -77,6 +77,10 @@ class ContinuousScout(Scout):
         top = None if self._evolution.lengths.are_fine else 1
         self._hoped = self._shortlist.hoped_cutoff(top) if self._shortlist.in_use else self._tally.cutoff()
         return self._hoped
+
+    def _least_children(self, idle: int) -> int:
+        """A weaker drive may work with only a few lengths, so the search for it widens while nothing is gained."""
+        return super()._least_children(idle) * (1 + idle * (not self._evolution.lengths.are_fine))
 
     def _cutoff(self) -> Array:
         return self._hoped if len(self._hoped) else self._tally.cutoff()

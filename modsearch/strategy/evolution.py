@@ -17,8 +17,8 @@ from modsearch.strategy.tried import Tried
 POPULATION = 400
 _ATTEMPTS = 12
 _NEWCOMERS, _IMPROVED = 0.1, 0.85
-# With ranges, the share of children in which only lengths change.
-_ONLY_NUDGED = 0.2
+# With ranges, the share of children in which only lengths change: while those are coarse, and once they are fine.
+_ONLY_NUDGED = (0.05, 0.4)
 _LINK_WEIGHTS = (1, 0.04, 0.02)
 
 
@@ -149,9 +149,8 @@ class Evolution:
             if len(again) < 8:
                 break
         if (numbering := self._problem.numbering).has_ranges:
-            children = self.lengths.nudged(
-                np.where(random.random((count, 1)) < _ONLY_NUDGED, pick(count), numbering.members_at(children, 0.5))
-            )
+            unchanged = random.random((count, 1)) < _ONLY_NUDGED[self.lengths.are_fine]
+            children = self.lengths.nudged(np.where(unchanged, pick(count), numbering.members_at(children, 0.5)))
         return children
 
     def _changed(self, rows: Array, mates: Array) -> Array:

@@ -7,7 +7,7 @@ from modsearch.robot.numbering import Numbering
 from modsearch.strategy.tried import row_hashes
 
 # m. The longest change of a length, and the shortest while they are coarse.
-_LONGEST_NUDGE, _COARSE_NUDGE = 0.2, 0.04
+_LONGEST_NUDGE, _COARSE_NUDGE = 0.4, 0.08
 # The most parents that differ only in their lengths.
 _MOST_ALIKE = 3
 

@@ -72,7 +72,9 @@ class Scout:
             if idle >= patience:
                 break
             self._walk.tighten(self._tally.cutoff())
-            count = min(max(len(self.tried) // 24, 96), 8 * self._largest, until - len(self.tried))
+            count = min(
+                max(len(self.tried) // 24, self._least_children(idle)), 8 * self._largest, until - len(self.tried)
+            )
             rows = self._evolution.propose(count)
             yield from self._generation(rows)
             yield from self._check_early(patience)
@@ -83,6 +85,9 @@ class Scout:
     def _hoped_cutoff(self, idle: int, patience: float) -> Array:
         """The cutoff if all that wait were feasible, after so many `idle` generations."""
         return self._shortlist.hoped_cutoff() if self._shortlist.in_use else self._tally.cutoff()
+
+    def _least_children(self, idle: int) -> int:
+        return 96
 
     def _cutoff(self) -> Array:
         """What a child must match to be tried."""
