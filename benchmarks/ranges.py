@@ -55,10 +55,11 @@ def _example() -> list[Measurement]:
     """The time limit is that of Timor's 250 arms."""
     limit, task = 250 / run_timor(shared_task("improv-three-goals"), 250).rate, ms.load_task("table-top")
     ms.search(task, time_limit=3, n_jobs=1)
-    best = ms.search(task, time_limit=10 * limit, n_jobs=1).results[0].assembly.cost
+    winner = ms.search(task, time_limit=10 * limit, n_jobs=1).results[0]
+    best = winner.assembly.cost
     firsts = [ms.search(task, time_limit=limit, seed=seed, n_jobs=1).results[0] for seed in _SEEDS]
     gains = [1 - best / first.assembly.cost for first in firsts]
-    kinds = sorted({caution.kind for first in firsts for caution in first.cautions})
+    kinds = sorted({caution.kind for arm in (firsts[0], winner) for caution in arm.cautions})
     others = f"{sum(gain < 0.02 for gain in gains)} of {len(_SEEDS)} under 2 %; at most {max(gains):.2%}"
     return [
         Measurement(f"table-top: gain from {limit:.1f} s to tenfold", f"{gains[0]:.2%}", "< 2 %", gains[0] < 0.02),
