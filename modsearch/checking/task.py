@@ -17,7 +17,7 @@ from modsearch.files.fields import FORMAT
 from modsearch.formats.load_database import find_db, read_db
 from modsearch.formats.load_task import read_task
 from modsearch.robot.module import Module
-from modsearch.robot.ranges import Range
+from modsearch.robot.stand_in import drift_of
 from modsearch.space.decisions import ends_first
 from modsearch.tasks.base_region import BaseRegion
 from modsearch.tasks.buried import buried_goals
@@ -101,7 +101,7 @@ def _span(module: Module) -> int:
     frames = [module.inlet.pose, *(joint.pose for joint in module.joints), module.outlet.pose]
     span = sum(math.dist(a[:3, 3], b[:3, 3]) for a, b in pairwise(frames))
     span += sum(max(abs(joint.lower), abs(joint.upper)) for joint in module.joints if joint.type == "prismatic")
-    return math.ceil(1000 * min(span + (module.drift if isinstance(module, Range) else 0.0), 1e9))
+    return math.ceil(1000 * min(span + drift_of(module), 1e9))
 
 
 def _nearest(base: Array, region: BaseRegion | None, target: Target) -> Array:

@@ -16,6 +16,7 @@ from modsearch.arrays import Array
 from modsearch.evaluation.problem import Problem
 from modsearch.geometry.triangles import triangles
 from modsearch.kernels.protocol import VERDICT, Cells, Reason, Screen, Slot, passes
+from modsearch.metrics.ranking import earlier_equals
 from modsearch.robot.numbering import numbers_in
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.base_region import BaseRegion, placed_bases, split_base
@@ -72,7 +73,6 @@ class BaseSearch:
     ) -> None:
         self._problem, self._screen, self._relaxed, self._first = problem, screen, relaxed, first
         self._beam = _BEAM if relaxed else _NARROW_BEAM
-        self._stands_freely = lru_cache(16_384)(problem.mounted_freely)
         self._yaw_levers = lru_cache(1024)(self._levers)
 
     def best(self, rows: Array, *, any_base: bool = False, sets: bool = False, levels: int | None = None) -> Array:
@@ -132,7 +132,7 @@ class BaseSearch:
             most[narrowed] = np.minimum(most[narrowed], 2 * _NARROW_BEAM)
             # Equal cells are kept in no order of place, so that they stay spread.
             order = np.lexsort((bases * 0x9E3779B97F4A7C1 >> 20, -merits, arms))
-            kept = order[np.arange(len(order)) - np.searchsorted(arms[order], arms[order]) < most[arms[order]]]
+            kept = order[earlier_equals(arms[order]) < most[arms[order]]]
             # Where the first joint undoes the yaw, that matters only to an arm that collides, or may yet.
             touching = (placed | (batch.verdicts["reason"] == Reason.COLLISION)) & problem.task.collisions
             steps[:, 3] = np.maximum(steps[:, 3], turned_feet * touching)
@@ -172,9 +172,11 @@ class BaseSearch:
             scores = (verdicts["reason"][passed] == Reason.FEASIBLE) + scores.clip(0, 0.99)
         merits[passed] = scores
         for k in np.flatnonzero(passed).tolist() if task.collisions and task.obstacles and not sets else ():
-            if not self._stands_freely(head := batch.heads[arms[k]], int(verdicts["base"][k])):
+            if not self._problem.stands_freely(head := batch.heads[arms[k]], int(verdicts["base"][k])):
                 corners = np.array(list(product(*map(set, zip(cells.low[k], cells.high[k], strict=True)))))
-                partly = any(self._stands_freely(head, base) for base in placed_bases(cells.base, corners).tolist())
+                partly = any(
+                    self._problem.stands_freely(head, base) for base in placed_bases(cells.base, corners).tolist()
+                )
                 merits[k], verdicts["reason"][k] = _MISSED if partly else _BLOCKED, Reason.COLLISION
         batch.keep_misses(arms, verdicts)
         return np.asarray(merits)

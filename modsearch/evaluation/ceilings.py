@@ -15,6 +15,7 @@ from modsearch.kernels.model.target_packing import enclosure
 from modsearch.metrics.registry import SCORE
 from modsearch.robot.numbering import numbers_in
 from modsearch.robot.parts import Joint
+from modsearch.robot.stand_in import drift_of
 from modsearch.tasks.task import Goal, Task
 
 METRICS = ("force", "stiffness", "force_along", "stiffness_along")
@@ -43,7 +44,7 @@ def find_ceilings(problem: Problem, heads: Iterable[Sequence[int]]) -> dict[str,
         pose, allowed[head[-1]] = np.eye(4), max(allowed[head[-1]], 0)
         for number in head:
             pose = pose @ problem.modules[number].segments[0].end
-        drift = sum(getattr(problem.modules[number], "drift", 0.0) for number in head)
+        drift = sum(drift_of(problem.modules[number]) for number in head)
         for base, play, yaw in task.covering_bases(_PLACES):
             # A turn about another axis than the joint's changes its levers without limit.
             moved = drift + play if not yaw or abs(pose[:2, 2:]).max() < 1e-9 else math.inf

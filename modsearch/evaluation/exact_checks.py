@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -38,7 +38,6 @@ class ExactChecks:
         self._motion_limits = [r for r in problem.task.require if r.metric in MOTION_METRICS]
         self._caps = caps_of(problem.task.require)
         self._goals_have_caps = any(caps_of(goal.require) for goal in problem.task.goals)
-        self._stands_freely = lru_cache(16_384)(problem.mounted_freely)
 
     def needs_nothing_more(self, finds: Finds) -> Array:
         """Which arms are feasible as the screen left them, if it saw no close call."""
@@ -47,7 +46,7 @@ class ExactChecks:
         done = self._problem.meets_requirements(finds.values)
         if self._task.collisions and self._task.obstacles:
             done &= np.fromiter(
-                map(self._stands_freely, self._problem.heads_of(finds.rows), finds.bases.tolist()), bool
+                map(self._problem.stands_freely, self._problem.heads_of(finds.rows), finds.bases.tolist()), bool
             )
         return done
 

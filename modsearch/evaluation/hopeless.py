@@ -12,6 +12,7 @@ from modsearch.evaluation.problem import Problem
 from modsearch.geometry.depth import distance
 from modsearch.kernels.model.target_packing import enclosure
 from modsearch.robot.module import Module
+from modsearch.robot.stand_in import drift_of
 from modsearch.space.automaton import Automaton
 from modsearch.tasks.buried import buried_goals
 
@@ -47,7 +48,7 @@ def _farthest_shape(automaton: Automaton, adjusted: Callable[[Module], Module]) 
             end = segment.end[:3, 3]
             own = [distance(shape, end) for body in segment.bodies for shape in body.shapes]
             gap, length = min([gap + math.hypot(*end), *own]) + travel, length + math.hypot(*end) + travel
-        drift = getattr(module, "drift", 0.0)
+        drift = drift_of(module)
         return gap + 2 * drift, length + drift
 
     gaps = [math.inf] + [0.0] * (len(automaton.edges) - 1)

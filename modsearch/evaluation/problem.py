@@ -1,9 +1,9 @@
 """All that a worker needs to judge assemblies, given as rows of module numbers."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -78,7 +78,7 @@ class Problem:
         return bool(self.task.base_regions) and any(map(self.ranking.needs_exact_checks, self.ranking.names))
 
     def __getstate__(self) -> dict[str, object]:
-        return {key: value for key, value in vars(self).items() if key != "numbering"}
+        return {key: value for key, value in vars(self).items() if key not in ("numbering", "stands_freely")}
 
     def assembly(self, row: Array | Sequence[int]) -> Assembly:
         """The arm that a row stands for."""
@@ -176,6 +176,11 @@ class Problem:
         """Whether the part of an arm that is fixed to the world stays out of the obstacles."""
         scene = self.scene(self.assembly(row), base)
         return scene is None or scene.mounted_freely
+
+    @cached_property
+    def stands_freely(self) -> Callable[[tuple[int, ...], int], bool]:
+        """`mounted_freely` for one of `heads_of`, which many arms share."""
+        return lru_cache(16_384)(self.mounted_freely)
 
     @cached_property
     def _cell(self) -> "Cell":

@@ -8,7 +8,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.evaluation.problem import Problem
 from modsearch.metrics.registry import BUILT_IN, SUMS
-from modsearch.robot.numbering import narrowed, numbers_in
+from modsearch.robot.numbering import narrowed, numbers_in, renumbered
 from modsearch.robot.stand_in import stand_in
 from modsearch.tasks.task import Requirement
 
@@ -55,11 +55,11 @@ class Sets:
 
     def widest(self, rows: Array) -> Array:
         """Each row with every twin's stand-in in its place."""
-        return self._replaced(rows, self._widened)
+        return renumbered(rows, self._widened)
 
     def strongest(self, rows: Array) -> Array:
         """An arm of each set that is likely to fail no worse than the others."""
-        return self._numbering.members_at(self._replaced(rows, self._strongest), 0.5)
+        return self._numbering.middle_members(renumbered(rows, self._strongest))
 
     def split(self, rows: Array, *, from_base: bool) -> Array:
         """The parts of sets. The first or the last stand-in gives way to its twins; if none, an interval is halved."""
@@ -83,10 +83,6 @@ class Sets:
 
     def _members_of_ranges(self, rows: Array) -> Array | int:
         return self._numbering.spans(rows)[1] if self._numbering.has_ranges else 1
-
-    def _replaced(self, rows: Array, table: Array) -> Array:
-        numbers = numbers_in(rows)
-        return np.asarray(rows + (table[numbers] - numbers))
 
 
 def _with_entries(rows: Array, places: Array, entries: Array) -> Array:

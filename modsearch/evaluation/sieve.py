@@ -65,7 +65,7 @@ class Sieve:
     def in_cells(self, rows: Array, cells: Cells, scores: Array) -> Array:
         """A VERDICT on each arm, whose goals may each choose a place in its cell to beat its score so far."""
         if not self.metric or "coverage" in self._problem.ranking.built_in:
-            return self._screen.screen(rows, cells=cells).verdicts
+            return self._as_demanded(rows, cells, scores)
         verdicts, needs = np.zeros(len(rows), VERDICT), significant(np.maximum(scores, 0) * _WORTH_MOVING)
         for need in np.unique(needs):
             self._screen.demand(self.metric, need)

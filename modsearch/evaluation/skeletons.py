@@ -11,7 +11,7 @@ from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.kernels.protocol import VERDICT
 from modsearch.metrics.ranking import make_ranking
-from modsearch.robot.numbering import numbers_in
+from modsearch.robot.numbering import renumbered
 from modsearch.robot.ranges import Range
 from modsearch.robot.stand_in import kinematics_of
 
@@ -46,7 +46,7 @@ class _Skeletons:
         """A VERDICT for each row's skeleton."""
         if len(self._known) > _MOST_KEPT:
             self._known.clear()
-        skeletons = (rows + (self._firsts[numbers_in(rows)] - numbers_in(rows))).astype(np.int64)
+        skeletons = renumbered(rows, self._firsts).astype(np.int64)
         names = [row.tobytes() for row in skeletons]
         if new := {name: row for row, name in enumerate(names) if name not in self._known}:
             self._known.update(zip(new, self._search.best(skeletons[list(new.values())], any_base=True), strict=True))

@@ -161,12 +161,7 @@ class Ranking:
 
     def standing(self, values: Array) -> Array:
         """For each arm, how many before it have its layout; none, unless layouts are told apart."""
-        standing = np.zeros(len(values), int)
-        if self.distinct:
-            layouts = values[:, self.column(LAYOUT)]
-            grouped = np.argsort(layouts, kind="stable")
-            standing[grouped] = np.arange(len(values)) - np.searchsorted(layouts[grouped], layouts[grouped])
-        return standing
+        return earlier_equals(values[:, self.column(LAYOUT)]) if self.distinct else np.zeros(len(values), int)
 
     def same_layout(self, values: Array, held: Array) -> Array:
         """For each arm, the index of the first of the arms `held` that has its layout, or -1."""
@@ -207,6 +202,13 @@ class Ranking:
             first = (keys != held).argmax(axis=1)
             enters &= keys[np.arange(len(keys)), first] <= held[first]
         return enters
+
+
+def earlier_equals(keys: Array) -> Array:
+    """For each key, how many before it are equal to it."""
+    counts, grouped = np.zeros(len(keys), int), np.argsort(keys, kind="stable")
+    counts[grouped] = np.arange(len(keys)) - np.searchsorted(keys[grouped], keys[grouped])
+    return counts
 
 
 def _dominated(keys: Array, front: Array) -> Array:

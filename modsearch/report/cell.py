@@ -46,7 +46,7 @@ def cell_data(task: Task, payloads: Payloads, omissions: list[str]) -> dict[str,
     obstacles = _obstacles(task, omissions)
     regions = [(goal.region, goal.targets[goal.core.start].pose) for goal in goals]
     bases = spread(len(task.bases), MOST_BASES)
-    stands = [(each.region, task.bases[k]) for k in bases if task.base_regions and (each := task.base_regions[k])]
+    stands = [(each.region, task.bases[k]) for k in bases if (each := task.region_of(k))]
     return {
         "goals": marks,
         "bases": [task.bases[k][:3].ravel().round(6) for k in bases],

@@ -94,7 +94,7 @@ def _inputs(search: SearchResult) -> list[tuple[str, str]]:
 def _mounting(task: Task) -> str:
     if len(task.bases) > 1:
         return f"{'at or near ' * bool(task.base_regions)}one of {len(task.bases):,}, given with each arm"
-    if not task.base_regions or not (each := task.base_regions[0]):
+    if not (each := task.region_of(0)):
         return pose_text(task.bases[0])
     shape = [f"a {each.region.kind} of {point_text(each.region.size)} m"] * bool(each.region.size)
     turn = [f"±{math.degrees(each.yaw):.4g}° of yaw"] * bool(each.yaw)

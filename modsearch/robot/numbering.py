@@ -23,6 +23,12 @@ def numbers_in(rows: Array) -> Array:
     return rows.astype(np.int16, copy=False)
 
 
+def renumbered(rows: Array, table: Array) -> Array:
+    """The rows with each module's number looked up in `table`. Ranges stay as narrow as they were."""
+    numbers = numbers_in(rows)
+    return np.asarray(rows + (table[numbers] - numbers))
+
+
 def narrowed(numbers: Array, first: Array, count: Array | int) -> Array:
     """The entries for `count` members of the ranges with these `numbers`, from member `first` on."""
     return np.asarray(numbers.astype(np.int64) | first << _FIRST | np.left_shift(count, _COUNT))
@@ -82,12 +88,12 @@ class Numbering:
         above, steps = self._count[numbers] - below - count, self._steps[numbers, :2]
         return np.asarray(np.where(steps > 0, steps * below[..., None], -steps * above[..., None]).sum(axis=1))
 
-    def members_at(self, rows: Array, shares: Array | float) -> Array:
-        """The rows with one member for each range: the one so far through it, from 0 to below 1."""
+    def middle_members(self, rows: Array) -> Array:
+        """The rows with each interval narrowed to its middle member."""
         if not self.has_ranges:
             return rows
         first, count = self.spans(rows)
-        return np.where(self.is_range(rows), narrowed(numbers_in(rows), first + (count * shares).astype(int), 1), rows)
+        return np.where(self.is_range(rows), narrowed(numbers_in(rows), first + count // 2, 1), rows)
 
     def moved_to(self, rows: Array, members: Array) -> Array:
         """The rows with the `members` of these numbers, or the nearest, wherever the whole of each range holds them."""

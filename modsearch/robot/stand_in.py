@@ -29,6 +29,11 @@ def members_of(module: object) -> int:
     return module.members if isinstance(module, StandIn) else 1
 
 
+def drift_of(module: Module) -> float:
+    """m. How far the outlet or the shapes of any module for which this one stands can lie from its own."""
+    return module.drift if isinstance(module, StandIn) else 0.0
+
+
 def kinematics_of(module: Module) -> tuple[Any, ...]:
     """What is equal in modules that move alike."""
     ends = np.array([segment.end for segment in module.segments]).round(12) + 0.0

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator
 
+from modsearch.robot.database import telling_members
 from modsearch.robot.layout import APART
 from modsearch.robot.module import Module
 from modsearch.robot.ranges import Range
@@ -32,7 +33,7 @@ def _borders(each: Range, named: Collection[str]) -> Iterator[int]:
     for place in (place for name in named if (place := each.place_of(name)) is not None):
         yield from (place, place + 1)
     # Where an offset vanishes, axes meet, and the arm has another layout.
-    first, last = (each.member(place).segments[0].end[:3, 3] for place in (0, each.members - 1))
+    first, last = (member.segments[0].end[:3, 3] for member in telling_members(each))
     for start, step in zip(first.tolist(), ((last - first) / (each.members - 1)).tolist(), strict=True):
         if abs(step) > 1e-12:
             low, high = sorted((limit - start) / step for limit in (-APART, APART))

@@ -120,7 +120,7 @@ class Evolution:
     def draw(self, count: int) -> Array:
         """Assemblies drawn at random, whatever the stock: uniformly, and in a large space also with fewer links."""
         parts = [self._draw(-(-count // len(self._draws)), *draw) for draw in self._draws]
-        return self._problem.numbering.members_at(np.stack(parts, axis=1).reshape(-1, self._width)[:count], 0.5)
+        return self._problem.numbering.middle_members(np.stack(parts, axis=1).reshape(-1, self._width)[:count])
 
     def _draw(self, count: int, link_weight: float, weights: list[Any]) -> Array:
         rows, states = np.full((count, self._width), -1, np.int16), np.zeros(count, int)
@@ -150,7 +150,7 @@ class Evolution:
                 break
         if (numbering := self._problem.numbering).has_ranges:
             unchanged = random.random((count, 1)) < _ONLY_NUDGED[self.lengths.are_fine]
-            children = self.lengths.nudged(np.where(unchanged, pick(count), numbering.members_at(children, 0.5)))
+            children = self.lengths.nudged(np.where(unchanged, pick(count), numbering.middle_members(children)))
         return children
 
     def _changed(self, rows: Array, mates: Array) -> Array:

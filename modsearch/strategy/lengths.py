@@ -3,6 +3,7 @@
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.metrics.ranking import earlier_equals
 from modsearch.robot.numbering import Numbering
 from modsearch.strategy.tried import row_hashes
 
@@ -39,7 +40,4 @@ class Lengths:
         """Which of these rows are among the first few with their modules, lengths apart."""
         if not self._numbering.has_ranges:
             return np.ones(len(rows), bool)
-        hashes, earlier = row_hashes(self._numbering.without_lengths(rows)), np.zeros(len(rows), int)
-        order = np.argsort(hashes, kind="stable")
-        earlier[order] = np.arange(len(rows)) - np.searchsorted(hashes[order], hashes[order])
-        return earlier < _MOST_ALIKE
+        return earlier_equals(row_hashes(self._numbering.without_lengths(rows))) < _MOST_ALIKE

@@ -126,7 +126,7 @@ class Scout:
         walk.tighten(cutoff)
         for _ in range(_JOBS_A_ROUND):
             if walk.in_band:
-                rows = self._problem.numbering.members_at(walk.rows(count), 0.5)
+                rows = self._problem.numbering.middle_members(walk.rows(count))
                 self._simple_sent += max(len(rows), 1)
                 yield Job(rows[self.tried.lacks(rows)], cutoff, screen_only=self._shortlist.in_use)
 

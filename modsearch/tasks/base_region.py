@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.collision.pairs import SINK
 from modsearch.geometry.depth import depths
 from modsearch.geometry.poses import make_pose, rotation_from_rpy
 from modsearch.tasks.variation import Region
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
 # The lattice's steps in m and rad. It has at most so many of them to each side, so a large region has wider ones.
 _STEPS, MOST_STEPS = np.array([1e-3, 1e-3, 1e-3, math.radians(0.1)]), 2047
-# m. A base may stand so deep in an obstacle, as on a table.
-_SUNK = 1e-3
 # A base is one integer: its pose's number in the low bits, and then its place, in two's complement.
 _NUMBER_BITS, _PLACE_BITS = 15, 12
 _SHIFTS = _NUMBER_BITS + _PLACE_BITS * np.arange(4)
@@ -130,13 +129,13 @@ def sunk_depths(task: "Task", points: Array) -> dict[str, Array]:
     found: dict[str, Array] = {}
     for obstacle in task.obstacles if task.collisions else ():
         for shape in (shape for shape in obstacle.shapes if obstacle.solid or shape.mesh is None):
-            found[obstacle.name] = np.maximum(found.get(obstacle.name, -_SUNK), depths(shape, points) - _SUNK)
+            found[obstacle.name] = np.maximum(found.get(obstacle.name, -SINK), depths(shape, points) - SINK)
     return found
 
 
 def burying_obstacle(task: "Task", base: int) -> str | None:
     """The obstacle in which all of the region of base number `base` lies, if there is one."""
-    if not task.base_regions or (region := task.base_regions[base]) is None:
+    if (region := task.region_of(base)) is None:
         return None
     points = task.bases[base][:3, 3] + region.offsets(region.outline())
     return next((name for name, deep in sunk_depths(task, points).items() if deep.min() > 1e-9), None)
