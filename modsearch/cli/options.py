@@ -1,7 +1,8 @@
 """The options that several commands share, and the task, space or assembly that they describe."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -80,7 +81,11 @@ UseOption = Annotated[
     typer.Option("--use", metavar="ID,…", help="Build from these modules only: ids, or patterns such as 'X*'."),
 ]
 StockOption = Annotated[
-    list[str] | None, typer.Option("--stock", metavar="ID=N,…", help="Pieces owned; other modules may repeat freely.")
+    list[str] | None,
+    typer.Option("--stock", metavar="ID=N,…", help="The most pieces; other modules may repeat freely."),
+]
+OwnOption = Annotated[
+    list[str] | None, typer.Option("--own", metavar="ID=N,…", help="Pieces that cost nothing in to_buy, by id or part.")
 ]
 MotionOption = Annotated[
     bool | None,
@@ -108,6 +113,7 @@ def task_from_options(
     base_region: bool = False,
     use: list[str] | None = None,
     stock: list[str] | None = None,
+    own: list[str] | None = None,
     **rules: int | None,
 ) -> "Task":
     """The task, with each given flag in place of the file's value. `rules` are `min_dof` and so on."""
@@ -119,9 +125,14 @@ def task_from_options(
     if base and base_region:
         raise ModsearchError("--base fixes the base, and --base-region lets it move; give one of them")
     document = source if isinstance(source, Document) else load_document(task_path(source))
-    replaced = [key for key, value in (("use", use), ("stock", stock)) if value]
+    replaced = [key for key, value in (("use", use), ("stock", stock), ("owned", own)) if value]
     task = read_task(document, db=db, bases=_base_poses(base), replaced=replaced, base_region=base_region)
     task = replace(task, space_options=_space_options(task.space_options, task.database, use, stock, rules))
+    if own:
+        from modsearch.robot.owned import owned_parts, part_named
+
+        pieces = _pieces("--own", own, partial(part_named, task.database))
+        task = replace(task, owned=owned_parts(task.database, pieces))
     return with_flags(task, None, motion, collisions)
 
 
@@ -152,7 +163,7 @@ def space_from_arguments(
     found = _task_or_database(source)
     if not isinstance(found, Database):
         return task_from_options(
-            found, db, None, motion=None, collisions=None, base_region=False, use=use, stock=stock, **rules
+            found, db, None, motion=None, collisions=None, base_region=False, use=use, stock=stock, own=None, **rules
         ).space
     if db is not None:
         raise ModsearchError(f"--db replaces a task's database, and '{source}' is a database itself")
@@ -295,7 +306,7 @@ def _space_options(
 ) -> "SpaceOptions":
     from dataclasses import replace
 
-    from modsearch.space.patterns import matching_ids
+    from modsearch.space.patterns import matching_ids, stock_name
 
     given = {name: value for name, value in rules.items() if value is not None}
     options = replace(options, max_modules=given.pop("max_modules", options.max_modules))
@@ -310,21 +321,20 @@ def _space_options(
             options = replace(options, use=matching_ids(database, ids))
         except ModsearchError as error:
             raise ModsearchError(f"--use: {error}") from None
-    return replace(options, stock=_stock(stock, database)) if stock else options
+    return replace(options, stock=_pieces("--stock", stock, partial(stock_name, database))) if stock else options
 
 
-def _stock(texts: list[str], database: "Database | None") -> tuple[tuple[str, int], ...]:
-    from modsearch.space.patterns import stock_name
-
+def _pieces(flag: str, texts: list[str], check_name: Callable[[str], str]) -> tuple[tuple[str, int], ...]:
     pieces: dict[str, int] = {}
     for item in _items(texts):
         id_, _, count = (part.strip() for part in item.rpartition("="))
         if not (id_ and count.isdecimal() and len(count) < 10):
-            raise ModsearchError(f"--stock: write id=pieces, with a whole number from 0 up, not '{item}'")
+            raise ModsearchError(f"{flag}: write id=pieces, with a whole number from 0 up, not '{item}'")
         if id_ in pieces:
-            raise ModsearchError(f"--stock: '{id_}' is repeated")
+            raise ModsearchError(f"{flag}: '{id_}' is repeated")
         try:
-            pieces[stock_name(database, id_)] = int(count)
+            check_name(id_)
         except ModsearchError as error:
-            raise ModsearchError(f"--stock: {error}") from None
+            raise ModsearchError(f"{flag}: {error}") from None
+        pieces[id_] = int(count)
     return tuple(sorted(pieces.items()))

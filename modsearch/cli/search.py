@@ -48,6 +48,7 @@ def command(
     collisions: options.CollisionsOption = None,
     use: options.UseOption = None,
     stock: options.StockOption = None,
+    own: options.OwnOption = None,
     min_dof: options.MinDofOption = None,
     max_dof: options.MaxDofOption = None,
     min_links_between_joints: options.MinLinksBetweenJointsOption = None,
@@ -61,7 +62,7 @@ def command(
     from contextlib import nullcontext
 
     loaded = options.task_from_options(
-        task, db, base, motion=motion, collisions=collisions, base_region=base_region, **narrowed
+        task, db, base, motion=motion, collisions=collisions, base_region=base_region, own=own, **narrowed
     )
     listing.check_outputs(csv, report)
     loaded, compared = listing.compared_arms(compare, loaded, tool=tool, root=root, srdf=srdf)

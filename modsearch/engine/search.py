@@ -22,6 +22,7 @@ from modsearch.evaluation.outcome import Job
 from modsearch.evaluation.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
 from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking
 from modsearch.results.result import SearchResult, Summary
+from modsearch.robot.owned import owned_parts
 from modsearch.space.decisions import ends_first
 from modsearch.space.intervals import with_ranges_cut
 from modsearch.space.layouts import few_layouts
@@ -151,7 +152,9 @@ def _run(
 
 def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSpace, Problem]:
     """The search's view of a task and a space."""
-    automaton, intervals = with_ranges_cut(space.automaton, named_ids(task, space.db.modules))
+    if task.database is None:
+        task = replace(task, owned=owned_parts(space.db, task.owned))
+    automaton, intervals = with_ranges_cut(space.automaton, [*named_ids(task, space.db.modules), *dict(task.owned)])
     decisions, pieces = ends_first(automaton), dict(space.options.stock)
     used = sorted({module for edges in automaton.edges for module in edges}, key=lambda module: module.id)
     stock = {each: (part, pieces[part]) for module, part in space.owners.items() for each in intervals.get(module, ())}

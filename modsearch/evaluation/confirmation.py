@@ -125,6 +125,8 @@ def metric_columns(problem: Problem, values: Array, measured: list[GoalStatics])
     columns, own = {}, [metric.name for metric in problem.ranking.own]
     for name in (*(name for name in BUILT_IN if name not in own), *own):
         found = values[:, problem.ranking.column(name)]
+        if name == "to_buy" and not (name in own or problem.task.owned or problem.asks_for(name)):
+            continue  # it would only repeat the cost
         if name in own or name not in POSTURE_METRICS:
             if not np.isnan(found).all():
                 columns[name] = found.astype(int) if name in BUILT_IN and BUILT_IN[name].whole else found

@@ -20,6 +20,7 @@ from modsearch.robot.assembly import Assembly, PairRule
 from modsearch.robot.layout import LayoutCodes
 from modsearch.robot.module import Module
 from modsearch.robot.numbering import Numbering, numbers_in
+from modsearch.robot.owned import Savings
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.cases import Sample, is_varied, sample_task
 from modsearch.tasks.overrides import adjusted_member
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
 
 MAX_MODULES = 32_000
 # The places in SUMS of those that differ among the members of a range.
-STEPPED = [SUMS.index("mass"), SUMS.index("cost")]
+STEPPED = [SUMS.index("mass"), SUMS.index("cost"), SUMS.index("to_buy")]
+TO_BUY = STEPPED[-1]
 _TIGHT = 0.011  # rad
 
 
@@ -109,11 +111,27 @@ class Problem:
         values = np.full((len(rows), len(self.ranking.columns)), math.nan)
         sums = np.einsum("ijk->ik", self.module_sums.take(numbers_in(rows), 0))
         if self.numbering.has_ranges:
-            sums[:, STEPPED] += self.numbering.surplus(rows)
-        values[:, self.ranking.columns_of(SUMS)] = sums.round(9)
+            sums[:, STEPPED] += self.numbering.surplus(rows).sum(axis=1)[:, [0, 1, 1]]
+        if self.task.owned:
+            sums[:, TO_BUY] = np.maximum(sums[:, TO_BUY] - self.savings.on(numbers_in(rows), self.costs(rows)), 0)
+        values[:, self.ranking.sum_columns] = sums.round(9)
         if self.ranking.distinct:
             values[:, self.ranking.column(LAYOUT)] = self._layouts.of(numbers_in(rows))
         return values
+
+    def costs(self, rows: Array) -> Array:
+        """The least cost of each entry."""
+        costs = self.module_sums[numbers_in(rows), TO_BUY]
+        return np.asarray(costs + self.numbering.surplus(rows)[..., 1] if self.numbering.has_ranges else costs)
+
+    @cached_property
+    def savings(self) -> Savings:
+        """What the task's `owned` saves."""
+        return Savings(self.modules, self.task.owned)
+
+    def asks_for(self, name: str) -> bool:
+        """Whether a built-in metric is ranked by, or limited."""
+        return name in self.ranking.built_in or any(requirement.metric == name for requirement in self.task.require)
 
     @cached_property
     def _layouts(self) -> LayoutCodes:

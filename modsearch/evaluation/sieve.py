@@ -18,7 +18,7 @@ from modsearch.evaluation.skeletons import skeleton_test
 from modsearch.kernels.protocol import VERDICT, Cells, Reason, passes
 from modsearch.kernels.screen import CompiledScreen
 from modsearch.metrics.noise import significant
-from modsearch.metrics.registry import BUILT_IN, SUMS
+from modsearch.metrics.registry import BUILT_IN
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.task import Requirement
 
@@ -34,7 +34,7 @@ class Sieve:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._sets = problem, Sets(problem)
         ranking = problem.ranking
-        others = [name for name in ranking.names if name not in SUMS]
+        others = [name for name in ranking.names if not ranking.is_sum(name)]
         decides = others == [ranking.best] if ranking.pareto else ranking.names[0] == ranking.best
         # The ranked metric, if a set that falls short in it cannot be listed.
         self.metric = ranking.best if ranking.best and decides and BUILT_IN[ranking.best].relaxes else None
@@ -85,7 +85,7 @@ class Sieve:
             enters = ranking.may_enter(hopes, job.cutoff)
             enters &= job.held is None or ranking.may_lead_layout(hopes, job.held)
             rejections["ranking", NO_GOAL] += whole(sets.sizes(rows[~enters]).sum())
-            due = enters & ~sets.are_arms(rows) & (band.holds(hopes[:, ranking.columns_of(SUMS)]) | (len(rest) == 1))
+            due = enters & ~sets.are_arms(rows) & (band.holds(hopes[:, ranking.sum_columns]) | (len(rest) == 1))
             rest.append(rows[enters & ~due])
             rows = rows[due]
             verdicts = self._judge(rows, job)

@@ -21,6 +21,7 @@ from modsearch.metrics.ranking import make_ranking
 from modsearch.metrics.registry import SUMS
 from modsearch.results.result import GoalResult, Result
 from modsearch.robot.assembly import Assembly
+from modsearch.robot.owned import owned_parts
 from modsearch.tasks.task import Task
 
 _NO_TIME = "not examined within the time limit"
@@ -44,6 +45,9 @@ def evaluate(assembly: Assembly, task: Task, *, rank_by: Any = None, seed: int =
     check_arm_size(assembly.dof, beam_count(assembly.modules))
     distinct = list(dict.fromkeys(assembly.modules))
     modules = task.adjust_modules(distinct, assembly.database_ids)
+    if task.database is None:
+        parts = {module.id: module.part for module in modules}
+        task = replace(task, owned=owned_parts(None, ((parts.get(name, name), n) for name, n in task.owned)))
     problem = Problem(
         fit_task(task, ranking),
         modules,
@@ -94,7 +98,7 @@ def _failure(evaluator: BatchEvaluator, row: Array, base: int, fault: Fault, dea
     columns = metric_columns(problem, problem.blank_values(row[None]), measured if len(measured) == len(goals) else [])
     metrics = {name: values[0] for name, values in columns.items()}
     problems = [f"{goal.name}: {goal.problem}" for goal in goals if goal.problem not in (None, "", _NO_TIME)]
-    sums = {name: metrics[name] for name in SUMS}
+    sums = {name: metrics[name] for name in SUMS if name in metrics}
     if unmet := explanations.unmet(task, sums if problems else metrics):
         problems.append(unmet)
     if not problems and fault.goal != NO_GOAL:

@@ -65,7 +65,7 @@ def read_task(
 ) -> Task:
     """The task in `document`, mounted at one of `bases` (4, 4) if there are any.
 
-    The caller sets the keys of `space` that it names in `replaced`, so the file's are not checked.
+    The caller sets those of `owned` and the keys of `space` that it names in `replaced`, so the file's are not checked.
     """
     with noted_warnings() as noted:
         return _either_format(document, db, bases, replaced, base_region).warned(noted)

@@ -24,9 +24,9 @@ _RUNNERS_UP = 3
 _POINTS_AT_ONCE = 32
 
 MetricSpec = str | Metric | Callable[..., float]
-# A user's metric keeps its name even if a later release gives that to a metric of posture, or of a region.
+# A user's metric keeps its name even if a later release gives that to a built-in one.
 _RESERVED = {
-    *(name for name, row in BUILT_IN.items() if row.stage in (MetricStage.SUM, MetricStage.MOTION)),
+    "dof", "mass", "cost", "modules", "cycle_time", "energy",
     "force", "stiffness", "force_along", "stiffness_along", "spare_payload", "deflection", "stiffness_mismatch",
     SCORE, "rank", "feasible", "reason", "goals", "trajectory", "base", "estimated",
 }  # fmt: skip
@@ -75,10 +75,19 @@ class Ranking:
         """Those of `names` that are not the user's."""
         return tuple(name for name in self.names if name not in {metric.name for metric in self.own})
 
-    @property
+    @cached_property
+    def sum_columns(self) -> list[int]:
+        """The places of SUMS, also of one that a user's metric hides."""
+        return [_COLUMNS.index(name) for name in SUMS]
+
+    def is_sum(self, name: str) -> bool:
+        """Whether one of `key_names` is among SUMS, which are known before any posture is."""
+        return name in SUMS and all(metric.name != name for metric in self.own)
+
+    @cached_property
     def by_sums(self) -> bool:
-        """Whether only sums are compared, which are known before any posture is."""
-        return set(self.names) <= set(SUMS)
+        """Whether only sums are compared."""
+        return all(map(self.is_sum, self.names))
 
     @cached_property
     def key_names(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from enum import Enum, auto
 class MetricStage(Enum):
     """When a metric becomes known, and where its formula stands."""
 
-    SUM = auto()  # From the modules alone: the sum of their attribute `key`.
+    SUM = auto()  # From the modules alone: the sum of their attribute `key`; for `to_buy`, less what is owned.
     POSTURE = auto()  # At the worst goal, never below 0: kernels/checks/metrics.py and reference/metrics.py.
     REGION = auto()  # Once the regions' poses have been tried: evaluation/goal_solver.py.
     MOTION = auto()  # Once the motion is timed: the attribute of that name of `Motion`.
@@ -66,6 +66,7 @@ _ROWS = (
     BuiltIn("acceleration", "m/s²", MetricStage.POSTURE, higher_is_better=True, unlimited=1e8, on_request=True),
     BuiltIn("manipulability", "", MetricStage.POSTURE, higher_is_better=True, on_request=True),
     BuiltIn("modules", "", MetricStage.SUM, whole=True, alias="module_count"),
+    BuiltIn("to_buy", "", MetricStage.SUM),
 )  # fmt: skip
 
 BUILT_IN = {row.name: row for row in _ROWS}

@@ -122,6 +122,11 @@ class Module:
         """What it adds to the metric `modules`."""
         return 1
 
+    @property
+    def to_buy(self) -> float:
+        """What it adds to that metric, unless it is owned."""
+        return self.cost
+
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
         """The `dof + 1` rigid stretches, inlet first."""

@@ -82,11 +82,11 @@ class Numbering:
         return np.asarray((self.spans(rows)[1] - 1) * self.step_lengths(rows))
 
     def surplus(self, rows: Array) -> Array:
-        """The least mass and cost (rows, 2) that narrowing has added to those of the whole ranges."""
+        """The least mass and cost (rows, entries, 2) that narrowing has added to those of the whole ranges."""
         numbers, (first, count) = numbers_in(rows), self.spans(rows)
         below = first - self._first[numbers]
         above, steps = self._count[numbers] - below - count, self._steps[numbers, :2]
-        return np.asarray(np.where(steps > 0, steps * below[..., None], -steps * above[..., None]).sum(axis=1))
+        return np.asarray(np.where(steps > 0, steps * below[..., None], -steps * above[..., None]))
 
     def middle_members(self, rows: Array) -> Array:
         """The rows with each interval narrowed to its middle member."""

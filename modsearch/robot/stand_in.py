@@ -16,12 +16,13 @@ class StandIn(Module):
     """It has the lightest member's bodies. A mass can be a counterweight, so lighter is not always better.
 
     `spread` therefore gives, for each segment, how far a member's mass (kg) and first moment (kg·m) can differ.
-    No member's outlet or shapes lie farther than `drift` (m) from this one's.
+    No member's outlet or shapes lie farther than `drift` (m) from this one's. `parts` are those of twins.
     """
 
     members: int = 1
     spread: tuple[tuple[float, float], ...] = ()
     drift: float = 0.0
+    parts: tuple[str, ...] = ()
 
 
 def members_of(module: object) -> int:
@@ -67,7 +68,8 @@ def stand_in(members: Sequence[Module], named: Collection[str] = ()) -> StandIn:
     if len(set(map(_shapes, members))) > 1 or any(m.may_touch for m in members) or any(n in named for n in names):
         bodies = tuple(replace(body, shapes=()) for body in bodies)
     name, cost = " | ".join(module.id for module in members), min(module.cost for module in members)
-    return StandIn(name, inlet, outlet, bodies, joints, cost, members=len(members), spread=tuple(spread))
+    parts = tuple(dict.fromkeys(module.part for module in members))
+    return StandIn(name, inlet, outlet, bodies, joints, cost, members=len(members), spread=tuple(spread), parts=parts)
 
 
 def _shapes(module: Module) -> str:

@@ -16,7 +16,7 @@ _MOST_MEMBERS = 1 << 22
 
 
 def with_ranges_cut(automaton: Automaton, named: Collection[str]) -> tuple[Automaton, dict[Module, list[Module]]]:
-    """The same arms with short ranges, and what each module has become. A `named` member is in none of them."""
+    """The same arms with short ranges, and what each module has become. A member `named` by id or part is in none."""
     modules = dict.fromkeys(module for edges in automaton.edges for module in edges)
     parts = {m: m.cut(set(_borders(m, named))) if isinstance(m, Range) else [m] for m in modules}
     if any(isinstance(module, Range) for module in modules):
@@ -30,8 +30,8 @@ def _borders(each: Range, named: Collection[str]) -> Iterator[int]:
         min(round(each.rates.drift * each.members / _LENGTH), _MOST_INTERVALS), each.members // _MOST_MEMBERS + 1
     )
     yield from (each.members * k // count for k in range(count))
-    for place in (place for name in named if (place := each.place_of(name)) is not None):
-        yield from (place, place + 1)
+    for place in (place for name in named for place in (each.place_of(name), each.place_of(name, "part"))):
+        yield from () if place is None else (place, place + 1)
     # Where an offset vanishes, axes meet, and the arm has another layout.
     first, last = (member.segments[0].end[:3, 3] for member in telling_members(each))
     for start, step in zip(first.tolist(), ((last - first) / (each.members - 1)).tolist(), strict=True):

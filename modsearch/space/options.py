@@ -37,7 +37,7 @@ class Rules:
 class SpaceOptions:
     """A task's space: `slots` if given, else `rules` over the ids in `use` (all, if None).
 
-    `stock` pairs a part or an id with the pieces owned; other modules may repeat without limit. `max_modules` counts
+    `stock` pairs a part or an id with the most pieces; other modules may repeat without limit. `max_modules` counts
     every piece of an arm, with its base and its end effector.
     """
 

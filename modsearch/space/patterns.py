@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from modsearch.errors import ModsearchError, suggest, warn
 from modsearch.robot.database import Database, sold_id
 from modsearch.robot.module import Module
+from modsearch.robot.owned import is_of_part
 from modsearch.robot.ranges import Range
 from modsearch.space.range_patterns import matching_members
 
@@ -53,7 +54,7 @@ def stock_name(db: Database | None, name: str) -> str:
     """A key of the stock, which is a module's id or else a part."""
     if db is None:
         return name
-    of_part = [module for module in db.modules if _is_of_part(module, name)]
+    of_part = [module for module in db.modules if is_of_part(module, name)]
     if of_part and name not in db:
         return name
     if isinstance(db[name], Range):
@@ -75,9 +76,3 @@ def stock_owners(db: Database, stock: Mapping[str, int]) -> dict[Module, str]:
         if names:
             owners[module] = names[0]
     return owners
-
-
-def _is_of_part(module: Module, name: str) -> bool:
-    if isinstance(module, Range):
-        return module.purchase.part == name or module.place_of(name, "part") is not None
-    return module.part == name

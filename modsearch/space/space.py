@@ -40,7 +40,7 @@ class Space:
         max_links_between_joints: The most link modules there.
         max_links_before_first_joint: The most link modules between the base and the first joint module.
         max_links_after_last_joint: The most link modules between the last joint module and the end effector.
-        stock: The pieces owned, by part or module id. Other modules may repeat freely.
+        stock: The most pieces, by part or module id. Other modules may repeat freely.
         max_modules: The most modules in an arm, with its base and its end effector.
     """
 
@@ -78,7 +78,7 @@ class Space:
         Args:
             db: The modules.
             slots: The ids or patterns that each place allows, base first. None among them leaves the place empty.
-            stock: The pieces owned, by part or module id. Other modules may repeat freely.
+            stock: The most pieces, by part or module id. Other modules may repeat freely.
             max_modules: The most modules in an arm.
 
         Returns:

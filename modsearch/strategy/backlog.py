@@ -11,7 +11,6 @@ from modsearch.evaluation.ceilings import hopes_of
 from modsearch.evaluation.outcome import NO_GOAL, Band, Job, Outcome, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
-from modsearch.metrics.registry import SUMS
 from modsearch.strategy.tally import Tally
 from modsearch.strategy.tried import row_hashes
 
@@ -78,7 +77,7 @@ class Backlog:
         rows = np.concatenate(new) if new else np.zeros(0)
         for start in range(0, len(rows), _CHUNK):
             hopes = hopes_of(self._sets.relaxed, part := rows[start : start + _CHUNK])
-            yield part, hopes[:, ranking.columns_of(SUMS)] @ band.weights, ranking.keys(hopes)
+            yield part, hopes[:, ranking.sum_columns] @ band.weights, ranking.keys(hopes)
 
     def _enter(self, rows: Array, keys: Array, cutoff: Array) -> Array:
         """Which rows can still be listed. The others are counted."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.problem import STEPPED, Problem
+from modsearch.evaluation.problem import STEPPED, TO_BUY, Problem
 from modsearch.geometry.poses import inverse
 from modsearch.kernels.bounds.graph import DecisionEdge, DecisionNode, FrontPoint, Graph, total_up
 from modsearch.kernels.bounds.partial_arm import Probe
@@ -39,7 +39,7 @@ def sum_limits(
     """The least and the most of the sum at this place in `SUMS`."""
     least = problem.module_sums[:-1, place]
     most = least + abs(_steps(problem)[:, place]) * [members_of(module) - 1 for module in problem.modules]
-    low, high = least.tolist(), most.tolist()
+    low, high = (least * (problem.savings.pools[:-1] < 0) if place == TO_BUY else least).tolist(), most.tolist()
     return decisions.totals(min, lambda m: low[numbers[m]])[0], decisions.totals(max, lambda m: high[numbers[m]])[0]
 
 
@@ -48,7 +48,7 @@ def _steps(problem: Problem) -> Array:
     steps = np.zeros((len(problem.modules), len(SUMS)))
     for number, module in enumerate(problem.modules):
         if isinstance(module, Range):
-            steps[number, STEPPED] = module.rates.mass_step, module.rates.cost_step
+            steps[number, STEPPED] = module.rates.mass_step, module.rates.cost_step, module.rates.cost_step
     return steps
 
 
@@ -57,7 +57,7 @@ def leading_sums(problem: Problem, decisions: Decisions, numbers: Mapping[Module
     ranking = problem.ranking
     spreads: dict[int, float] = {}
     for name in ranking.key_names:
-        if name not in SUMS:
+        if not ranking.is_sum(name):
             return {} if ranking.pareto else spreads
         least, most = sum_limits(problem, decisions, numbers, SUMS.index(name))
         spreads |= {SUMS.index(name): most - least} if most - least > 1e-9 else {}
@@ -90,8 +90,8 @@ def directions_varied(goal: Goal) -> int:
 def pack_graph(
     problem: Problem, task: Task, measured: LinkLengths, numbers: Mapping[Module, int], shapes: Sequence[Module],
     weights: Array, parts: Array, stock: Array,
-) -> tuple[Graph, Array]:  # fmt: skip
-    """The graph for `task`'s goals, with modules of these `shapes`, and the prices of length in its bounds."""
+) -> tuple[Graph, Array, float]:  # fmt: skip
+    """The graph for `task`'s goals, with modules of these `shapes`; its prices of length; and its credit."""
     choices = measured.decisions.edges
     nodes, edges = np.zeros(len(choices), DecisionNode.layout), np.zeros(len(measured.lengths), DecisionEdge.layout)
     nodes["last_edge"] = np.cumsum([len(own) for own in choices])
@@ -100,12 +100,13 @@ def pack_graph(
     edges["to"] = [to for own in choices for to in own.values()]
     edges["members"] = [members_of(module) for own in choices for module in own]
     edges["sums"] = problem.module_sums[edges["module"]]
-    edges["rank"] = (problem.module_sums @ weights)[edges["module"]]
+    owned, credit = _take_owned_for_free(problem, edges)
+    edges["rank"] = edges["sums"] @ weights
     extents = np.array([sum(np.linalg.norm(s.end[:3, 3]) for s in module.segments) for module in shapes])
     ranks = problem.module_sums[:-1] @ weights
     real = (extents > 1e-6) & (ranks > 0)
     prices = _PRICE_LEVELS * (ranks[real] / extents[real]).min() if real.any() else _PRICE_LEVELS * 0
-    total_up(nodes, edges, np.array(measured.lengths), prices)
+    total_up(nodes, edges, np.array(measured.lengths), prices, weights[TO_BUY])
     segments = pack_modules(shapes, replace(task, collisions=False))[:2]
     if any(isinstance(m, StandIn) and (m.spread[-1] != (0, 0)) for m in shapes):
         segments[1]["torque"] = HUGE  # the last joint's load is then not one figure
@@ -114,7 +115,21 @@ def pack_graph(
     front = np.zeros(0, FrontPoint.layout)
     bases = task.covering_bases(_PLACES // max(len(task.goals), 3))
     goals = pack_goals(task.mounted_at([base for base, _, _ in bases]))
-    return Graph(nodes, edges, *segments, _probes(task, bases), goals, parts, stock, barred, front), prices
+    return (
+        Graph(nodes, edges, *segments, _probes(task, bases), goals, parts, stock, owned, barred, front),
+        prices,
+        credit,
+    )
+
+
+def _take_owned_for_free(problem: Problem, edges: Array) -> tuple[Array, float]:
+    """Give the edges their pools, and return the pieces in each and their worth. Each has its pool's lowest price."""
+    edges["pool"] = problem.savings.pools[edges["module"]] if problem.asks_for("to_buy") else -1
+    pooled, owned = edges["pool"] >= 0, problem.savings.pooled.copy()
+    prices = np.full(len(owned), np.inf)
+    np.minimum.at(prices, edges["pool"][pooled], edges["sums"][pooled, TO_BUY])
+    edges["surcharge"][pooled], edges["sums"][pooled, TO_BUY] = prices[edges["pool"][pooled]], 0.0
+    return owned, float(owned @ np.where(prices < np.inf, prices, 0.0))
 
 
 def _probes(task: Task, bases: Sequence[tuple[Array, float, float]]) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.evaluation.ceilings import hopes_of
 from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, whole
-from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.problem import TO_BUY, Problem
 from modsearch.kernels.bounds.walk import (
     AFTER_BAND,
     BEFORE_BAND,
@@ -96,6 +96,8 @@ class BranchAndBound:
             if requirement.metric in SUMS:
                 cursor["lowest"][0, SUMS.index(requirement.metric)] = requirement.low
                 cursor["highest"][0, SUMS.index(requirement.metric)] = requirement.high
+        if problem.task.owned:
+            cursor["lowest"][0, TO_BUY] = -math.inf  # the walk knows only the least that an arm needs
         cursor["itemise"] = itemise
         # A sum can vary far more among the arms than among their sets.
         leading = leading_sums(problem, arms, numbers) if bounded and not problem.lists_all else {}
@@ -112,12 +114,14 @@ class BranchAndBound:
             sample.owners[cases],
         )
         pieces = self._pieces(stock, numbers)
-        self._graph, cursor["prices"] = pack_graph(problem, task, measured, numbers, shapes, self._weights, *pieces)
-        cursor["exact"], cursor["unit"] = measured.exact, self._graph.edges["rank"].max(initial=1e-3) * 1e-9
+        packed = pack_graph(problem, task, measured, numbers, shapes, self._weights, *pieces)
+        (self._graph, cursor["prices"], cursor["credit"]), cursor["buying"] = packed, self._weights[TO_BUY]
+        ranks = self._graph.edges["rank"] + self._weights[TO_BUY] * self._graph.edges["surcharge"]
+        cursor["exact"], cursor["unit"] = measured.exact, ranks.max(initial=1e-3) * 1e-9
         start = self._graph.nodes[0]
-        cursor["rounding"] = max(_ROUNDING, _RELATIVE_ROUNDING * start["highest"])
-        cursor["sum_rounding"] = np.maximum(_ROUNDING, _RELATIVE_ROUNDING * start["most"])
-        self._stock = self._graph.stock.copy()
+        cursor["rounding"] = max(_ROUNDING, _RELATIVE_ROUNDING * (start["highest"] + cursor["credit"][0]))
+        cursor["sum_rounding"] = np.maximum(_ROUNDING, _RELATIVE_ROUNDING * (start["most"] + cursor["credit"][0]))
+        self._stock, self._owned = self._graph.stock.copy(), self._graph.owned.copy()
         self._frames = np.zeros(self.width + 1, Frame.layout)
         nodes, by_goal = len(self._sizes), (len(task.goals), len(self._sizes))
         self._cuts = CutCounts(*(np.zeros(shape) for shape in (nodes, nodes, by_goal, by_goal)))
@@ -157,6 +161,7 @@ class BranchAndBound:
         """The least of a sum in any feasible arm beyond the bands before the present one, and beyond this `rank`."""
         start, place = self._graph.nodes[0], SUMS.index(name)
         least = max(start["least"][place], self._cursors["lowest"][0, place])
+        least = max(least, start["least_bought"] - self._cursors["credit"][0]) if place == TO_BUY else least
         rank = max(rank, self._cursors["low"][0])
         return float(max(least, rank - self._tie_breaks) if self._weights[place] == 1 else least)
 
@@ -205,7 +210,7 @@ class BranchAndBound:
         """
         cursors, admitted = self._cursors.copy(), np.zeros(len(rows), bool)
         cursors["low"], cursors["high"] = -math.inf if self._problem.numbering.has_ranges else cursors["high"], math.inf
-        graph = self._graph._replace(stock=self._stock.copy())
+        graph = self._graph._replace(stock=self._stock.copy(), owned=self._owned.copy())
         if self._problem.task.base_regions:
             # Over a region's many places, the bounds on reach pay only for whole ranges of arms.
             graph = graph._replace(probes=graph.probes[:, :0].copy())
@@ -222,7 +227,7 @@ class BranchAndBound:
             return
         sums = np.zeros((len(cutoff), len(SUMS)))
         for place, name in enumerate(self._ranking.key_names):
-            if name in SUMS:
+            if self._ranking.is_sum(name):
                 sums[:, SUMS.index(name)] = cutoff[:, place]
         if self._ranking.pareto:
             cursor, front = self._cursors[0], self._graph.front

@@ -16,7 +16,6 @@ from modsearch.arrays import Array
 from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
-from modsearch.metrics.registry import SUMS
 from modsearch.results.result import Summary, bound_on, gap_between
 from modsearch.strategy.account import Flow, final_cuts
 from modsearch.strategy.backlog import Backlog
@@ -116,8 +115,9 @@ class Schedule:
 
     def open_bound(self) -> float | None:
         """The best figure of the first metric that an arm without a verdict could have, if one is known."""
-        name = self._problem.ranking.names[0]
-        return open_bound(self._problem, self.walk.least_open(name, self._settled) if name in SUMS else 0.0)
+        ranking = self._problem.ranking
+        least = self.walk.least_open(ranking.names[0], self._settled) if ranking.is_sum(ranking.names[0]) else 0.0
+        return open_bound(self._problem, least)
 
     def standing(self) -> tuple[float | None, float | None, float | None]:
         """The first arm's figure so far, the bound and the gap, as far as they are known."""

@@ -10,7 +10,6 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.evaluation.outcome import NO_GOAL, Band, Job, Outcome
 from modsearch.evaluation.problem import Problem
-from modsearch.metrics.registry import SUMS
 from modsearch.strategy.tally import Tally
 
 _MOST_JOBS_A_ROUND = 64
@@ -33,7 +32,7 @@ class Shortlist:
     def least_rank(self, band: Band) -> float:
         """That of the best arm that waits."""
         values = self._problem.blank_values(np.concatenate(self._waiting))
-        return float((values[:, self._problem.ranking.columns_of(SUMS)] @ band.weights).min(initial=math.inf))
+        return float((values[:, self._problem.ranking.sum_columns] @ band.weights).min(initial=math.inf))
 
     def hoped_best(self) -> float | None:
         """The least of the first metric among those that wait."""

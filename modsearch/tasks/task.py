@@ -16,6 +16,7 @@ from modsearch.metrics.registry import ON_REQUEST, POSTURE_METRICS
 from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
+from modsearch.robot.owned import Owned
 from modsearch.robot.parts import Joint
 from modsearch.space.options import SpaceOptions
 from modsearch.tasks.base_region import BaseRegion, split_base
@@ -146,6 +147,7 @@ class Task:
         warnings: What was doubtful when it and its modules were read.
         files: The task's file, and any database that replaced its own, as absolute paths or built-in names.
         base_regions: For each of `bases`, the region round it in which it may stand, or None. Empty if none has one.
+        owned: Parts with their pieces, which cost nothing in `to_buy`.
     """
 
     goals: tuple[Goal, ...]
@@ -177,6 +179,7 @@ class Task:
     warnings: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     base_regions: tuple[BaseRegion | None, ...] = ()
+    owned: Owned = ()
 
     @cached_property
     def space(self) -> "Space":

@@ -18,6 +18,7 @@ from modsearch.formats.native.task_records import RULE_NAMES, SpaceRecord, TaskR
 from modsearch.geometry.enclosure import is_closed
 from modsearch.geometry.mesh_doubts import OBSTACLE_SIZES
 from modsearch.robot.database import Database
+from modsearch.robot.owned import Owned, owned_parts, part_named
 from modsearch.robot.ranges import Range
 from modsearch.space.options import Rules, SpaceOptions
 from modsearch.space.patterns import matching_ids, slot_ids, stock_name
@@ -28,8 +29,8 @@ from modsearch.tasks.task import Obstacle, Stop, Task
 def read_native_task(
     document: Document, record: TaskRecord, database: Database | None, *, replaced: Collection[str] = ()
 ) -> Task:
-    """The task in `record`, for the modules of `database`. The keys of `space` in `replaced` are left out."""
-    space = (record.space or SpaceRecord.model_validate({})).model_copy(update=dict.fromkeys(replaced))
+    """The task in `record`, for the modules of `database`. The keys in `replaced` are left out."""
+    space = (record.space or SpaceRecord.model_validate({})).model_copy(update=dict.fromkeys({*replaced} - {"owned"}))
     stops = tuple(Stop(number, goal.dwell) for number, goal in enumerate(record.goals))
     torque, obstacles = record.torque or TorqueRecord.model_validate({}), _obstacles(document, record)
     with document.at():
@@ -63,6 +64,7 @@ def read_native_task(
         distinct=record.distinct,
         time_limit=record.time_limit,
         gap=record.gap,
+        owned=() if "owned" in replaced else _owned(document, record, database),
     )
 
 
@@ -121,6 +123,13 @@ def _space_options(document: Document, space: SpaceRecord, database: Database | 
         stock=tuple(sorted(stock.items())),
         max_modules=space.max_modules,
     )
+
+
+def _owned(document: Document, record: TaskRecord, database: Database | None) -> Owned:
+    for name in record.owned:
+        with _placed(document, "owned", name):
+            part_named(database, name)
+    return owned_parts(database, record.owned.items())
 
 
 def _overrides(document: Document, record: TaskRecord, database: Database | None) -> tuple[Override, ...]:

@@ -64,7 +64,7 @@ class SpaceRecord(Record):
     slots: list[Many[Text | None]] | None = Field(
         None, description="One list of ids or patterns per place, base first; null leaves the place empty."
     )
-    stock: dict[str, Count] = Field({}, description="Part or id → pieces owned. Other modules may repeat freely.")
+    stock: dict[str, Count] = Field({}, description="Part or id → the most pieces. Other modules may repeat freely.")
 
     @model_validator(mode="after")
     def _check_slots(self) -> Self:
@@ -118,6 +118,7 @@ class TaskRecord(Record):
     )
     overrides: dict[str, OverrideRecord] = Field({}, description="Module id → figures that replace its own.")
     space: SpaceRecord | None = Field(None, description="Which assemblies to consider.")
+    owned: dict[str, Count] = Field({}, description="Part or id → pieces that cost nothing in to_buy.")
     base: Many[BaseRecord] | None = Field(
         None, description="Where the arm is mounted: a pose, a region and yaw round it, or a list to choose among."
     )

@@ -11,7 +11,7 @@ from modsearch.kernels.compiling import entry
 from modsearch.kernels.model.record import KernelRecord, f8, field, i8
 from modsearch.metrics.registry import SUMS
 
-SUM_COUNT = len(SUMS)
+SUM_COUNT, TO_BUY = len(SUMS), SUMS.index("to_buy")
 PRICES = 8
 
 
@@ -22,6 +22,8 @@ class DecisionNode(KernelRecord):
     last_edge = field(i8)  # and the one after its last
     beyond = field(f8)  # the beginnings of arms for which the present band has left it out, for their rank
     priced = field(f8, PRICES)  # for each price of length, the least of rank minus price times length to come
+    bought = field(f8, PRICES)  # the same if nothing were owned
+    least_bought = field(f8)  # the least `to_buy` to come if nothing were owned
     highest = field(f8)  # the most rank to come
     span = field(f8)  # the most length to come, m
     least = field(f8, SUM_COUNT)  # the least of each sum to come
@@ -37,6 +39,8 @@ class DecisionEdge(KernelRecord):
     members = field(f8)  # the modules for which that one stands, or 1
     rank = field(f8)  # what it adds to the rank
     sums = field(f8, SUM_COUNT)  # and to each sum
+    pool = field(i8)  # of owned pieces, from which it takes one for nothing; or -1
+    surcharge = field(f8)  # what it adds to `to_buy` once that pool is empty
     offset = field(f8)  # how many steps after its node a walk that cut nothing would take it
 
 
@@ -60,27 +64,35 @@ class Graph(NamedTuple):
     goals: Array  # as in Tables
     parts: Array  # for each module, its place in `stock`
     stock: Array  # the pieces left of each part, counted down on the way
+    owned: Array  # the pieces left in each pool, likewise; below 0 once some were bought
     barred: Array  # for each module, the Fate of arms whose first joint it is
     front: Array  # FrontPoint
 
 
 @entry
-def total_up(nodes: Any, edges: Any, lengths: Any, prices: Any) -> None:
-    """Fill in each node's bounds from the last node back, as shortest and longest paths."""
+def total_up(nodes: Any, edges: Any, lengths: Any, prices: Any, buying: float) -> None:
+    """Fill in each node's bounds from the last node back, as shortest and longest paths.
+
+    `buying` is the weight of `to_buy` in the rank.
+    """
     for number in range(len(nodes) - 2, -1, -1):
         node = nodes[number]
         for k in range(PRICES):
-            node.priced[k] = math.inf
+            node.priced[k] = node.bought[k] = math.inf
+        node.least_bought = math.inf
         for k in range(SUM_COUNT):
             node.least[k] = math.inf
         for own in range(node.first_edge, node.last_edge):
             edge, after = edges[own], nodes[edges[own].to]
-            node.highest = max(node.highest, edge.rank + after.highest)
+            rank_bought = edge.rank + buying * edge.surcharge
+            node.least_bought = min(node.least_bought, edge.sums[TO_BUY] + edge.surcharge + after.least_bought)
+            node.highest = max(node.highest, rank_bought + after.highest)
             node.span = max(node.span, lengths[own] + after.span)
             edge.offset = node.steps + 1
             node.steps += after.steps + 1
             for k in range(PRICES):
                 node.priced[k] = min(node.priced[k], edge.rank - prices[k] * lengths[own] + after.priced[k])
+                node.bought[k] = min(node.bought[k], rank_bought - prices[k] * lengths[own] + after.bought[k])
             for k in range(SUM_COUNT):
                 node.least[k] = min(node.least[k], edge.sums[k] + after.least[k])
                 node.most[k] = max(node.most[k], edge.sums[k] + after.most[k])

@@ -4,6 +4,9 @@ A partial assembly's `floor` is a lower bound on the rank of every feasible way 
 
     floor = rank so far + max over prices p of (least of (rank - p · length) to come + p · length still missing).
 
+Owned pieces make that least too low, since it takes every such module for free. So it also counts as no less than
+what it would be with nothing owned, minus the `credit`: the worth of the owned pieces that are left.
+
 A band has the floors from `low` (exclusive) to `high`. Bands in rising order make the walk best first, in constant
 memory. Each assembly is written, or counted with the range that is cut, in the one band that holds its floor. What
 lies beyond the last band is counted there, so that the counts must add up to the space.
@@ -16,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.bounds.graph import PRICES, SUM_COUNT, DecisionEdge, DecisionNode, Graph
+from modsearch.kernels.bounds.graph import PRICES, SUM_COUNT, TO_BUY, DecisionEdge, DecisionNode, Graph
 from modsearch.kernels.bounds.partial_arm import PartialArm, Phase, begin, extend, missing_length
 from modsearch.kernels.compiling import entry, inlined, inner
 from modsearch.kernels.model.record import KernelRecord, f8, field, i8
@@ -52,6 +55,8 @@ class Frame(KernelRecord):
     members = field(f8)  # how many beginnings of arms it stands for; ranges can make too many for an integer
     rank = field(f8)  # so far
     floor = field(f8)  # see above
+    credit = field(f8)  # likewise, in money
+    pool = field(i8)  # that of the module that it added
     position = field(f8)  # its place in a walk that cut nothing
     sums = field(f8, SUM_COUNT)  # so far
     cut = field(i8)  # the Fate of a bound that it breaks, or KEPT
@@ -71,6 +76,8 @@ class Cursor(KernelRecord):
     rounding = field(f8)  # ranks this close count as equal
     sum_rounding = field(f8, SUM_COUNT)  # likewise for each sum
     prices = field(f8, PRICES)  # of length, in rank per m
+    credit = field(f8)  # the worth of all owned pieces
+    buying = field(f8)  # the weight of `to_buy` in the rank
     lowest = field(f8, SUM_COUNT)  # the least that `require` allows each sum
     highest = field(f8, SUM_COUNT)  # and the most
     compared = field(i8, SUM_COUNT)  # which sums a front compares
@@ -93,13 +100,20 @@ class CutCounts(NamedTuple):
 
 
 @inlined
-def _start(frame: Frame, graph: Graph) -> None:
+def _start(frame: Frame, graph: Graph, cursor: Cursor) -> None:
     frame.node, frame.edge, frame.module, frame.head_length = 0, graph.nodes[0].first_edge, -1, 0
     frame.rank, frame.floor, frame.position, frame.cut = 0.0, -math.inf, 0.0, Fate.KEPT
-    frame.first_joint, frame.members = -1, 1
+    frame.first_joint, frame.members, frame.credit = -1, 1, cursor.credit
     for k in range(SUM_COUNT):
         frame.sums[k] = 0.0
     begin(frame.partial)
+
+
+@inlined
+def _take(graph: Graph, frame: Frame, pieces: int) -> None:
+    """Take the frame's module from the stock and from what is owned, or with -1 put it back."""
+    graph.stock[graph.parts[frame.module]] -= pieces
+    graph.owned[frame.pool] -= pieces
 
 
 @inlined
@@ -133,7 +147,13 @@ def _descend(graph: Graph, cursor: Cursor, frames: Any, depth: int, edge: Decisi
     """Fill frame `depth + 1` by taking `edge`, and return its Fate."""
     parent, node = frames[depth], graph.nodes[edge.to]
     rank, limit = parent.rank + edge.rank, max(min(cursor.high, cursor.cutoff + cursor.rounding), cursor.low)
-    floor = max(parent.floor, rank + node.priced[0])
+    credit, surcharge = parent.credit, 0.0
+    if edge.pool >= 0 and graph.owned[edge.pool] > 0:
+        credit -= edge.surcharge
+    elif edge.pool >= 0:
+        rank, surcharge = rank + cursor.buying * edge.surcharge, edge.surcharge
+    allowance = cursor.buying * credit + cursor.rounding
+    floor = max(parent.floor, rank + max(node.priced[0], node.bought[0] - allowance))
     in_stock = edge.module < 0 or graph.stock[graph.parts[edge.module]] > 0
     if floor > limit:
         if in_stock:
@@ -148,6 +168,8 @@ def _descend(graph: Graph, cursor: Cursor, frames: Any, depth: int, edge: Decisi
     frame = frames[depth + 1]
     frame.node, frame.edge, frame.module, frame.rank, frame.floor = edge.to, node.first_edge, edge.module, rank, floor
     frame.first_joint, frame.members = first_joint, parent.members * edge.members
+    frame.credit, frame.pool = credit, edge.pool
+    frame.sums[TO_BUY] += surcharge
     if graph.barred[first_joint] == Fate.REQUIRE:
         frame.cut = Fate.REQUIRE
     frame.head_length += edge.module >= 0 and parent.partial.phase == Phase.HEAD
@@ -156,6 +178,8 @@ def _descend(graph: Graph, cursor: Cursor, frames: Any, depth: int, edge: Decisi
         too_high = frame.sums[k] + node.least[k] > cursor.highest[k] + cursor.sum_rounding[k]
         if too_high or frame.sums[k] + node.most[k] < cursor.lowest[k] - cursor.sum_rounding[k]:
             frame.cut = Fate.REQUIRE
+    if frame.sums[TO_BUY] + node.least_bought - credit > cursor.highest[TO_BUY] + cursor.sum_rounding[TO_BUY]:
+        frame.cut = Fate.REQUIRE
     if not in_stock:
         frame.cut = Fate.STOCK
     elif edge.module >= 0:
@@ -170,7 +194,8 @@ def _descend(graph: Graph, cursor: Cursor, frames: Any, depth: int, edge: Decisi
         elif missing > 0 and not cursor.itemise:
             # Length has a price, so a part that is short must still get heavier, or dearer.
             for k in range(1, PRICES):
-                frame.floor = max(frame.floor, rank + node.priced[k] + cursor.prices[k] * missing - cursor.rounding)
+                to_come = max(node.priced[k], node.bought[k] - allowance)
+                frame.floor = max(frame.floor, rank + to_come + cursor.prices[k] * missing - cursor.rounding)
             if frame.floor > limit:
                 _postpone(cursor, frame.floor)
                 return Fate.BEYOND
@@ -197,13 +222,13 @@ def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: CutCount
     cursor, count = cursors[0], 0
     depth = cursor.depth
     if depth == BEFORE_BAND:
-        _start(frames[0], graph)
+        _start(frames[0], graph, cursor)
         depth = 0
     while depth >= 0 and count < len(rows) and steps:
         frame = frames[depth]
         if frame.edge == graph.nodes[frame.node].last_edge:
             if frame.module >= 0:
-                graph.stock[graph.parts[frame.module]] += 1
+                _take(graph, frame, -1)
             depth -= 1
             continue
         edge = graph.edges[frame.edge]
@@ -213,8 +238,8 @@ def walk_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, cuts: CutCount
         if fate == Fate.BEYOND:
             graph.nodes[edge.to].beyond += members
         elif fate == Fate.KEPT and edge.module >= 0:
-            graph.stock[graph.parts[edge.module]] -= 1
             depth += 1
+            _take(graph, frames[depth], 1)
         elif fate == Fate.DONE or frames[depth + 1].floor <= cursor.low:
             continue
         elif fate == Fate.KEPT:
@@ -239,7 +264,7 @@ def admit_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, admitted: Any
         row, size, depth = rows[number], 0, 0
         while row[size] >= 0:
             size += 1
-        _start(frames[0], graph)
+        _start(frames[0], graph, cursors[0])
         kept = True
         while kept and depth <= size:
             frame = frames[depth]
@@ -251,7 +276,7 @@ def admit_rows(graph: Graph, cursors: Any, frames: Any, rows: Any, admitted: Any
             if kept:
                 depth += 1
                 if module >= 0:
-                    graph.stock[graph.parts[module]] -= 1
+                    _take(graph, frames[depth], 1)
         admitted[number] = kept and frames[depth].floor > cursors[0].low
         for k in range(1, min(depth, size) + 1):
-            graph.stock[graph.parts[frames[k].module]] += 1
+            _take(graph, frames[k], -1)
