@@ -5,10 +5,10 @@ import numpy as np
 import modsearch as ms
 from benchmarks.inputs import shared_task
 from benchmarks.measurement import Measurement
-from modsearch.engine.search import pose_problem
 from modsearch.evaluation.batch import BatchEvaluator
 from modsearch.evaluation.outcome import Job
 from modsearch.metrics.ranking import make_ranking
+from modsearch.strategy.posing import pose_problem
 
 _SEEDS = 10
 _BUDGET = 20_000

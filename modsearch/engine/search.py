@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -19,24 +20,21 @@ from modsearch.evaluation.compared import compared_results
 from modsearch.evaluation.conclusion import conclude
 from modsearch.evaluation.hopeless import hopeless_goal
 from modsearch.evaluation.outcome import Job
-from modsearch.evaluation.problem import MAX_MODULES, Problem, beam_count, check_arm_size, check_task, fit_task
-from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking
+from modsearch.evaluation.problem import Problem
+from modsearch.metrics.ranking import chosen_metrics, make_ranking
 from modsearch.results.result import SearchResult, Summary
-from modsearch.robot.owned import owned_parts
-from modsearch.space.decisions import ends_first
-from modsearch.space.intervals import with_ranges_cut
-from modsearch.space.layouts import few_layouts
 from modsearch.space.space import Space
 from modsearch.strategy.closest import nearest_misses
 from modsearch.strategy.evolution import POPULATION
 from modsearch.strategy.numbered_space import NumberedSpace
+from modsearch.strategy.posing import pose_problem
 from modsearch.strategy.schedule import Plan, Schedule
-from modsearch.tasks.overrides import named_ids
+from modsearch.tasks.jobs import as_jobs
 from modsearch.tasks.task import Task
 
 
 def search(
-    task: Task,
+    task: Task | Sequence[Task],
     space: Space | None = None,
     rank_by: Any = None,
     top: int | None = 10,
@@ -60,7 +58,8 @@ def search(
     After `time_limit`, `budget`, `gap` or Ctrl-C, the best so far are returned, and the result is not `complete`.
 
     Args:
-        task: From `load_task` or `make_task`.
+        task: From `load_task` or `make_task`; or several, of which one arm must do each. The first then gives the
+            space and the ranking, and an arm's figures are those of its worst task.
         space: The arms to consider. The task's own if None.
         rank_by: A metric, or a list whose later entries break ties: names, functions of a `Candidate`, or `Metric`s.
             The task's if None.
@@ -83,19 +82,20 @@ def search(
     Returns:
         The arms, best first, and what became of the rest of the space.
     """
-    check_task(task)
+    tasks = as_jobs(task)
+    task = tasks[0]
     time_limit = task.time_limit if time_limit is None else time_limit
     gap = task.gap if gap is None else gap
-    _check_options(n_jobs, seed, time_limit, budget, gap)
+    check_options(n_jobs, seed, time_limit, budget, gap)
     space = task.space if space is None else space
     expect(space, Space, "the space", "a Space, such as Space(db)")
     distinct = task.distinct if distinct is None else distinct
     ranking = make_ranking(chosen_metrics(rank_by, pareto, task.rank_by), top, pareto is not None, distinct)
     with noted_warnings() as noted:
-        numbered, problem = pose_problem(task, space, ranking)
+        numbered, problem = pose_problem(task, space, ranking, tasks[1:])
         hopeless = hopeless_goal(problem, numbered.automaton, numbered.numbers)
         # A slip in one of these should not come out only after a long search.
-        compared = compared_results(compare, task, space.db, chosen_metrics(rank_by, pareto, task.rank_by), seed)
+        compared = compared_results(compare, tasks, space.db, chosen_metrics(rank_by, pareto, task.rank_by), seed)
     problem = replace(problem, task=problem.task.warned(noted))
     problem = replace(problem, seed=int(seed), exhaustive=exhaustive, reference=plain)
     if out is None and ranking.top is not None and not ranking.distinct:
@@ -125,16 +125,13 @@ def _run(
             budgeted = plan.start_from is not None or (plan.budget is not None and plan.budget < problem.size)
             store = stack.enter_context(closing(RunWriter(out, problem, numbered.space, budgeted=budgeted)))
         if not problem.size:
-            return SearchResult(
-                problem.task, problem.ranking, store.finish(Summary(0), ()) if store else Summary(0), ()
-            ), True
+            summary = store.finish(Summary(0), ()) if store else Summary(0)
+            return SearchResult(problem.task, problem.ranking, summary, (), others=problem.tasks[1:]), True
         workers, schedule = Workers(problem, n_jobs), Schedule(problem, numbered, plan)
         # Compile, or load the compiled code, before any clock starts and before several workers each would.
         workers.prepare(Job(schedule.walk.rows(0), schedule.tally.cutoff()))
-        if hopeless is not None:
+        if hopeless is not None or (hopeless := workers.evaluator.tasks.unmountable(numbered.heads)) is not None:
             schedule.rule_out_all(hopeless)
-        elif not workers.evaluator.exact_checks.can_be_mounted(numbered.heads()):
-            schedule.rule_out_all()
         with closing(Progress(problem, schedule, shown=shown, deadline=deadline, budget=plan.budget)) as bar:
             Driver(schedule, workers, store, deadline).run(bar)
         ending = Ending(deadline)
@@ -150,27 +147,8 @@ def _run(
     return result, schedule.finished
 
 
-def pose_problem(task: Task, space: Space, ranking: Ranking) -> tuple[NumberedSpace, Problem]:
-    """The search's view of a task and a space."""
-    if task.database is None:
-        task = replace(task, owned=owned_parts(space.db, task.owned))
-    automaton, intervals = with_ranges_cut(space.automaton, [*named_ids(task, space.db.modules), *dict(task.owned)])
-    decisions, pieces = ends_first(automaton), dict(space.options.stock)
-    used = sorted({module for edges in automaton.edges for module in edges}, key=lambda module: module.id)
-    stock = {each: (part, pieces[part]) for module, part in space.owners.items() for each in intervals.get(module, ())}
-    if len(used) > MAX_MODULES:
-        raise ModsearchError(f"a search takes at most {MAX_MODULES:,} modules, not {len(used):,}")
-    joints = decisions.totals(max, lambda module: module.dof)[0]
-    check_arm_size(joints, decisions.totals(max, lambda module: beam_count([module]))[0])
-    if ranking.distinct and ranking.top:
-        ranking = replace(ranking, layouts=few_layouts(automaton, ranking.top))
-    modules, db = task.adjust_modules(used, space.db.known_ids), space.db
-    problem = Problem(fit_task(task, ranking), modules, ranking, db.ignore_collisions, db.name, joints, space.size)
-    numbers = {module: number for number, module in enumerate(used)}
-    return NumberedSpace(space, automaton, decisions, numbers, stock), problem
-
-
-def _check_options(n_jobs: Any, seed: Any, time_limit: Any, budget: Any, gap: Any) -> None:
+def check_options(n_jobs: Any, seed: Any, time_limit: Any, budget: Any, gap: Any) -> None:
+    """Refuse what `search` cannot take for these."""
     if gap is not None and not (isinstance(gap, Real) and 0 <= float(gap) < math.inf):
         raise ModsearchError(f"the gap is a share from 0 up, such as 0.02 for 2 %, not {gap!r}")
     expect(seed, Integral, "the seed", "a whole number")

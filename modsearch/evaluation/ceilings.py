@@ -54,6 +54,14 @@ def find_ceilings(problem: Problem, heads: Iterable[Sequence[int]]) -> dict[str,
     return dict(zip(names, most.T, strict=True)) | {"require": allowed}
 
 
+def lowest_ceilings(by_task: Iterable[dict[str, Array]]) -> dict[str, Array]:
+    """Those of an arm that must do several tasks."""
+    lowest: dict[str, Array] = {}
+    for name, most in (item for ceilings in by_task for item in ceilings.items()):
+        lowest[name] = np.minimum(lowest.get(name, most), most)
+    return lowest
+
+
 def hopes_of(problem: Problem, rows: Array) -> Array:
     """A table of values with the sums, and the ceilings of the ranked metrics. Nothing else is known."""
     values, ranking = problem.blank_values(rows), problem.ranking

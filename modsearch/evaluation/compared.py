@@ -1,7 +1,7 @@
 """Arms that a search scores beside its ranking."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,13 +13,15 @@ from modsearch.robot.database import Database
 from modsearch.tasks.task import Task
 
 
-def compared_results(arms: Any, task: Task, database: Database, rank_by: Any, seed: int) -> tuple[Result, ...]:
+def compared_results(
+    arms: Any, tasks: Sequence[Task], database: Database, rank_by: Any, seed: int
+) -> tuple[Result, ...]:
     """Judge `arms`, as `search` takes them in `compare`. Ids are those of `database`."""
     results = []
     for number, (name, arm) in enumerate(_named(arms, database), 1):
         try:
             assembly = _assembly(arm, database)
-            result = evaluate(assembly, task, rank_by=rank_by, seed=seed)
+            result = evaluate(assembly, tasks, rank_by=rank_by, seed=seed)
         except ModsearchError as error:
             raise ModsearchError(f"compared arm {number}: {error}") from None
         if name is None and isinstance(arm, str | os.PathLike) and not _are_ids(str(arm).split(","), database):

@@ -1,6 +1,6 @@
 """From the arms that a search found to its result, with what the user should know about it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +9,15 @@ import numpy as np
 from modsearch import clock
 from modsearch.errors import warn
 from modsearch.evaluation.confirmation import confirm
-from modsearch.evaluation.examination import Examination
+from modsearch.evaluation.examination import examined
 from modsearch.evaluation.outcome import Finds
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sensitivity import ELASTIC_METRICS, stiffness_sensitivity
 from modsearch.metrics.ranking import LAYOUT
 from modsearch.metrics.registry import BUILT_IN, SCORE
+from modsearch.results.cautions import listed
 from modsearch.results.result import Rejection, Result, SearchResult, Summary
+from modsearch.tasks.task import Task
 
 # Is told how many arms are confirmed, and of how many, and says whether to confirm more.
 GoOn = Callable[[int, int], bool]
@@ -41,7 +43,7 @@ def conclude(
     if skipped:
         summary, note = cut_short(summary, skipped)
         notes.append(note)
-    if results and most_goals is not None and most_goals < len(problem.task.goals):
+    if results and most_goals is not None and most_goals < max(len(task.goals) for task in problem.tasks):
         notes.append(f"For lack of time, cautions cover only the first {most_goals:,} goals; `evaluate` covers all.")
     if failed:
         rejection = Rejection("confirmation", None, failed, False)
@@ -61,11 +63,20 @@ def conclude(
             )
     if results and problem.samples_bases:
         notes.append("Each arm was ranked at the best of a few bases in the region; others may give better figures.")
-    if results and not problem.task.collisions:
-        notes.append("Collisions were not checked.")
-    if results and not problem.task.motion and len(problem.task.goals) > 1:
-        notes.append("The motion between goals was not checked; --motion does that.")
-    return SearchResult(problem.task, problem.ranking, summary, tuple(results), nearest, tuple(notes))
+    notes += left_unchecked(problem.tasks) if results else []
+    found = tuple(results), nearest, tuple(notes)
+    return SearchResult(problem.task, problem.ranking, summary, *found, others=problem.tasks[1:])
+
+
+def left_unchecked(tasks: Sequence[Task]) -> list[str]:
+    """Notes on what these tasks did not ask to have checked."""
+    sentences = {
+        "Collisions were not checked{}.": [t.name for t in tasks if not t.collisions],
+        "The motion between goals was not checked{}; --motion does that.": [
+            t.name for t in tasks if not t.motion and len(t.goals) > 1
+        ],
+    }
+    return [text.format(f" in {listed(names)}" * (len(tasks) > 1)) for text, names in sentences.items() if names]
 
 
 def cut_short(summary: Summary, skipped: int) -> tuple[Summary, str]:
@@ -85,15 +96,14 @@ def _confirmed_leaders(
     results: dict[int, Result] = {}
     left, failed = np.arange(len(candidates.rows)), set[str]()
     ids = problem.numbering.in_order_of_ids(candidates.rows)
-    quick = not (problem.task.collisions or problem.task.motion or problem.is_varied) and problem.lists_all
-    size, stopped = max(_FIRST_BATCH * (20 if quick else 1) // max(len(problem.task.goals), 1), 1), False
+    quick = problem.lists_all and not (problem.is_varied or any(t.collisions or t.motion for t in problem.tasks))
+    size, stopped = max(_FIRST_BATCH * (20 if quick else 1) // max(len(problem.goal_names), 1), 1), False
     while True:
         leaders = left[problem.ranking.listed(candidates.values[left], ids[left])].tolist()
         if not (new := [arm for arm in leaders if arm not in results]) or stopped:
             kept = [arm for arm in leaders if arm in results]
-            listed = candidates.take(np.array(kept, int))
-            later = Examination(problem, listed, most_goals).later
-            return listed, [results[arm].ranked(k + 1, later(k)) for k, arm in enumerate(kept)], len(failed), len(new)
+            finds = candidates.take(np.array(kept, int))
+            return finds, examined(problem, finds, [results[arm] for arm in kept], most_goals), len(failed), len(new)
         while new and not stopped:
             batch, new, start = new[:size], new[size:], clock.now()
             confirmed = confirm(problem, candidates.take(np.array(batch)))

@@ -17,6 +17,7 @@ from modsearch.metrics.registry import BUILT_IN, ON_REQUEST, POSTURE_METRICS
 from modsearch.reference.contacts import free_samples
 from modsearch.reference.statics import GoalStatics, at_worst, measure_task
 from modsearch.reference.trajectory import trajectory_fault
+from modsearch.results.jobs import for_all_jobs
 from modsearch.results.result import GoalResult, Result, Trajectory
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.targets import Target
@@ -31,6 +32,9 @@ _FEW_GOALS = 100
 
 def confirm(problem: Problem, finds: Finds, *, all_metrics: bool = False) -> list[Result | Fault]:
     """For each of `finds`, its result without a rank, or what does not hold."""
+    if problem.others:
+        by_task = [confirm(*pair, all_metrics=all_metrics) for pair in zip(problem.each, finds.each, strict=True)]
+        return [_in_all_tasks(problem, results) for results in zip(*by_task, strict=True)]
     assemblies = [problem.assembly(row) for row in finds.rows.tolist()]
     # Of a region, the witnesses hold the worst poses only for the metrics that the search worked out.
     all_metrics &= len(problem.task.goals) <= _FEW_GOALS and not problem.is_varied
@@ -40,6 +44,13 @@ def confirm(problem: Problem, finds: Finds, *, all_metrics: bool = False) -> lis
         results = _confirm_alike(problem, [assemblies[arm] for arm in arms], finds.take(np.array(arms)), asked)
         confirmed.update(zip(arms, results, strict=True))
     return [confirmed[arm] for arm in range(len(assemblies))]
+
+
+def _in_all_tasks(problem: Problem, results: Sequence[Result | Fault]) -> Result | Fault:
+    for task, result in zip(problem.tasks, results, strict=True):
+        if isinstance(result, Fault):
+            return result._replace(detail=f"in {task.name}, {result.detail}")
+    return for_all_jobs(problem.tasks, [result for result in results if isinstance(result, Result)], problem.ranking)
 
 
 def alike_groups(problem: Problem, assemblies: list[Assembly], finds: Finds) -> Iterator[list[int]]:

@@ -1,7 +1,8 @@
 """Examining confirmed arms for cautions, a batch at a time and only when asked, since thousands may be listed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -19,10 +20,24 @@ from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.witnesses import witnessed
 from modsearch.reference.statics import hold_still, joint_figures, measure_goal
 from modsearch.results.cautions import Caution
+from modsearch.results.jobs import with_jobs
+from modsearch.results.result import Result
 from modsearch.robot.assembly import Assembly
 
 # The best arms are a batch of their own, so that asking for the winner's cautions is quick.
 _FIRST_BATCH, _BATCH = 16, 1024
+
+
+def examined(problem: Problem, finds: Finds, results: Sequence[Result], most_goals: int | None = None) -> list[Result]:
+    """The confirmed `results` of `finds`, ranked in this order, and each with the means to its cautions."""
+    later = [Examination(*pair, most_goals).later for pair in zip(problem.each, finds.each, strict=True)]
+    if not problem.others:
+        return [result.ranked(arm + 1, later[0](arm)) for arm, result in enumerate(results)]
+    ranked = []
+    for arm, result in enumerate(results):
+        jobs = [replace(job, examine=of_arm(arm)) for job, of_arm in zip(result.jobs, later, strict=True)]
+        ranked.append(with_jobs(result.ranked(arm + 1), jobs))
+    return ranked
 
 
 class Examination:

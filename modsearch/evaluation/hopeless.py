@@ -23,6 +23,11 @@ def hopeless_goal(problem: Problem, automaton: Automaton, numbers: dict[Module, 
     That is so if the obstacle holds a ball round the goal that is wider than the tolerance, plus the distance from the
     TCP to the nearest shape of any arm. `numbers` gives the automaton's modules their numbers in the problem.
     """
+    goals = [(task, _hopeless_goal(each, automaton, numbers)) for task, each in enumerate(problem.each)]
+    return next((problem.first_goal(task) + goal for task, goal in goals if goal is not None), None)
+
+
+def _hopeless_goal(problem: Problem, automaton: Automaton, numbers: dict[Module, int]) -> int | None:
     hopeless = None
     farthest = cache(lambda: _farthest_shape(automaton, lambda module: problem.modules[numbers[module]]))
     for buried in buried_goals(problem.task, regions=not problem.may_miss):

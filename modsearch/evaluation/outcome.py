@@ -13,7 +13,7 @@ from modsearch.kernels.protocol import Reason
 NO_GOAL = -1
 # Floats count exactly up to here, and beyond it to within this share.
 EXACT_COUNTS, COUNT_ROUNDING = 2**53, 1e-9
-# Assemblies by the name of a Reason in lower case, and by the number of a goal or NO_GOAL.
+# Assemblies by the name of a Reason in lower case, and by the number of a goal (see `Problem.goal_names`) or NO_GOAL.
 Counts = Counter[tuple[str, int]]
 
 
@@ -61,15 +61,23 @@ class Finds(NamedTuple):
     values: Array  # (arms, Ranking.columns)
     motions: Array  # objects: None, or (samples, 1 + n) with the time and then the posture
     witnesses: Array  # objects: None, or the rows that `witnesses.py` describes
+    # With several tasks, the same arms in each. Of the fields above, only the rows and the worst values then count.
+    by_task: "tuple[Finds, ...]" = ()
+
+    @property
+    def each(self) -> "tuple[Finds, ...]":
+        """The arms in each task, or in the only one."""
+        return self.by_task or (self,)
 
     def take(self, chosen: Array | slice) -> "Finds":
         """Some of the arms, by index or mask."""
-        return Finds._make(part[chosen] for part in self)
+        return Finds._make([*(part[chosen] for part in self[:-1]), tuple(each.take(chosen) for each in self.by_task)])
 
 
 def joined(finds: Sequence[Finds]) -> Finds:
     """All the arms of one or more sets."""
-    return Finds._make(np.concatenate(parts) for parts in zip(*finds, strict=True))
+    *arrays, by_task = zip(*finds, strict=True)
+    return Finds._make([*map(np.concatenate, arrays), tuple(map(joined, zip(*by_task, strict=True)))])
 
 
 @dataclass(eq=False)

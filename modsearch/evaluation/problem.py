@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.errors import ModsearchError, expect
+from modsearch.errors import ModsearchError
 from modsearch.evaluation.outcome import Finds
 from modsearch.kernels.model.target_packing import room_in
 from modsearch.kernels.protocol import MAX_BEAMS
@@ -23,8 +23,9 @@ from modsearch.robot.numbering import Numbering, numbers_in
 from modsearch.robot.owned import Savings
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.cases import Sample, is_varied, sample_task
+from modsearch.tasks.jobs import goal_of_job
 from modsearch.tasks.overrides import adjusted_member
-from modsearch.tasks.task import Goal, Task
+from modsearch.tasks.task import Task
 
 if TYPE_CHECKING:
     from modsearch.collision.scene import Cell, Scene
@@ -36,6 +37,14 @@ TO_BUY = STEPPED[-1]
 _TIGHT = 0.011  # rad
 
 
+class AdjustedTask(NamedTuple):
+    """What differs among the tasks of one problem; see `Problem`."""
+
+    task: Task
+    modules: tuple[Module, ...]
+    members: dict[int, Module]
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """`modules` are adjusted by the task and sorted by id. For rows, see `robot/numbering.py`.
@@ -45,6 +54,8 @@ class Problem:
     feasible only once it is confirmed. A problem that `sifts` tries arms on a relaxed one first, and whole sets of them
     if it has `twins`: groups of module numbers. For the `ceilings`, see `find_ceilings`. A stored run has the
     `members` of ranges that it names, by their entries in a row.
+
+    An arm must do the `others` too. The first task then gives the sums, and `each` has a problem for every task alone.
     """
 
     task: Task
@@ -63,6 +74,42 @@ class Problem:
     twins: tuple[tuple[int, ...], ...] = ()
     ceilings: dict[str, Array] = field(default_factory=dict)
     members: dict[int, Module] = field(default_factory=dict)
+    others: tuple[AdjustedTask, ...] = ()
+
+    @property
+    def each(self) -> tuple["Problem", ...]:
+        """The problem of each task alone, in which rows mean the same."""
+        return self._apart if self.others else (self,)
+
+    @cached_property
+    def _apart(self) -> tuple["Problem", ...]:
+        return replace(self, others=()), *(replace(self, **other._asdict(), others=()) for other in self.others)
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        """The first task and the others."""
+        return self.task, *(other.task for other in self.others)
+
+    def with_tasks(self, change: Callable[[Task], Task]) -> "Problem":
+        """The problem with every task changed so."""
+        others = tuple(other._replace(task=change(other.task)) for other in self.others)
+        return replace(self, task=change(self.task), others=others)
+
+    @cached_property
+    def goal_names(self) -> list[str]:
+        """What a goal's number stands for. Of several tasks, each has a number of its own before those of its goals."""
+        if not self.others:
+            return [goal.name for goal in self.task.goals]
+        return [goal_of_job(task.name, name) for task in self.tasks for name in (None, *(g.name for g in task.goals))]
+
+    def first_goal(self, task: int) -> int:
+        """What is added to the number of a goal, or to NO_GOAL, in the task of this number."""
+        return sum(len(earlier.goals) + 1 for earlier in self.tasks[:task]) + bool(self.others)
+
+    @property
+    def has_base_region(self) -> bool:
+        """Whether some task's base has a region."""
+        return any(task.base_regions for task in self.tasks)
 
     @cached_property
     def numbering(self) -> Numbering:
@@ -72,15 +119,15 @@ class Problem:
     @property
     def is_continuous(self) -> bool:
         """Whether lengths or the base come from ranges, which are searched from coarse to fine."""
-        return self.numbering.has_ranges or bool(self.task.base_regions)
+        return self.numbering.has_ranges or self.has_base_region
 
     @property
     def samples_bases(self) -> bool:
         """Whether the base has a region, and the ranking a metric that only the exact checks know."""
-        return bool(self.task.base_regions) and any(map(self.ranking.needs_exact_checks, self.ranking.names))
+        return self.has_base_region and any(map(self.ranking.needs_exact_checks, self.ranking.names))
 
     def __getstate__(self) -> dict[str, object]:
-        return {key: value for key, value in vars(self).items() if key not in ("numbering", "stands_freely")}
+        return {key: value for key, value in vars(self).items() if key not in ("numbering", "stands_freely", "_apart")}
 
     def assembly(self, row: Array | Sequence[int]) -> Assembly:
         """The arm that a row stands for."""
@@ -131,7 +178,7 @@ class Problem:
 
     def asks_for(self, name: str) -> bool:
         """Whether a built-in metric is ranked by, or limited."""
-        return name in self.ranking.built_in or any(requirement.metric == name for requirement in self.task.require)
+        return name in self.ranking.built_in or any(r.metric == name for task in self.tasks for r in task.require)
 
     @cached_property
     def _layouts(self) -> LayoutCodes:
@@ -139,19 +186,29 @@ class Problem:
 
     def blank_finds(self, rows: Array) -> Finds:
         """Arms of which only the sums are known."""
+        if self.others:
+            return self.in_all([each.blank_finds(rows) for each in self.each])
         postures, nothing = np.zeros((len(rows), self.task.target_count, self.joints)), np.full(len(rows), None)
         return Finds(rows, np.full(len(rows), -1), postures, self.blank_values(rows), nothing, nothing.copy())
+
+    def in_all(self, by_task: Sequence[Finds]) -> Finds:
+        """The same arms in each task as one, with the values of the worst task."""
+        if not self.others:
+            return by_task[0]
+        values = self.ranking.worst_of([finds.values for finds in by_task])
+        return by_task[0]._replace(values=values, by_task=tuple(by_task))
 
     @cached_property
     def is_varied(self) -> bool:
         """Whether some goal has a region, an uncertainty or a stroke."""
-        return any(map(is_varied, self.task.goals))
+        return any(is_varied(goal) for task in self.tasks for goal in task.goals)
 
     @cached_property
     def may_miss(self) -> bool:
         """Whether an arm may miss some of a region."""
         limits = [requirement.low for requirement in self.task.require if requirement.metric == "coverage"]
-        return limits[0] < 1 if limits else "coverage" in self.ranking.built_in
+        ranked = "coverage" in self.ranking.built_in and any(goal.region for goal in self.task.goals)
+        return limits[0] < 1 if limits else ranked
 
     @cached_property
     def first_sample(self) -> Sample:
@@ -161,6 +218,8 @@ class Problem:
     @cached_property
     def optimism(self) -> float:
         """The factor by which the full search for an arm's postures can beat the screen's."""
+        if self.others:
+            return max(each.optimism for each in self.each)
         if self.sifts and not (self.is_varied or self.is_continuous):
             rooms = [room_in(list(goal.targets[0].tolerances)) for goal in self.task.goals]
             # Isolated postures differ only within a tight tolerance, with no null space to climb in.
@@ -213,24 +272,25 @@ class Problem:
 
     def portable(self) -> "Problem":
         """The problem without the database and the visual meshes, which are large and decide nothing."""
+        first, *others = (each._portable() for each in self.each)
+        return replace(self, **first._asdict(), others=tuple(others))
+
+    def _portable(self) -> AdjustedTask:
         modules = tuple(
             replace(module, bodies=tuple(replace(b, visuals=()) if b.shapes else b for b in module.bodies))
             for module in self.modules
         )
         obstacles = tuple(replace(obstacle, visuals=()) for obstacle in self.task.obstacles)
-        return replace(self, modules=modules, task=replace(self.task, database=None, obstacles=obstacles))
+        return AdjustedTask(replace(self.task, database=None, obstacles=obstacles), modules, self.members)
 
 
-def check_task(task: Task) -> None:
-    """Refuse what is not a task."""
-    expect(task, Task, "the task", "a Task from load_task or make_task")
-    for goal in task.goals:
-        expect(goal, Goal, "a goal", "made by make_task, which takes goals as dicts")
+def fit_task(task: Task, ranking: Ranking, others: Sequence[Task] = ()) -> Task:
+    """Check that the task defines the metrics asked of it; those of a motion turn `motion` on.
 
-
-def fit_task(task: Task, ranking: Ranking) -> Task:
-    """Check that the task defines the metrics asked of it; those of a motion turn `motion` on."""
-    asked = {*ranking.built_in, *(requirement.metric for requirement in task.require)}
+    For coverage it is enough that one of the `others`, which the same arm must do, has a region.
+    """
+    covered = {"coverage" for other in others for goal in other.goals if goal.region}
+    asked = {*ranking.built_in} - covered | {requirement.metric for requirement in task.require}
     limited = {r.metric for require in (task.require, *(goal.require for goal in task.goals)) for r in require}
     for name in limited & {metric.name for metric in ranking.own}:
         raise ModsearchError(f"the task '{task.name}' limits the built-in {name}, so your metric needs another name")

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.problem import AdjustedTask, Problem
+from modsearch.metrics.ranking import Ranking
 from modsearch.metrics.registry import BUILT_IN, SUMS
 from modsearch.robot.numbering import narrowed, numbers_in, renumbered
 from modsearch.robot.stand_in import stand_in
@@ -24,17 +25,12 @@ class Sets:
 
     def __init__(self, problem: Problem) -> None:
         self._first, twins = len(problem.modules), problem.twins
-        named = {name for module in problem.modules for _, name in module.may_touch}
-        stand_ins = tuple(stand_in([problem.modules[k] for k in group], named) for group in twins)
-        goals = tuple(replace(goal, require=_relaxed(goal.require)) for goal in problem.task.goals)
-        # Twins are few, but a collision that no length or base avoids must not be found for each of them in turn.
-        collisions = problem.task.collisions and problem.is_continuous
-        task = replace(problem.task, goals=goals, require=_relaxed(problem.task.require), collisions=collisions)
+        first, *others = map(_with_stand_ins, problem.each)
         ceilings = {
             name: np.append(most, [most[list(group)].max() for group in twins])
             for name, most in problem.ceilings.items()
         }
-        self.relaxed = replace(problem, modules=problem.modules + stand_ins, task=task, twins=(), ceilings=ceilings)
+        self.relaxed = replace(problem, **first._asdict(), others=tuple(others), twins=(), ceilings=ceilings)
         self._numbering = self.relaxed.numbering
         # Each table ends with an entry for the padding, -1.
         numbers = np.append(np.arange(self._first + len(twins)), -1).astype(np.int16)
@@ -83,6 +79,23 @@ class Sets:
 
     def _members_of_ranges(self, rows: Array) -> Array | int:
         return self._numbering.spans(rows)[1] if self._numbering.has_ranges else 1
+
+
+def deciding_metric(ranking: Ranking) -> str | None:
+    """The ranked metric of posture, if a set that falls short in it cannot be listed."""
+    others = [name for name in ranking.names if not ranking.is_sum(name)]
+    decides = others == [ranking.best] if ranking.pareto else ranking.names[0] == ranking.best
+    return ranking.best if ranking.best and decides and BUILT_IN[ranking.best].relaxes else None
+
+
+def _with_stand_ins(problem: Problem) -> AdjustedTask:
+    named = {name for module in problem.modules for _, name in module.may_touch}
+    stand_ins = tuple(stand_in([problem.modules[k] for k in group], named) for group in problem.twins)
+    goals = tuple(replace(goal, require=_relaxed(goal.require)) for goal in problem.task.goals)
+    # Twins are few, but a collision that no length or base avoids must not be found for each of them in turn.
+    collisions = problem.task.collisions and problem.is_continuous
+    task = replace(problem.task, goals=goals, require=_relaxed(problem.task.require), collisions=collisions)
+    return AdjustedTask(task, problem.modules + stand_ins, problem.members)
 
 
 def _with_entries(rows: Array, places: Array, entries: Array) -> Array:

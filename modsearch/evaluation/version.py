@@ -11,4 +11,4 @@ def verdicts_version(problem: Problem) -> int:
     connectors = [end for module in problem.modules for end in (module.inlet, module.outlet)]
     version = 2 if any(min(end.max_force, end.max_moment) < math.inf for end in connectors) else 1
     # Confirmation no longer rejects a sound motion that passes a goal's posture twice.
-    return version + (problem.confirm_each and problem.task.motion)
+    return version + (problem.confirm_each and any(task.motion for task in problem.tasks))

@@ -1,6 +1,6 @@
 """How arms are compared: metrics in order, or a Pareto front."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
 from modsearch.metrics.custom import Metric
 from modsearch.metrics.noise import significant, worth_listing
-from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SUMS, MetricStage
+from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SUMS, BuiltIn, MetricStage
 from modsearch.metrics.text import OwnName
 
 # A table of values has one row per arm, with these columns and then one for each of the user's metrics.
@@ -112,6 +112,21 @@ class Ranking:
         """The sense of a metric."""
         own = [metric.higher_is_better for metric in self.own if metric.name == name]
         return own[0] if own else BUILT_IN[name].higher_is_better
+
+    def worst_of(self, by_task: Sequence[Array]) -> Array:
+        """The same arms' values in several tasks as one table, with the first's sums and each other metric's worst.
+
+        A task without a motion, or without a region, has no say in their metrics.
+        """
+        tables, worst = np.array(by_task), by_task[0].copy()
+        rows = [*BUILT_IN.values(), BuiltIn(SCORE, "", MetricStage.POSTURE, higher_is_better=True)]
+        for place, row in enumerate(rows):
+            least, most = (np.minimum, np.maximum) if row.stage is MetricStage.POSTURE else (np.fmin, np.fmax)
+            if row.stage is not MetricStage.SUM:
+                worst[:, place] = (least if row.higher_is_better else most).reduce(tables[..., place])
+        for place, metric in zip(self.columns_of(metric.name for metric in self.own), self.own, strict=True):
+            worst[:, place] = (np.minimum if metric.higher_is_better else np.maximum).reduce(tables[..., place])
+        return worst
 
     def keys(self, values: Array) -> Array:
         """Sort keys (arms, key_names), lower first. NaN, for a value still to come, is the best possible.

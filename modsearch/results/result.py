@@ -1,7 +1,7 @@
 """One arm's result, and a search's."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -18,6 +18,8 @@ from modsearch.tasks.task import Task
 FORMAT = 1
 # The metrics that every result has in its JSON, and that a table shows unasked.
 USUAL_METRICS = ("dof", "mass", "cost", "force", "stiffness", "cycle_time")
+# The keys of a result that its jobs do not repeat.
+_OF_THE_ARM = ("format", "rank", "name", "modules", "layout", "variants")
 
 
 class GoalResult(NamedTuple):
@@ -59,6 +61,8 @@ class Result:
         examine: What gives `cautions`, which are worked out only when they are asked for.
         name: What a search calls an arm that it was asked to compare.
         variants: In a search for distinct layouts, how many other feasible arms of its layout were found.
+        jobs: If it was judged in several tasks, its result in each, under the task's `name`. `metrics` are then
+            those of the worst task, while `base`, `goals` and `trajectory` are those of the first.
     """
 
     assembly: Assembly
@@ -71,6 +75,7 @@ class Result:
     examine: Callable[[], tuple[Caution, ...]] = field(default=tuple, repr=False)
     name: str | None = None
     variants: int | None = None
+    jobs: "tuple[Result, ...]" = ()
 
     @property
     def layout(self) -> str:
@@ -95,7 +100,8 @@ class Result:
     def ranked(self, rank: int, examine: Callable[[], tuple[Caution, ...]] | None = None) -> "Result":
         """The same result at this place in a list, and perhaps with another source of cautions."""
         examine = examine or self.examine
-        return Result(self.assembly, self.base, self.metrics, self.goals, self.reason, rank, self.trajectory, examine)
+        own = self.assembly, self.base, self.metrics, self.goals, self.reason
+        return Result(*own, rank, self.trajectory, examine, jobs=self.jobs)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON data."""
@@ -120,7 +126,9 @@ class Result:
             "base": _pose_data(self.base),
             "goals": goals,
         }
-        return dict(jsonable(data | ({"trajectory": self.trajectory._asdict()} if self.trajectory else {})))
+        data = dict(jsonable(data | ({"trajectory": self.trajectory._asdict()} if self.trajectory else {})))
+        jobs = [{"task": j.name} | {k: v for k, v in j.to_dict().items() if k not in _OF_THE_ARM} for j in self.jobs]
+        return data | {"jobs": jobs} if jobs else data
 
     def __str__(self) -> str:
         from modsearch.results.tables import result_text
@@ -139,6 +147,16 @@ class Result:
 
 def _pose_data(pose: Array) -> dict[str, Any]:
     return {"position": pose[:3, 3], "rpy": rpy_from_rotation(pose[:3, :3])}
+
+
+def source_data(task: Task) -> dict[str, Any]:
+    """What it takes to read a task again as it was searched, as JSON data."""
+    return {**dict(zip_longest(("task", "db"), task.files)), "collisions": task.collisions, "motion": task.motion}
+
+
+def tasks_data(tasks: Iterable[Task]) -> list[dict[str, Any]]:
+    """The same for several, each with its name."""
+    return [{"task": task.name, "source": source_data(task)} for task in tasks]
 
 
 def bound_on(ranking: Ranking, best: float | None, open_bound: float | None) -> float | None:
@@ -211,6 +229,7 @@ class SearchResult:
         closest: If there is none, up to three arms that came nearest.
         notes: Sentences on what the ranking rests on.
         compared: The arms that were given to `compare`, feasible or not.
+        others: The further tasks that each arm had to do, if any.
     """
 
     task: Task
@@ -220,6 +239,12 @@ class SearchResult:
     closest: tuple[Result, ...] = ()
     notes: tuple[str, ...] = field(default=())
     compared: tuple[Result, ...] = ()
+    others: tuple[Task, ...] = ()
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        """The first task and the others."""
+        return self.task, *self.others
 
     @property
     def complete(self) -> bool:
@@ -239,7 +264,7 @@ class SearchResult:
     def _best_and_open(self) -> tuple[float | None, float | None]:
         best = self.results[0].metrics.get(self.ranking.names[0]) if self.results else None
         # For such a metric only a few bases of a region are compared.
-        sampled = bool(self.task.base_regions) and self.ranking.needs_exact_checks(self.ranking.names[0])
+        sampled = any(t.base_regions for t in self.tasks) and self.ranking.needs_exact_checks(self.ranking.names[0])
         return best, best if self.complete and not sampled else self.summary.open_bound
 
     @property
@@ -253,11 +278,8 @@ class SearchResult:
         return {
             "format": FORMAT,
             "task": self.task.name,
-            "source": {
-                **dict(zip_longest(("task", "db"), self.task.files)),
-                "collisions": self.task.collisions,
-                "motion": self.task.motion,
-            },
+            "source": source_data(self.task),
+            **({"tasks": tasks_data(self.tasks)} if self.others else {}),
             "pareto" if self.ranking.pareto else "rank_by": list(self.ranking.names),
             "distinct": "layout" if self.ranking.distinct else None,
             **{name: getattr(self.summary, name) for name in counts},

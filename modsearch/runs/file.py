@@ -4,19 +4,22 @@ import os
 import sqlite3
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from modsearch.errors import ModsearchError
+from modsearch.evaluation.problem import AdjustedTask, Problem
 from modsearch.metrics.registry import SUMS
-from modsearch.results.result import Summary
+from modsearch.results.jobs import for_all_jobs
+from modsearch.results.result import Result, Summary
 from modsearch.runs import codec
 
 FORMAT = 2
 FILE_NAME = "run.sqlite"
+_STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
 _FORMAT_1_VERSIONS = {"verdicts": 1, "schedule": 1}
 
 
@@ -65,6 +68,36 @@ def read_fact(database: sqlite3.Connection, name: str) -> Any:
     """One stored value, or None."""
     row = database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
     return row and codec.loads(row[0])
+
+
+def task_prefix(task: int) -> str:
+    """What comes before the names of the things that are stored for each task, by its number from 0."""
+    return f"task {task + 1} " * bool(task)
+
+
+def problem_fact(problem: Problem) -> dict[str, Any]:
+    """What a run keeps of a portable problem."""
+    others = [{"task": other.task, "modules": other.modules} for other in problem.others]
+    return {name: getattr(problem, name) for name in _STORED_FIELDS} | ({"others": others} if others else {})
+
+
+def problem_fields(fact: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a `Problem`, from its stored `problem_fact`."""
+    return fact | {"others": tuple(AdjustedTask(**other, members={}) for other in fact.get("others", ()))}
+
+
+def closest_fact(result: Result) -> list[Any]:
+    """What a run keeps of an arm that came close: its ids, and its fields in each task."""
+    each = [[job.base, job.metrics, job.goals, job.reason] for job in result.jobs or (result,)]
+    return [result.assembly.module_ids, *each[0], *each[1:]]
+
+
+def closest_result(problem: Problem, fact: Sequence[Any]) -> Result:
+    """The inverse of `closest_fact`."""
+    numbers = {module.id: number for number, module in (*enumerate(problem.modules), *problem.members.items())}
+    row, fields = [numbers[id_] for id_ in fact[0]], [fact[1:5], *fact[5:]]
+    jobs = [Result(each.assembly(row), *own) for each, own in zip(problem.each, fields, strict=True)]
+    return for_all_jobs(problem.tasks, jobs, problem.ranking) if problem.others else jobs[0]
 
 
 def read_accounts(database: sqlite3.Connection) -> dict[str, Account]:

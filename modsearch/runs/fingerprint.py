@@ -24,12 +24,21 @@ _TASK_KEYS = {"bases": "base", "base_regions": "base region", "stops": "order of
 
 def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
     """A hash of each part of a portable problem, meshes included, by the words that name the part."""
-    task = problem.task
     slots = options.slots and [sorted(set(slot), key=str) for slot in options.slots]
     parts: dict[str, Any] = {
         "the space": (options.rules, slots, options.stock, *filter(None, [options.max_modules])),
         "the seed": problem.seed,
         "the rule for self-collision": problem.rule,
+        "the number of tasks": len(problem.tasks),
+    }
+    for number, each in enumerate(problem.each, 1):
+        parts |= {name + f" in task {number}" * (number > 1): value for name, value in _task_parts(each).items()}
+    return {name: _digest(_rounded(encode(value))) for name, value in parts.items()}
+
+
+def _task_parts(problem: Problem) -> dict[str, Any]:
+    task = problem.task
+    parts: dict[str, Any] = {
         "the order of the goals": [goal.name for goal in task.goals],
         **{f"module '{m.id}'": _without_labels(m) for m in problem.modules},
     }
@@ -42,7 +51,7 @@ def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
         for field in dataclasses.fields(goal):
             words = {"targets": "pose or tolerance", "wrench": "force"}.get(field.name, field.name)
             parts[f"the {words} of goal '{goal.name}'"] = getattr(goal, field.name)
-    return {name: _digest(_rounded(encode(value))) for name, value in parts.items()}
+    return parts
 
 
 def _without_labels(module: Module) -> Module:
@@ -66,7 +75,9 @@ def method_name(problem: Problem) -> str:
     ranking = problem.ranking
     # Without a cutoff, the ranking matters only through the postures that it prefers.
     cutoff = None if problem.lists_all else [ranking.names, ranking.top, ranking.pareto]
-    choices = ranking.names if problem.task.motion or problem.task.chooses_base else [ranking.best, ranking.rivals]
+    choices = (
+        ranking.names if any(t.motion or t.chooses_base for t in problem.tasks) else [ranking.best, ranking.rivals]
+    )
     method: list[Any] = [problem.reference, cutoff, choices, [_metric_text(metric) for metric in ranking.own]]
     # Only what differs from the first release is added, so that its runs keep their names.
     version = verdicts_version(problem)

@@ -2,10 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterable
+from dataclasses import replace
 
-from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.problem import AdjustedTask, Problem
 from modsearch.robot.module import Module
 from modsearch.runs import codec
+from modsearch.runs.file import task_prefix
 from modsearch.tasks.overrides import stored_modules
 
 _PREFIX = "member "
@@ -19,11 +21,23 @@ def member_entries(database: sqlite3.Connection) -> set[int]:
 
 def member_facts(problem: Problem, entries: Iterable[int]) -> dict[str, Module]:
     """What to store for these."""
-    return {f"{_PREFIX}{entry}": problem.numbering.module(entry) for entry in entries}
+    return {
+        f"{task_prefix(task)}{_PREFIX}{entry}": each.numbering.module(entry)
+        for entry in entries
+        for task, each in enumerate(problem.each)
+    }
 
 
-def read_members(database: sqlite3.Connection, problem: Problem) -> dict[int, Module]:
-    """All that are stored, for the stored `problem`."""
-    facts = database.execute("SELECT name, value FROM facts WHERE name LIKE ?", (f"{_PREFIX}%",)).fetchall()
+def with_members(database: sqlite3.Connection, problem: Problem) -> Problem:
+    """The stored `problem` with all that are stored."""
+    first, *others = (
+        AdjustedTask(each.task, each.modules, _members(database, each, task_prefix(task) + _PREFIX))
+        for task, each in enumerate(problem.each)
+    )
+    return replace(problem, members=first.members, others=tuple(others))
+
+
+def _members(database: sqlite3.Connection, problem: Problem, prefix: str) -> dict[int, Module]:
+    facts = database.execute("SELECT name, value FROM facts WHERE name LIKE ?", (f"{prefix}%",)).fetchall()
     modules = stored_modules(problem.task, [*(codec.loads(value) for _, value in facts), *problem.modules])
-    return {int(name.removeprefix(_PREFIX)): module for (name, _), module in zip(facts, modules, strict=False)}
+    return {int(name.removeprefix(prefix)): module for (name, _), module in zip(facts, modules, strict=False)}

@@ -14,20 +14,17 @@ from modsearch.evaluation.problem import Problem
 from modsearch.metrics.ranking import Ranking, rounded
 from modsearch.metrics.registry import POSTURE_METRICS
 from modsearch.reference.statics import measure_task
-from modsearch.runs.file import cuts_rest_on_postures
+from modsearch.runs.file import cuts_rest_on_postures, task_prefix
 
 
 def outcome_bytes(outcome: Outcome, ranking: Ranking) -> bytes:
     """An outcome, with the names of its columns."""
-    finds = outcome.finds
-    arrays: dict[str, Any] = {
-        "rows": finds.rows,
-        "bases": finds.bases,
-        "postures": finds.postures,
-        "figures": finds.values,
-    }
-    arrays |= {f"motion{arm}": motion for arm, motion in enumerate(finds.motions) if motion is not None}
-    arrays |= {f"witnesses{arm}": rows for arm, rows in enumerate(finds.witnesses) if rows is not None}
+    arrays: dict[str, Any] = {"rows": outcome.finds.rows}
+    for task, finds in enumerate(outcome.finds.each):
+        own = {"bases": finds.bases, "postures": finds.postures, "figures": finds.values}
+        own |= {f"motion{arm}": motion for arm, motion in enumerate(finds.motions) if motion is not None}
+        own |= {f"witnesses{arm}": rows for arm, rows in enumerate(finds.witnesses) if rows is not None}
+        arrays |= {task_prefix(task) + name: array for name, array in own.items()}
     arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest", "feasible")}
     arrays |= {"hard_cases": np.array(outcome.hard_cases)} if outcome.hard_cases else {}
     counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
@@ -39,11 +36,6 @@ def outcome_bytes(outcome: Outcome, ranking: Ranking) -> bytes:
 def read_outcome(blob: bytes, problem: Problem, question: dict[str, Any]) -> Outcome:
     """A stored outcome of a search with this `question`, with its values in the columns of `problem`."""
     arrays = dict(np.load(io.BytesIO(blob), allow_pickle=False))
-    finds = problem.blank_finds(arrays["rows"])._replace(bases=arrays["bases"], postures=arrays["postures"])
-    for name in arrays:
-        for prefix, column in (("motion", finds.motions), ("witnesses", finds.witnesses)):
-            if name.startswith(prefix):
-                column[int(name.removeprefix(prefix))] = arrays[name]
     counts = Counter({(reason, goal): count for reason, goal, count in json.loads(arrays["rejections"].item())})
     if "columns" in arrays:
         stored = json.loads(arrays["columns"].item())
@@ -54,13 +46,25 @@ def read_outcome(blob: bytes, problem: Problem, question: dict[str, Any]) -> Out
             counts += Counter({("outscored", NO_GOAL): counts.pop(("ranking", NO_GOAL), 0)})
     # A built-in metric may since have taken the name of one of the user's.
     stored[len(stored) - len(question["own"]) :] = [metric.name for metric in problem.ranking.own]
-    for name, column in zip(stored, arrays["figures"].T, strict=True):
+    finds = problem.in_all([_finds(arrays, task_prefix(task), each, stored) for task, each in enumerate(problem.each)])
+    hard = tuple(map(int, arrays.get("hard_cases", ())))
+    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts, hard)
+
+
+def _finds(arrays: dict[str, Any], prefix: str, problem: Problem, columns: list[str]) -> Finds:
+    """Those in one task, whose arrays have this prefix and these columns."""
+    finds = problem.blank_finds(arrays["rows"])
+    finds = finds._replace(bases=arrays[f"{prefix}bases"], postures=arrays[f"{prefix}postures"])
+    for name in arrays:
+        for kind, column in ((f"{prefix}motion", finds.motions), (f"{prefix}witnesses", finds.witnesses)):
+            if name.startswith(kind):
+                column[int(name.removeprefix(kind))] = arrays[name]
+    for name, column in zip(columns, arrays[f"{prefix}figures"].T, strict=True):
         if name in problem.ranking.columns:
             finds.values[:, problem.ranking.column(name)] = column
     ranked = [name for name in problem.ranking.built_in if name in POSTURE_METRICS]
     _measure(problem, finds, [name for name in ranked if np.isnan(finds.values[:, problem.ranking.column(name)]).all()])
-    hard = tuple(map(int, arrays.get("hard_cases", ())))
-    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts, hard)
+    return finds
 
 
 def _measure(problem: Problem, finds: Finds, names: list[str]) -> None:

@@ -13,9 +13,19 @@ from modsearch.evaluation.problem import Problem, fit_task
 from modsearch.metrics.custom import Metric
 from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking, own_name
 from modsearch.metrics.registry import SCORE
-from modsearch.results.result import Result, SearchResult
-from modsearch.runs.file import FILE_NAME, Account, check_format, read_accounts, read_fact, reporting, run_folder
-from modsearch.runs.members import read_members
+from modsearch.results.result import SearchResult
+from modsearch.runs.file import (
+    FILE_NAME,
+    Account,
+    check_format,
+    closest_result,
+    problem_fields,
+    read_accounts,
+    read_fact,
+    reporting,
+    run_folder,
+)
+from modsearch.runs.members import with_members
 from modsearch.runs.ranges import read_outcome
 from modsearch.strategy.tally import Tally
 
@@ -53,20 +63,14 @@ def load_run(
         accounts = read_accounts(database)
         search = _fittest(accounts, chosen_metrics(rank_by, pareto, ()), pareto is not None, distinct)
         question, summary, closest, _ = accounts[search]
-        fields = read_fact(database, "problem")
+        fields = problem_fields(read_fact(database, "problem"))
         names = database.execute("SELECT name FROM counted WHERE search = ?", (search,)).fetchall()
         # Ranges never change once written, so the writer need not wait while they are read.
         database.execute("COMMIT")
         searched = _searched(question)
         problem = Problem(ranking=_reranking(searched, rank_by, top, pareto, distinct), **fields)
-        problem = replace(problem, members=read_members(database, problem))
-        if fit_task(problem.task, problem.ranking).motion != problem.task.motion:
-            raise ModsearchError(f"{run}: this run has no motions to rank by; search with --motion")
-        known = problem.task.posture_metrics(searched.built_in)
-        for missing in problem.task.posture_metrics(problem.ranking.built_in) if problem.is_varied else ():
-            # It is worst somewhere among poses that the run has not kept.
-            if missing not in known:
-                raise ModsearchError(f"{run}: this run did not work out {missing} at all its poses; search by it")
+        problem = with_members(database, problem)
+        _check_metrics(run, problem, searched)
         tally = None
         for name in names:
             (blob,) = database.execute("SELECT outcome FROM ranges WHERE name = ?", name).fetchall()[0]
@@ -76,13 +80,24 @@ def load_run(
                 values[:, problem.ranking.column(SCORE)] = values[:, problem.ranking.column(best)]
             tally = tally or Tally(problem, outcome.finds.rows.shape[1])
             tally.add(outcome)
-    numbers = {module.id: number for number, module in (*enumerate(problem.modules), *problem.members.items())}
-    nearest = tuple(Result(problem.assembly([numbers[id_] for id_ in ids]), *rest) for ids, *rest in closest or ())
+    nearest = tuple(closest_result(problem, fact) for fact in closest or ())
     tally = tally or Tally(problem, 1)
     result = conclude(
         problem, replace(summary, resumed=summary.evaluated), tally.candidates(), nearest, tally.by_layout
     )
     return _with_caveats(result, searched, question["lists_all"])
+
+
+def _check_metrics(run: object, problem: Problem, searched: Ranking) -> None:
+    """Refuse a ranking by what the run cannot know."""
+    for each in problem.each:
+        if fit_task(each.task, problem.ranking, problem.tasks).motion != each.task.motion:
+            raise ModsearchError(f"{run}: this run has no motions to rank by; search with --motion")
+        known = each.task.posture_metrics(searched.built_in)
+        for missing in each.task.posture_metrics(problem.ranking.built_in) if each.is_varied else ():
+            # It is worst somewhere among poses that the run has not kept.
+            if missing not in known:
+                raise ModsearchError(f"{run}: this run did not work out {missing} at all its poses; search by it")
 
 
 def run_seed(run: str | os.PathLike[str]) -> int:

@@ -13,16 +13,20 @@ from typing import Any
 
 from modsearch.errors import ModsearchError, ModsearchWarning, warn
 from modsearch.evaluation.outcome import NO_GOAL, Counts, Job, Outcome
-from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.problem import AdjustedTask, Problem
 from modsearch.evaluation.version import verdicts_version
 from modsearch.formats.load_database import builtin_names
 from modsearch.results.result import Result, Summary
+from modsearch.robot.module import Module
 from modsearch.runs import codec, fingerprint
 from modsearch.runs.file import (
     FILE_NAME,
     FORMAT,
     Account,
     check_format,
+    closest_fact,
+    problem_fact,
+    problem_fields,
     read_accounts,
     read_fact,
     reporting,
@@ -34,7 +38,6 @@ from modsearch.space.space import Space
 from modsearch.strategy.schedule import schedule_version
 from modsearch.strategy.tally import PROVEN
 
-_STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
 _TABLES = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
     "CREATE TABLE ranges (name TEXT PRIMARY KEY, outcome BLOB NOT NULL)",
@@ -83,8 +86,7 @@ class RunWriter:
             with self._transaction():
                 for table in _TABLES:
                     database.execute(table)
-                stored = {name: getattr(problem, name) for name in _STORED_FIELDS}
-                self._put(parts=parts, space=space.options, problem=stored, searches=[self._search])
+                self._put(parts=parts, space=space.options, problem=problem_fact(problem), searches=[self._search])
                 self._put_account(Summary(problem.size))
         elif read_fact(database, "parts") != parts and (changed := self._changes(problem, parts)):
             if self._changed_by_a_release(problem, changed):
@@ -104,12 +106,18 @@ class RunWriter:
 
     def _renew_purchases(self, problem: Problem) -> None:
         """Part numbers and the like decide no verdict, but an order from the run must have the present ones."""
-        stored = read_fact(self._database, "problem")
-        pairs = list(zip(stored["modules"], problem.modules, strict=True))
-        if any(old.purchase != new.purchase for old, new in pairs):
-            modules = [replace(old, purchase=new.purchase) for old, new in pairs]
+        stored = self._stored(problem)
+        if any(old.purchase != new.purchase for old, new in zip(stored.modules, problem.modules, strict=True)):
+            first, *others = (
+                AdjustedTask(each.task, tuple(map(_with_purchase, each.modules, problem.modules)), {})
+                for each in stored.each
+            )
+            fact = problem_fact(replace(stored, modules=first.modules, others=tuple(others)))
             with self._transaction():
-                self._put(problem=stored | {"modules": modules}, **member_facts(problem, self._members))
+                self._put(problem=fact, **member_facts(problem, self._members))
+
+    def _stored(self, problem: Problem) -> Problem:
+        return replace(problem, **problem_fields(read_fact(self._database, "problem")))
 
     def _find_earlier_search(self, accounts: dict[str, Account]) -> None:
         """Go on with the account of the same search. If another release made it, leave it as it is, and say so."""
@@ -133,13 +141,14 @@ class RunWriter:
 
     def _changes(self, problem: Problem, parts: dict[str, str]) -> list[str]:
         """The stored problem is hashed afresh, since the release that stored it may have had fewer fields."""
-        stored = replace(problem, **read_fact(self._database, "problem"))
-        return fingerprint.changes(fingerprint.problem_parts(stored, read_fact(self._database, "space")), parts)
+        stored = fingerprint.problem_parts(self._stored(problem), read_fact(self._database, "space"))
+        return fingerprint.changes(stored, parts)
 
     def _changed_by_a_release(self, problem: Problem, changed: list[str]) -> bool:
         """Whether only the modules differ, since a built-in database or the way of overriding was corrected."""
-        stored = replace(problem, **read_fact(self._database, "problem"))
-        alike = all(getattr(stored.task, key) == getattr(problem.task, key) for key in ("overrides", "joint_stiffness"))
+        stored = self._stored(problem)
+        before, now = ([(task.overrides, task.joint_stiffness) for task in each.tasks] for each in (stored, problem))
+        alike = before == now
         alike &= [module.id for module in stored.modules] == [module.id for module in problem.modules]
         if not alike or not all(name.startswith(("module ", "the rule")) for name in changed):
             return False
@@ -202,7 +211,7 @@ class RunWriter:
         """Store the final account, and return it with the number of verdicts that came from the stored run."""
         complete = not summary.not_visited
         if self._wrote or complete or summary.checked >= max(self._before.checked, 1):
-            arms = [[r.assembly.module_ids, r.base, r.metrics, r.goals, r.reason] for r in closest]
+            arms = [closest_fact(result) for result in closest]
             with self._transaction():
                 named = {id_ for r in closest for id_ in r.assembly.module_ids} - {m.id for m in self._problem.modules}
                 self._put_members(map(self._problem.numbering.entry_of, named))
@@ -251,6 +260,10 @@ class RunWriter:
         with reporting(self._folder, "written"), self._database:
             self._database.execute("BEGIN IMMEDIATE")
             yield
+
+
+def _with_purchase(old: Module, new: Module) -> Module:
+    return replace(old, purchase=new.purchase)
 
 
 def _question(problem: Problem) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from modsearch.robot.module import Module
@@ -16,17 +16,17 @@ _LARGEST_SET = 1 << 18
 
 
 def find_twins(
-    automaton: Automaton, decisions: Decisions, adjusted: Mapping[Module, Module], stocked: Container[Module]
+    automaton: Automaton, decisions: Decisions, adjusted: Mapping[Module, Sequence[Module]], stocked: Container[Module]
 ) -> list[list[Module]]:
-    """Groups of two or more modules that are not `stocked`, lightest first, judged as a task has `adjusted` them."""
+    """Groups of two or more modules that are not `stocked`, lightest first, judged as each task has `adjusted` them."""
     places = defaultdict(list)
     for state, edges in enumerate(automaton.edges):
         for module, to in edges.items():
             places[module].append((state, to))
     alike: dict[Any, list[Module]] = defaultdict(list)
-    for module in sorted(places, key=lambda module: (adjusted[module].mass, adjusted[module].cost, module.id)):
+    for module in sorted(places, key=lambda module: (adjusted[module][0].mass, adjusted[module][0].cost, module.id)):
         if module not in stocked and not isinstance(module, Range):
-            alike[kinematics_of(adjusted[module]), *places[module]].append(module)
+            alike[*map(kinematics_of, adjusted[module]), *places[module]].append(module)
     for most in range(min(max(map(len, alike.values()), default=1), 64), 1, -1):
         groups = [twins[start : start + most] for twins in alike.values() for start in range(0, len(twins), most)]
         bits = {module: math.log2(len(group)) for group in groups for module in group}

@@ -19,7 +19,7 @@ from modsearch.kernels.model.target_packing import enclosure
 from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
 from modsearch.robot.ranges import Range
-from modsearch.robot.stand_in import StandIn, members_of
+from modsearch.robot.stand_in import StandIn, kinematics_of, members_of
 from modsearch.space.decisions import FINISH, Decisions
 from modsearch.strategy.link_lengths import LinkLengths
 from modsearch.tasks.task import Goal, Task
@@ -78,6 +78,44 @@ def rank_weights(problem: Problem, leading: dict[int, float]) -> Array:
     return weights
 
 
+def required_sums(problem: Problem) -> tuple[Array, Array]:
+    """The least and the most of SUMS that `require` allows, in the tasks that have the sums of the first."""
+    lowest, highest = np.full(len(SUMS), -np.inf), np.full(len(SUMS), np.inf)
+    for each in problem.each:
+        for limit in (limit for limit in each.task.require if limit.metric in SUMS):
+            place = SUMS.index(limit.metric)
+            if np.array_equal(each.module_sums[:, place], problem.module_sums[:, place]):
+                lowest[place], highest[place] = max(lowest[place], limit.low), min(highest[place], limit.high)
+    return lowest, highest
+
+
+def bounded_cases(problem: Problem) -> tuple[list[Task], list[int]]:
+    """The tasks that the bounds see, with the cases that no arm may miss as goals; and the number of each case's goal.
+
+    A further task is among them if it has one base, and its overrides change no module's kinematics.
+    """
+    tasks, owners = [], []
+    for number, each in enumerate(problem.each):
+        pairs = zip(each.modules, problem.modules, strict=True)
+        if number and (each.task.chooses_base or any(kinematics_of(a) != kinematics_of(b) for a, b in pairs)):
+            continue
+        sample = each.first_sample
+        cases = [k for k, case in enumerate(sample.task.goals) if not getattr(case, "share", 0)]
+        tasks.append(replace(sample.task, goals=tuple(sample.task.goals[k] for k in cases)))
+        owners += (sample.owners[cases] + problem.first_goal(number)).tolist()
+    return tasks, owners
+
+
+def joints_needed(problem: Problem) -> tuple[int, int]:
+    """The number of the goal whose uncertainty needs the most joints, and how many."""
+    needs = [
+        (problem.first_goal(number) + place, directions_varied(goal))
+        for number, task in enumerate(problem.tasks)
+        for place, goal in enumerate(task.goals)
+    ]
+    return max(needs, key=lambda need: need[1], default=(0, 0))
+
+
 def directions_varied(goal: Goal) -> int:
     """In how many independent directions a goal's uncertainty clearly exceeds its tolerance; see docs/bounds.md."""
     if goal.uncertainty is None:
@@ -88,11 +126,11 @@ def directions_varied(goal: Goal) -> int:
 
 
 def pack_graph(
-    problem: Problem, task: Task, measured: LinkLengths, numbers: Mapping[Module, int], shapes: Sequence[Module],
-    weights: Array, parts: Array, stock: Array,
+    problem: Problem, tasks: Sequence[Task], measured: LinkLengths, numbers: Mapping[Module, int],
+    shapes: Sequence[Module], weights: Array, parts: Array, stock: Array,
 ) -> tuple[Graph, Array, float]:  # fmt: skip
-    """The graph for `task`'s goals, with modules of these `shapes`; its prices of length; and its credit."""
-    choices = measured.decisions.edges
+    """The graph for the `tasks`, with modules of these `shapes`; its prices of length; and its credit."""
+    choices, task = measured.decisions.edges, tasks[0]
     nodes, edges = np.zeros(len(choices), DecisionNode.layout), np.zeros(len(measured.lengths), DecisionEdge.layout)
     nodes["last_edge"] = np.cumsum([len(own) for own in choices])
     nodes["first_edge"][1:] = nodes["last_edge"][:-1]
@@ -115,11 +153,14 @@ def pack_graph(
     front = np.zeros(0, FrontPoint.layout)
     bases = task.covering_bases(_PLACES // max(len(task.goals), 3))
     goals = pack_goals(task.mounted_at([base for base, _, _ in bases]))
-    return (
-        Graph(nodes, edges, *segments, _probes(task, bases), goals, parts, stock, owned, barred, front),
-        prices,
-        credit,
-    )
+    probes = _probes(task, bases)
+    for other in tasks[1:]:
+        more = _probes(other, other.covering_bases(1))
+        more["goal"] += goals.shape[1]
+        # Its goals bear no load here, since the joints' limits are those of the first task.
+        goals = np.hstack([goals, np.zeros((len(goals), len(other.goals)), goals.dtype)], dtype=goals.dtype)
+        probes = np.hstack([probes, more.repeat(len(probes), axis=0)], dtype=probes.dtype)
+    return Graph(nodes, edges, *segments, probes, goals, parts, stock, owned, barred, front), prices, credit
 
 
 def _take_owned_for_free(problem: Problem, edges: Array) -> tuple[Array, float]:

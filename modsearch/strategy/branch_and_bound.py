@@ -27,7 +27,15 @@ from modsearch.metrics.registry import SUMS
 from modsearch.robot.module import Module
 from modsearch.robot.numbering import numbers_in
 from modsearch.space.decisions import Decisions
-from modsearch.strategy.bound_tables import directions_varied, leading_sums, pack_graph, rank_weights, sum_limits
+from modsearch.strategy.bound_tables import (
+    bounded_cases,
+    joints_needed,
+    leading_sums,
+    pack_graph,
+    rank_weights,
+    required_sums,
+    sum_limits,
+)
 from modsearch.strategy.link_lengths import anchored, measure
 
 # Each band aims to visit this many times the nodes of the one before, so that walking them again costs little.
@@ -82,9 +90,8 @@ class BranchAndBound:
         exact = bounded and (self.paths // _IN_RANGES if problem.numbering.has_ranges else problem.size) >= _EXACT_FROM
         self.counts_cuts = self.sequences == problem.size or self.sequences <= _MOST_ITEMISED
         itemise = self.counts_cuts and self.sequences != problem.size
-        needs = [directions_varied(goal) if bounded and not itemise else 0 for goal in problem.task.goals]
-        self._most_uncertain = int(np.argmax([*needs, 0]))
-        enough = decisions.with_count(lambda module: module.dof, max(needs)) if any(needs) else decisions
+        self._most_uncertain, needed = joints_needed(problem) if bounded and not itemise else (0, 0)
+        enough = decisions.with_count(lambda module: module.dof, needed) if needed else decisions
         measured = measure(
             enough, {module: shapes[k] for module, k in numbers.items()}, exact and bool(enough.edges[0])
         )
@@ -92,10 +99,8 @@ class BranchAndBound:
         cursor = self._cursors = np.zeros(1, Cursor.layout)
         cursor["depth"], cursor["low"], cursor["high"], cursor["cutoff"] = AFTER_BAND, -math.inf, -math.inf, math.inf
         cursor["lowest"], cursor["highest"], cursor["leading"] = -math.inf, math.inf, -1
-        for requirement in problem.task.require if bounded else ():
-            if requirement.metric in SUMS:
-                cursor["lowest"][0, SUMS.index(requirement.metric)] = requirement.low
-                cursor["highest"][0, SUMS.index(requirement.metric)] = requirement.high
+        if bounded:
+            cursor["lowest"], cursor["highest"] = required_sums(problem)
         if problem.task.owned:
             cursor["lowest"][0, TO_BUY] = -math.inf  # the walk knows only the least that an arm needs
         cursor["itemise"] = itemise
@@ -107,14 +112,9 @@ class BranchAndBound:
         )
         if leading and problem.ranking.pareto:
             cursor["compared"][0, list(leading)], cursor["leading"] = 1, next(iter(leading))
-        sample = problem.first_sample
-        cases = [k for k, case in enumerate(sample.task.goals) if bounded and not getattr(case, "share", 0)]
-        task, self._owners = (
-            replace(sample.task, goals=tuple(sample.task.goals[k] for k in cases)),
-            sample.owners[cases],
-        )
+        tasks, self._owners = bounded_cases(problem) if bounded else ([replace(problem.task, goals=())], [])
         pieces = self._pieces(stock, numbers)
-        packed = pack_graph(problem, task, measured, numbers, shapes, self._weights, *pieces)
+        packed = pack_graph(problem, tasks, measured, numbers, shapes, self._weights, *pieces)
         (self._graph, cursor["prices"], cursor["credit"]), cursor["buying"] = packed, self._weights[TO_BUY]
         ranks = self._graph.edges["rank"] + self._weights[TO_BUY] * self._graph.edges["surcharge"]
         cursor["exact"], cursor["unit"] = measured.exact, ranks.max(initial=1e-3) * 1e-9
@@ -123,7 +123,7 @@ class BranchAndBound:
         cursor["sum_rounding"] = np.maximum(_ROUNDING, _RELATIVE_ROUNDING * (start["most"] + cursor["credit"][0]))
         self._stock, self._owned = self._graph.stock.copy(), self._graph.owned.copy()
         self._frames = np.zeros(self.width + 1, Frame.layout)
-        nodes, by_goal = len(self._sizes), (len(task.goals), len(self._sizes))
+        nodes, by_goal = len(self._sizes), (len(self._owners), len(self._sizes))
         self._cuts = CutCounts(*(np.zeros(shape) for shape in (nodes, nodes, by_goal, by_goal)))
         self._growth = _VARIED_GROWTH if problem.is_varied else _GROWTH
         self._visited, self._release, self._width = 0, 1.0, 0.0
@@ -211,7 +211,7 @@ class BranchAndBound:
         cursors, admitted = self._cursors.copy(), np.zeros(len(rows), bool)
         cursors["low"], cursors["high"] = -math.inf if self._problem.numbering.has_ranges else cursors["high"], math.inf
         graph = self._graph._replace(stock=self._stock.copy(), owned=self._owned.copy())
-        if self._problem.task.base_regions:
+        if self._problem.has_base_region:
             # Over a region's many places, the bounds on reach pay only for whole ranges of arms.
             graph = graph._replace(probes=graph.probes[:, :0].copy())
         admit_rows(graph, cursors, np.zeros_like(self._frames), numbers_in(rows), admitted)
@@ -247,7 +247,7 @@ class BranchAndBound:
         counts["joints", self._most_uncertain] = self.sequences - self._sizes[0]
         for reason, table in (("reach", self._cuts.reach), ("torque", self._cuts.torque)):
             for case in np.flatnonzero(table.any(axis=1)).tolist():
-                counts[reason, int(self._owners[case])] += self._assemblies(table[case])
+                counts[reason, self._owners[case]] += self._assemblies(table[case])
         beyond, stock = self._assemblies(self._graph.nodes["beyond"]), self._assemblies(self._cuts.stock)
         return Cuts(+counts, self.counts_cuts, beyond, stock)
 

@@ -8,6 +8,7 @@ import numpy as np
 from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.batch import BatchEvaluator
+from modsearch.evaluation.one_task import OneTask
 from modsearch.evaluation.outcome import Outcome, closest
 from modsearch.evaluation.single_arm import evaluate_row
 from modsearch.metrics.registry import SUMS
@@ -47,8 +48,8 @@ def _closest_rows(evaluator: BatchEvaluator, numbered: NumberedSpace, schedule: 
     rows, shortfalls, nothing = rows[:0], np.zeros(0), schedule.tally.candidates()
     for _ in range(_GENERATIONS if schedule.finished or not len(batch) else 1):
         parts = [np.zeros(0)]
-        for part in evaluator.slices(batch):
-            parts.append(_shortfalls(evaluator, part))
+        for part in evaluator.tasks.each[0].slices(batch):
+            parts.append(np.sum([_shortfalls(task, part) for task in evaluator.tasks.each], axis=0))
             if clock.now() > deadline:
                 break
         missed = np.concatenate(parts)
@@ -61,10 +62,10 @@ def _closest_rows(evaluator: BatchEvaluator, numbered: NumberedSpace, schedule: 
     return rows
 
 
-def _shortfalls(evaluator: BatchEvaluator, rows: Array) -> Array:
+def _shortfalls(task: OneTask, rows: Array) -> Array:
     """The screen's shortfall over all goals, and the shares by which sums break `require`."""
-    problem = evaluator.problem
-    verdicts = evaluator.screen.screen(rows, to_beat=np.inf, every_goal=True).verdicts
+    problem = task.problem
+    verdicts = task.screen.screen(rows, to_beat=np.inf, every_goal=True).verdicts
     shortfalls, sums = verdicts["shortfall"].astype(float), problem.blank_values(rows)
     for requirement in problem.task.require:
         if requirement.metric in SUMS:

@@ -40,7 +40,7 @@ class ContinuousScout(Scout):
         largest: int,
     ) -> None:  # fmt: skip
         super().__init__(problem, numbered, walk, sets, tally, largest)
-        self._has_ranges, self._has_region = problem.numbering.has_ranges, bool(problem.task.base_regions)
+        self._has_ranges, self._has_region = problem.numbering.has_ranges, problem.has_base_region
         self._levels = self._shortlist.levels = _LEVELS if self._has_region else None
         # While a generation of lengths is screened, the arms that pass.
         self._passed: list[Array] | None = None
@@ -48,7 +48,7 @@ class ContinuousScout(Scout):
         self._failed_at: Counter[int] = Counter()
         # Where arms are costly, or there is no order of the best, it goes first.
         turns = [0] * (problem.is_varied or (self._has_region and not walk.banded)) + [_FIRST_TURN] * self._has_ranges
-        turns += [_FIRST_TURN_IN_REGION // max(problem.task.target_count, 1)] * self._has_region
+        turns += [_FIRST_TURN_IN_REGION // max(*(task.target_count for task in problem.tasks), 1)] * self._has_region
         self.next_turn = math.inf if problem.lists_all else min(turns)
 
     def take_turn(self, work: int, until: int, patience: int) -> Rounds:
@@ -98,7 +98,7 @@ class ContinuousScout(Scout):
         """An arm at the centre of its base's region costs a hundredth as much as one that may stand anywhere."""
         if not self._has_region:
             return super()._simple_walks(numbered, problem)
-        centred = replace(problem, task=problem.task.mounted_at(problem.task.bases))
+        centred = problem.with_tasks(lambda task: task.mounted_at(task.bases))
         return super()._simple_walks(numbered, centred) or [numbered.walk(centred)]
 
     def _walked(self, walk: BranchAndBound, count: int) -> Iterator[Job]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
-from modsearch.evaluation.ceilings import find_ceilings
+from modsearch.evaluation.ceilings import find_ceilings, lowest_ceilings
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
 from modsearch.robot.assembly import Assembly
@@ -38,10 +38,10 @@ class NumberedSpace(NamedTuple):
         problem = replace(problem, sifts=problem.is_continuous)
         if problem.reference or not problem.size:
             return problem
-        problem = replace(problem, ceilings=find_ceilings(problem, self.heads()))
+        problem = replace(problem, ceilings=lowest_ceilings(find_ceilings(each, self.heads()) for each in problem.each))
         if (problem.size <= LARGE and not problem.is_continuous) or problem.lists_all or budgeted:
             return problem
-        adjusted = {module: problem.modules[number] for module, number in self.numbers.items()}
+        adjusted = {module: [each.modules[number] for each in problem.each] for module, number in self.numbers.items()}
         groups = find_twins(self.automaton, self.decisions, adjusted, self.stock)
         return replace(problem, sifts=True, twins=tuple(tuple(map(self.numbers.__getitem__, g)) for g in groups))
 

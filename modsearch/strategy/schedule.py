@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome, whole
+from modsearch.evaluation.outcome import Band, Counts, Job, Outcome, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
 from modsearch.results.result import Summary, bound_on, gap_between
@@ -68,7 +68,7 @@ class Schedule:
         self._sets = sets = Sets(problem) if problem.twins or problem.numbering.has_ranges else None
         self.walk = numbered.walk(problem, sets, bounded=not problem.reference)
         self.tally = Tally(problem, self.walk.width)
-        self._largest = largest = _largest_job(problem)
+        self._largest = largest = min(map(_largest_job, problem.each))
         kind = ContinuousScout if problem.is_continuous else Scout
         self._scout = kind(problem, numbered, self.walk, sets, self.tally, largest)
         self._shortlist = Shortlist(problem, self.tally, self.walk.width)
@@ -101,8 +101,8 @@ class Schedule:
             if not self._problem.lists_all or self._budget < math.inf:
                 self._scout.learn(job, outcome)
 
-    def rule_out_all(self, goal: int = NO_GOAL) -> None:
-        """End the search before it starts, since no arm can be mounted, or be free at goal number `goal`."""
+    def rule_out_all(self, goal: int) -> None:
+        """End the search before it starts, since every arm collides at goal number `goal`, or where it is mounted."""
         self._final_cuts = Counter({("collision", goal): self._problem.size})
 
     def summary(self) -> Summary:

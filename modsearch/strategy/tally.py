@@ -114,7 +114,7 @@ class Tally:
 
     def summary(self, cuts: Counts, *, banded: bool) -> Summary:
         """The account of these outcomes, and of the `cuts` by which bounds have ruled out whole ranges."""
-        names = [goal.name for goal in self._problem.task.goals]
+        names = self._problem.goal_names
         failed = self._standing - Counter({_FEASIBLE: self.feasible})
         tested = Counter({key: count for key, count in failed.items() if key[0] not in PROVEN})
         bounded, checked = cuts + (failed - tested), self.feasible + tested.total()

@@ -25,6 +25,7 @@ from modsearch.engine.progress import Progress
 from modsearch.evaluation import conclusion, single_arm
 from modsearch.evaluation.batch import BatchEvaluator
 from modsearch.evaluation.examination import Examination
+from modsearch.evaluation.one_task import OneTask
 from modsearch.files import cache
 from modsearch.strategy.evolution import _Substitutes
 from tests.problems import ids_of, small_task
@@ -71,7 +72,7 @@ def test_the_time_limit_never_counts_compiling(monkeypatch, wait):
         with clock.stopped():
             wait(30)
 
-    after_each(monkeypatch, BatchEvaluator, "_screen", compile_)
+    after_each(monkeypatch, OneTask, "_screen", compile_)
     assert ms.search(ms.load_task("shelf"), time_limit=3, n_jobs=1).complete
 
 
@@ -111,7 +112,7 @@ def test_near_misses_are_explained_only_while_there_is_time(monkeypatch, wait):
 
 def test_the_screen_of_a_long_job_stops_at_the_limit(monkeypatch, wait):
     task = small_task(goals=[{"position": [0.3, 0.001 * k, 0.2]} for k in range(100)])
-    after_each(monkeypatch, type(BatchEvaluator(_problem(task)).screen), "screen", lambda: wait(2))
+    after_each(monkeypatch, type(BatchEvaluator(_problem(task)).tasks.each[0].screen), "screen", lambda: wait(2))
     found = ms.search(task, pareto="force,stiffness", time_limit=1, n_jobs=1)
     assert found.summary.checked == 5 and found.results and not found.complete
     assert any("only the first 25 goals" in note for note in found.notes)
@@ -119,7 +120,8 @@ def test_the_screen_of_a_long_job_stops_at_the_limit(monkeypatch, wait):
 
 
 def _problem(task):
-    from modsearch.engine.search import make_ranking, pose_problem
+    from modsearch.metrics.ranking import make_ranking
+    from modsearch.strategy.posing import pose_problem
 
     return pose_problem(task, task.space, make_ranking("mass", 1))[1]
 

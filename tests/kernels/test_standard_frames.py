@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import modsearch as ms
-from modsearch.engine.search import pose_problem
 from modsearch.kernels.protocol import Slot, passes
 from modsearch.kernels.screen import CompiledScreen
 from modsearch.metrics.ranking import make_ranking
+from modsearch.strategy.posing import pose_problem
 
 # Of these ids, the first two differ in the side of each bracket, and in which of two parallel joints is the taller.
 LEFT = "X-base,X8-16,X5HeavyLeftInside,X8-16,X5-tube-325-0,X5-9,X5-tube-325-0,X8-9,X5LightLeft,X5-4,X5LightLeft,X5-1"

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import modsearch as ms
-from modsearch.engine.search import pose_problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.kernels.screen import CompiledScreen
 from modsearch.metrics.noise import significant
 from modsearch.metrics.ranking import make_ranking
 from modsearch.strategy import branch_and_bound, schedule
+from modsearch.strategy.posing import pose_problem
 from tests.problems import ids_of, random_tasks, small_task
 from tests.rechecking import recheck_result
 

@@ -11,9 +11,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import modsearch as ms
-from modsearch.engine.search import pose_problem
 from modsearch.evaluation.sets import Sets
 from modsearch.metrics.ranking import make_ranking
+from modsearch.strategy.posing import pose_problem
 from modsearch.strategy.schedule import Schedule
 from modsearch.tasks.task import Requirement
 from tests.problems import ids_of, random_tasks, shared_task, small_task
