@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from modsearch.analysis.analysis import Analysis as Analysis
     from modsearch.analysis.analysis import analyze as analyze
     from modsearch.checking.database import check_db as check_db
+    from modsearch.engine.kit import find_kit as find_kit
     from modsearch.engine.search import search as search
     from modsearch.errors import ModsearchError as ModsearchError
     from modsearch.errors import ModsearchWarning as ModsearchWarning
@@ -26,10 +27,12 @@ if TYPE_CHECKING:
     from modsearch.metrics.custom import Candidate as Candidate
     from modsearch.metrics.custom import Metric as Metric
     from modsearch.report.page import write_report as write_report
+    from modsearch.results.kit import Kit as Kit
     from modsearch.results.result import Result as Result
     from modsearch.results.result import SearchResult as SearchResult
     from modsearch.robot.assembly import Assembly as Assembly
     from modsearch.robot.database import Database as Database
+    from modsearch.runs.kit import load_kit as load_kit
     from modsearch.runs.reader import load_run as load_run
     from modsearch.space.liu import Indices as Indices
     from modsearch.space.liu import Science2019 as Science2019

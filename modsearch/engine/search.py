@@ -133,7 +133,9 @@ def _run(
         if hopeless is not None or (hopeless := workers.evaluator.tasks.unmountable(numbered.heads)) is not None:
             schedule.rule_out_all(hopeless)
         with closing(Progress(problem, schedule, shown=shown, deadline=deadline, budget=plan.budget)) as bar:
-            Driver(schedule, workers, store, deadline).run(bar)
+            Driver(schedule, workers, store, deadline).run(
+                map(schedule.tally.with_layouts_held, schedule.rounds()), bar
+            )
         ending = Ending(deadline)
         closest = () if schedule.tally.feasible else nearest_misses(workers.evaluator, numbered, schedule, ending.until)
         summary = store.finish(schedule.summary(), closest) if store else schedule.summary()

@@ -7,7 +7,8 @@ import uuid
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, suppress
-from itertools import chain
+from functools import cached_property, lru_cache
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from modsearch import clock
@@ -23,6 +24,8 @@ _LAUNCH_TIME = 1.5
 _MOST_LOSSES = 4
 # A larger problem, in bytes, goes along with only so many jobs after a worker was seen to lack it.
 _SMALL_PROBLEM, _COPIES = 300_000, 8
+# Each process keeps the screens of so many of a kit's problems, which bounds the memory.
+_MOST_HELD = 4
 
 _worker = threading.local()
 Named = tuple[Any, Job]
@@ -37,21 +40,42 @@ class _Answer(NamedTuple):
     compiling: float = 0.0
 
 
+class _Posed:
+    """A problem, with the `token` by which workers know it, and its `payload` once that has been sent."""
+
+    def __init__(self, problem: Problem, token: tuple[str, int]) -> None:
+        self.problem, self.token = problem, token
+        self.payload: bytes | None = None
+
+    @cached_property
+    def evaluator(self) -> BatchEvaluator:
+        return BatchEvaluator(self.problem)
+
+
 class Workers:
     """Evaluates named jobs. `n_jobs` is joblib's; -1 uses every core once the search has proved long enough."""
 
     def __init__(self, problem: Problem, n_jobs: int) -> None:
-        self.evaluator = BatchEvaluator(problem)
-        self._token = uuid.uuid4().hex
+        search, serial = uuid.uuid4().hex, count()
+        self._posed = lru_cache(_MOST_HELD)(lambda each: _Posed(each, (search, next(serial))))
+        self._present = self._posed(problem)
         chosen, configured = callers_choice()
         self._n_jobs = configured if n_jobs == -1 and configured else n_jobs
         self._eager = self._n_jobs != 1 and (self._n_jobs != -1 or chosen is not None)
         self._worked = 0.0
-        self._payload: bytes | None = None
         self._starting: Iterable[None] = ()
         if self._eager and not chosen:
             # They load their libraries while this process does the same.
             self._starting = launch(self._n_jobs, _load_libraries)
+
+    @property
+    def evaluator(self) -> BatchEvaluator:
+        """That of this process, for the present problem."""
+        return self._present.evaluator
+
+    def turn_to(self, problem: Problem) -> None:
+        """From now on, the jobs are those of this problem."""
+        self._present = self._posed(problem)
 
     def prepare(self, empty: Job) -> None:
         """Compile, or load the compiled code, here and then in the workers that are sure to be used."""
@@ -80,15 +104,16 @@ class Workers:
 
     def _farm_out(self, jobs: Iterator[Named], deadline: Deadline) -> Iterator[tuple[Any, Outcome]]:
         pending: dict[Any, Job] = {}
-        copies, losses = _COPIES if self._payload is None else 0, 0
-        payload = self._payload = self._payload or _packed(self.evaluator.problem)
+        posed = self._present
+        copies, losses = _COPIES if posed.payload is None else 0, 0
+        payload = posed.payload = posed.payload or _packed(posed.problem)
 
         def calls(again: list[Named]) -> Iterator[Call]:
             nonlocal copies
-            for count, (name, job) in enumerate(chain(again, jobs)):
+            for place, (name, job) in enumerate(chain(again, jobs)):
                 pending[name], copies = job, copies - 1
-                along = payload if len(payload) < _SMALL_PROBLEM or count < len(again) or copies >= 0 else None
-                yield _evaluate, (self._token, along, name, job, deadline.wall_time), {}
+                along = payload if len(payload) < _SMALL_PROBLEM or place < len(again) or copies >= 0 else None
+                yield _evaluate, (posed.token, along, name, job, deadline.wall_time), {}
 
         while True:
             try:
@@ -131,19 +156,23 @@ def _packed(problem: Problem) -> bytes:
         raise ModsearchError(f"a metric cannot be sent to the workers ({error}); use one job") from None
 
 
-def _evaluate(token: str, payload: bytes | None, name: Any, job: Job, until: float | None) -> _Answer:
+def _evaluate(token: tuple[str, int], payload: bytes | None, name: Any, job: Job, until: float | None) -> _Answer:
     """A worker's part. `until` is a `time.time`."""
     stopped, deadline = clock.stopped_for(), None if until is None else until - time.time() + clock.now()
-    if getattr(_worker, "token", None) != token:
+    if getattr(_worker, "search", None) != token[0]:
+        _worker.search, _worker.evaluators, _worker.id = token[0], {}, uuid.uuid4().hex
+    held = _worker.evaluators
+    if (evaluator := held.pop(token, None)) is None:
         if payload is None:
             return _Answer(name, None)
-        _worker.evaluator = None  # frees the last problem's memory first
+        if len(held) == _MOST_HELD:
+            del held[next(iter(held))]
         try:
-            problem = pickle.loads(payload)
+            evaluator = BatchEvaluator(pickle.loads(payload))
         except (ImportError, AttributeError) as error:
             raise ModsearchError(f"a worker lacks something that the task or a metric needs: {error}") from None
-        _worker.evaluator, _worker.token, _worker.id = BatchEvaluator(problem), token, uuid.uuid4().hex
+    held[token] = evaluator
     outcome = None
     with suppress(TimeoutError):
-        outcome = _worker.evaluator.evaluate(job, deadline)
+        outcome = evaluator.evaluate(job, deadline)
     return _Answer(name, outcome, _worker.id, clock.stopped_for() - stopped)

@@ -1,7 +1,7 @@
 """Taking arms through every task of a problem, stage by stage. An arm leaves at the first task that it fails."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,19 +18,12 @@ class AllTasks:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self.each = [OneTask(each, partial(self._relaxed, task)) for task, each in enumerate(problem.each)]
+        self.sets = cache(partial(Sets, problem))
+        self.each = [OneTask(each, partial(_relaxed, self.sets, task)) for task, each in enumerate(problem.each)]
         # A dense sample and a motion take far longer than the other checks.
         self._quickest_first = sorted(
             range(len(self.each)), key=lambda task: (problem.tasks[task].motion, problem.each[task].is_varied)
         )
-
-    @cached_property
-    def sets(self) -> Sets:
-        """Those of the problem."""
-        return Sets(self._problem)
-
-    def _relaxed(self, task: int) -> Problem:
-        return self.sets.relaxed.each[task]
 
     def screened(self, job: Job, deadline: float | None) -> tuple[Array, Finds, Array]:
         """As `OneTask.screened`, and for the arms that pass, in which tasks they are still OPEN (arms, tasks)."""
@@ -98,3 +91,7 @@ class AllTasks:
         """The goal number of a task in which none of these beginnings of arms stands free, if there is one."""
         blocked = (task for task, checks in enumerate(self.each) if not checks.exact_checks.can_be_mounted(heads()))
         return next((self._problem.first_goal(task) + NO_GOAL for task in blocked), None)
+
+
+def _relaxed(sets: Callable[[], Sets], task: int) -> Problem:
+    return sets().relaxed.each[task]

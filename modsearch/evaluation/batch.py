@@ -68,6 +68,7 @@ class BatchEvaluator:
         if len(verdicts) < len(rows) and job.screen_only:
             raise TimeoutError
         rows, unseen = rows[: len(verdicts)], rows[len(verdicts) :]
+        is_open |= job.screen_only
         passed, done = np.flatnonzero(passes(verdicts["reason"])), is_open.sum(axis=1) == 0
         if problem.confirm_each:
             is_open[done] = np.c_[[isinstance(result, Fault) for result in _confirm(problem, finds.take(done))]]

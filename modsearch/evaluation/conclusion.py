@@ -1,6 +1,6 @@
 """From the arms that a search found to its result, with what the user should know about it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -50,9 +50,12 @@ def conclude(
         summary = replace(summary, feasible=summary.feasible - failed, rejections=(*summary.rejections, rejection))
         summary = summary if problem.lists_all else summary.without_ranking_cuts()
         notes.append("Some arms failed their confirmation, and arms that they kept off the list may be missing.")
-    if estimated := sorted({key for m in {m for r in results for m in r.assembly.modules} for key in m.estimated}):
-        notes.append(f"Estimated, not the maker's figures: {', '.join(estimated)}.")
-    if "stiffness" in estimated and set(problem.ranking.built_in) & ELASTIC_METRICS and len(results) > 1:
+    notes += estimates_note(results)
+    if (
+        set(problem.ranking.built_in) & ELASTIC_METRICS
+        and len(results) > 1
+        and any("stiffness" in r.estimated for r in results)
+    ):
         notes.append(stiffness_sensitivity(problem, results))
     if (best := problem.ranking.best) and BUILT_IN[best].when_singular:
         score, value = (leaders.values[:, problem.ranking.column(name)] for name in (SCORE, best))
@@ -63,20 +66,26 @@ def conclude(
             )
     if results and problem.samples_bases:
         notes.append("Each arm was ranked at the best of a few bases in the region; others may give better figures.")
-    notes += left_unchecked(problem.tasks) if results else []
+    notes += left_unchecked(problem.tasks, named=bool(problem.others)) if results else []
     found = tuple(results), nearest, tuple(notes)
     return SearchResult(problem.task, problem.ranking, summary, *found, others=problem.tasks[1:])
 
 
-def left_unchecked(tasks: Sequence[Task]) -> list[str]:
-    """Notes on what these tasks did not ask to have checked."""
+def estimates_note(results: Iterable[Result]) -> list[str]:
+    """A note on the kinds of figure that are estimates in these arms, if any is."""
+    estimated = sorted({key for m in {m for r in results for m in r.assembly.modules} for key in m.estimated})
+    return [f"Estimated, not the maker's figures: {', '.join(estimated)}."] * bool(estimated)
+
+
+def left_unchecked(tasks: Sequence[Task], *, named: bool) -> list[str]:
+    """Notes on what these tasks did not ask to have checked, in which they may be `named`."""
     sentences = {
         "Collisions were not checked{}.": [t.name for t in tasks if not t.collisions],
         "The motion between goals was not checked{}; --motion does that.": [
             t.name for t in tasks if not t.motion and len(t.goals) > 1
         ],
     }
-    return [text.format(f" in {listed(names)}" * (len(tasks) > 1)) for text, names in sentences.items() if names]
+    return [text.format(f" in {listed(names)}" * named) for text, names in sentences.items() if names]
 
 
 def cut_short(summary: Summary, skipped: int) -> tuple[Summary, str]:

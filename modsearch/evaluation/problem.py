@@ -56,6 +56,7 @@ class Problem:
     `members` of ranges that it names, by their entries in a row.
 
     An arm must do the `others` too. The first task then gives the sums, and `each` has a problem for every task alone.
+    With `defers_checks`, arms wait on the shortlist even where the exact checks are cheap.
     """
 
     task: Task
@@ -75,6 +76,7 @@ class Problem:
     ceilings: dict[str, Array] = field(default_factory=dict)
     members: dict[int, Module] = field(default_factory=dict)
     others: tuple[AdjustedTask, ...] = ()
+    defers_checks: bool = False
 
     @property
     def each(self) -> tuple["Problem", ...]:

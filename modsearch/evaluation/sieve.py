@@ -23,7 +23,7 @@ class Sieve:
     """It serves one thread at a time."""
 
     def __init__(self, problem: Problem, tasks: AllTasks) -> None:
-        self._problem, self._tasks, self._sets = problem, tasks, tasks.sets
+        self._problem, self._tasks, self._sets = problem, tasks, tasks.sets()
         self._metric = deciding_metric(problem.ranking)
 
     def sift(self, job: Job, band: Band) -> Outcome:

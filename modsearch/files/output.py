@@ -32,11 +32,16 @@ def json_text(value: Any) -> str:
     return json.dumps(jsonable(value), allow_nan=False)
 
 
-def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "") -> str:
-    """Columns of text. `align` has `<` or `>` for each column; those that it leaves out go right."""
-    lines = [header, *rows]
+def table_text(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "", *, compact: bool = False) -> str:
+    """Columns of text. `align` has `<` or `>` for each column; those that it leaves out go right.
+
+    A `compact` table lacks the columns that are empty, and has each row on one line.
+    """
+    lines, sides = [header, *rows], align.ljust(len(header), ">")
+    if compact:
+        used = [k for k in range(len(header)) if any(row[k] for row in lines[1:])]
+        lines, sides = [[" ".join(line[k].split()) for k in used] for line in lines], "".join(sides[k] for k in used)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    sides = align.ljust(len(header), ">")
     return "\n".join(
         "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True)).rstrip()
         for line in lines

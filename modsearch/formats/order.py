@@ -20,12 +20,6 @@ class OrderLine(NamedTuple):
         return cls(tuple(assembly.modules[place - 1] for place in places), tuple(places))
 
     @property
-    def name(self) -> str:
-        """The module's name, without the twist, which is no part of what is bought."""
-        module = self.modules[0]
-        return module.name if module.purchase.twist is None else module.name.partition(", twist")[0]
-
-    @property
     def cost(self) -> float:
         """Of all the pieces."""
         return round(sum(module.cost for module in self.modules), 9)
@@ -34,12 +28,6 @@ class OrderLine(NamedTuple):
     def is_estimated(self) -> bool:
         """Whether the cost is no price."""
         return any("cost" in module.estimated for module in self.modules)
-
-    @property
-    def cut_length(self) -> str:
-        """In mm; empty if nothing is cut."""
-        length = self.modules[0].purchase.cut_length
-        return "" if length is None else f"{round(1000 * length, 3):.10g}"
 
     @property
     def places_text(self) -> str:
@@ -58,9 +46,8 @@ def order_lines(assembly: Assembly) -> list[OrderLine]:
     """
     places: dict[object, list[int]] = {}
     for place, module in enumerate(assembly.modules, 1):
-        _, number, length, *_ = module.purchase
-        if number or module.cost or module.mass or module.joints or any(body.shapes for body in module.bodies):
-            places.setdefault((module.part, number, length, module.cost), []).append(place)
+        if module.is_bought:
+            places.setdefault(module.order_key, []).append(place)
     return [OrderLine.at(assembly, found) for found in places.values()]
 
 
@@ -70,8 +57,15 @@ def order_csv(assembly: Assembly) -> str:
     lines, currency, rows = order_lines(assembly), currency_of(assembly.modules), []
     for line in lines:
         first = line.modules[0]
-        figures = [len(line.places), line.cut_length, round(first.cost, 9), line.cost, currency, line.is_estimated]
-        rows.append([first.part, first.purchase.part_number, line.name, *figures, line.places_text])
+        figures = [
+            len(line.places),
+            first.purchase.cut_text,
+            round(first.cost, 9),
+            line.cost,
+            currency,
+            line.is_estimated,
+        ]
+        rows.append([first.part, first.purchase.part_number, first.part_name, *figures, line.places_text])
     pieces, estimated = sum(len(line.places) for line in lines), any(line.is_estimated for line in lines)
     total = ["total", "", "", pieces, "", "", assembly.cost, currency, estimated, ""]
     return csv_text([*header, "cost_is_estimated", "places"], [*rows, total])
@@ -84,11 +78,11 @@ def order_text(assembly: Assembly) -> str:
     for line in lines:
         first = line.modules[0]
         costs = f"{first.cost:,.2f}", f"{line.cost:,.2f}"
-        rows.append([str(len(line.places)), first.part, first.purchase.part_number, line.cut_length, *costs])
-        rows[-1].append(line.name)
+        rows.append([str(len(line.places)), first.part, first.purchase.part_number, first.purchase.cut_text, *costs])
+        rows[-1].append(first.part_name)
     rows.append([str(sum(len(line.places) for line in lines)), "total", "", "", "", f"{assembly.cost:,.2f}", ""])
     header = ["pieces", "part", "part number", "cut to (mm)", "each", f"cost ({currency})" if currency else "cost"]
-    blocks = ["To order", _table([*header, "name"], rows, "><<>>><")]
+    blocks = ["To order", table_text([*header, "name"], rows, "><<>>><", compact=True)]
     if estimated := [line.modules[0].part for line in lines if line.is_estimated]:
         which = "All costs" if len(estimated) == len(lines) else f"The costs of {', '.join(estimated)}"
         blocks.append(f"{which} are estimates, not prices.")
@@ -97,15 +91,8 @@ def order_text(assembly: Assembly) -> str:
         joints = ", ".join(f"joint{joint + k}" for k in range(module.dof))
         steps.append([str(place), module.part, _twist(module), module.purchase.mounting, joints, module.name])
         joint += module.dof
-    table = _table(["place", "part", "twist", "mounted", "is", "name"], steps, "><><<<")
+    table = table_text(["place", "part", "twist", "mounted", "is", "name"], steps, "><><<<", compact=True)
     return "\n\n".join([*blocks, "To assemble, from the base", table]) + "\n"
-
-
-def _table(header: list[str], rows: list[list[str]], align: str) -> str:
-    """Without the columns that are empty, and with each row on one line."""
-    used = [k for k in range(len(header)) if any(row[k] for row in rows)]
-    head, *cells = ([" ".join(row[k].split()) for k in used] for row in (header, *rows))
-    return table_text(head, cells, "".join(align[k] for k in used))
 
 
 def _twist(module: Module) -> str:

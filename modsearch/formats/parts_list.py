@@ -36,7 +36,9 @@ def parts_csv(assembly: Assembly) -> str:
     for pieces in _pieces(assembly):
         line, module = _line(pieces), pieces.modules[0]
         bought = module.part, module.purchase.part_number, module.purchase.currency
-        rows.append([*line[:-1], " ".join(line.estimated), *bought, pieces.cut_length, pieces.places_text])
+        rows.append(
+            [*line[:-1], " ".join(line.estimated), *bought, pieces.modules[0].purchase.cut_text, pieces.places_text]
+        )
     return csv_text([*header, "part", "part_number", "currency", "cut_length_mm", "places"], rows)
 
 

@@ -35,7 +35,7 @@ class Rows:
         parts = [
             (
                 clipped(line.modules[0].part),
-                clipped(" · ".join(filter(None, (line.name, line.modules[0].purchase.part_number)))),
+                clipped(" · ".join(filter(None, (line.modules[0].part_name, line.modules[0].purchase.part_number)))),
                 ", ".join(map(clipped, dict.fromkeys(key for module in line.modules for key in module.estimated))),
                 str(len(line.places)),
                 format_number(sum(module.mass for module in line.modules)),

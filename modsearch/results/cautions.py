@@ -50,8 +50,8 @@ class Caution:
         return {"kind": self.kind, "goal": self.goal, "message": self.message}
 
 
-def caution_lines(by_rank: Iterable[tuple[int, Sequence[Caution]]]) -> list[str]:
-    """A line for each topic, which names the ranks that drew it."""
+def caution_lines(by_rank: Iterable[tuple[int, Sequence[Caution]]], subject: str = "") -> list[str]:
+    """A line for each topic, which names the ranks that drew it, or else the `subject`."""
     drawn: dict[Topic, list[tuple[int, Caution]]] = defaultdict(list)
     for rank, cautions in by_rank:
         for caution in cautions:
@@ -61,7 +61,7 @@ def caution_lines(by_rank: Iterable[tuple[int, Sequence[Caution]]]) -> list[str]
         ranks, figure = sorted({rank for rank, _ in found}), max(caution.figure for _, caution in found)
         goals = listed([f"'{name}'" for name in dict.fromkeys(caution.goal for _, caution in found)], "or")
         finding = topic.finding.format(s="s" * (len(ranks) == 1), goals=goals, figure=figure)
-        lines.append(f"{_ranks_text(ranks)} {finding}; {topic.remedy}.")
+        lines.append(f"{subject or _ranks_text(ranks)} {finding}; {topic.remedy}.")
     return lines
 
 

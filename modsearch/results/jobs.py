@@ -9,7 +9,7 @@ import numpy as np
 
 from modsearch.metrics.ranking import Ranking
 from modsearch.results.cautions import Caution
-from modsearch.results.result import Result, SearchResult
+from modsearch.results.result import GoalResult, Result, SearchResult
 from modsearch.tasks.jobs import goal_of_job
 from modsearch.tasks.task import Task
 
@@ -43,6 +43,12 @@ def _cautions_of(jobs: Sequence[Result]) -> tuple[Caution, ...]:
                 caution = replace(caution, goal=goal, message=f"{name}: {caution.message}")
             found[caution] = None
     return tuple(sorted(found, key=lambda caution: caution.topic.place))
+
+
+def named_goals(result: Result) -> list[tuple[str, GoalResult]]:
+    """The arm at every goal of every job, under the names that rejections use."""
+    in_jobs = [(goal_of_job(str(job.name), goal.name), goal) for job in result.jobs for goal in job.goals]
+    return in_jobs or [(goal.name, goal) for goal in result.goals]
 
 
 def in_job(result: Result, job: int) -> Result:

@@ -10,11 +10,13 @@ from modsearch.arrays import Array
 from modsearch.files.output import csv_text, table_text
 from modsearch.geometry.poses import rpy_from_rotation
 from modsearch.metrics.text import format_figure, format_number, heading, json_key
-from modsearch.results.cautions import cautions_block, messages
+from modsearch.results.cautions import cautions_block, listed, messages
+from modsearch.results.jobs import in_job, named_goals
 from modsearch.results.poses import pose_text
 from modsearch.results.result import USUAL_METRICS, Rejection, Result, SearchResult
 from modsearch.robot.layout import legend
 from modsearch.tasks.buried import buried_goals
+from modsearch.tasks.task import Task
 
 _CHECKED = {
     "no_posture": "no posture found",
@@ -64,7 +66,16 @@ def shown_metrics(search: SearchResult) -> list[str]:
     """The metrics worth a column: the usual ones that have figures, and those that the task asks about."""
     arms = search.results or search.compared
     usual = [name for name in USUAL_METRICS if any(result.metrics.get(name) for result in arms)]
-    return list(dict.fromkeys([*usual, *search.ranking.names, *(r.metric for r in search.task.require)]))
+    return list(
+        dict.fromkeys(
+            [
+                *usual,
+                *search.ranking.names,
+                *["to_buy"] * bool(search.task.owned),
+                *(r.metric for task in search.tasks for r in task.require),
+            ]
+        )
+    )
 
 
 def summary_lines(search: SearchResult) -> list[str]:
@@ -81,22 +92,28 @@ def summary_lines(search: SearchResult) -> list[str]:
         name = search.ranking.names[0]
         gap = "" if search.gap is None else f", a gap of {search.gap:.2%}"
         lines.append(f"No arm can do better than a {name} of {format_figure(name, search.bound)}{gap}.")
-    if not summary.space_size:
-        return ["The space is empty: no modules mate into an arm under these options and this stock."]
-    if not search.results:
-        verdict = "None is feasible." if search.complete else "None was found feasible so far."
-        lines.append(" ".join([verdict, *_what_stopped_them(search)]))
-    return lines
+    return lines * bool(summary.space_size) + ([] if search.results else [why_none(search)])
+
+
+def why_none(search: SearchResult) -> str:
+    """For a search that lists no arm."""
+    if not search.summary.space_size:
+        return "The space is empty: no modules mate into an arm under these options and this stock."
+    verdict = "None is feasible." if search.complete else "None was found feasible so far."
+    return " ".join([verdict, *_what_stopped_them(search)])
 
 
 def _what_stopped_them(search: SearchResult) -> list[str]:
     """Sentences on why no arm is feasible. Most arms are merely too short, so the commonest reason tells little."""
-    sentences = [f"{each.finding[0].upper()}{each.finding[1:]}." for each in islice(buried_goals(search.task), 3)]
+    findings = (
+        f"in {task.name}, " * bool(search.others) + each.finding for task in search.tasks for each in buried_goals(task)
+    )
+    sentences = [f"{finding[0].upper()}{finding[1:]}." for finding in islice(findings, 3)]
     rejections, closest = search.summary.rejections, next((arm for arm in search.closest if not arm.feasible), None)
-    if any(r.proven and r.reason == "collision" and r.goal is not None for r in rejections):
+    if sentences and any(r.proven and r.reason == "collision" and r.goal is not None for r in rejections):
         return sentences
     # An arm is counted at the first goal that it fails, which may be one that better arms meet.
-    met = {goal.name for goal in closest.goals if goal.q is not None and not goal.problem} if closest else set()
+    met = {name for name, goal in named_goals(closest) if goal.q is not None and not goal.problem} if closest else set()
     if furthest := max(
         rejections, key=lambda r: (r.goal not in met, _STAGES.index(r.reason), r.assemblies), default=None
     ):
@@ -106,10 +123,15 @@ def _what_stopped_them(search: SearchResult) -> list[str]:
     return sentences + ([f"The closest fails with: {closest.reason}."] if closest else [])
 
 
+def search_title(search: SearchResult) -> str:
+    """The task, or the tasks."""
+    return f"One arm for {listed([task.name for task in search.tasks])}" if search.others else search.task.name
+
+
 def search_text(search: SearchResult) -> str:
     """The ranking, where the rest dropped out, and the notes."""
     names = ", ".join(search.ranking.names)
-    title = f"{search.task.name}: " + (
+    title = f"{search_title(search)}: " + (
         f"the Pareto front of {names}" if search.ranking.pareto else f"ranked by {names}"
     )
     title += ", the best arm of each layout" * (search.ranking.distinct and not search.ranking.pareto)
@@ -164,11 +186,13 @@ def search_csv(search: SearchResult) -> str:
             1,
             r.layout,
             r.variants,
+            *(number for job in r.jobs[1:] for number in _base_numbers(job.base)),
         ]
         for r in search.results
     ]
     base = [f"base_{name}" for name in ("x", "y", "z", "roll", "pitch", "yaw")]
-    return csv_text(["rank", "modules", *map(json_key, names), *base, "complete", "format", "layout", "variants"], rows)
+    header = ["rank", "modules", *map(json_key, names), *base, "complete", "format", "layout", "variants"]
+    return csv_text(header + [f"{name}_{job}" for job in range(2, len(search.tasks) + 1) for name in base], rows)
 
 
 def result_text(result: Result) -> str:
@@ -180,27 +204,36 @@ def result_text(result: Result) -> str:
     ]
     figures = [[json_key(name), format_figure(name, value)] for name, value in result.metrics.items()]
     figures.append(["layout", result.layout])
-    if max(map(abs, _base_numbers(result.base)[3:])) > 1e-9:
-        figures.insert(0, ["", pose_text(result.base)])
-    lines += [table_text(["base", _numbers(_base_numbers(result.base))], figures, "<<"), ""]
+    if result.jobs:
+        lines += [table_text(["metric", "in the worst job"], figures, "<<"), ""]
+        for job in result.jobs:
+            lines += [f"{job.name}: base {pose_text(job.base)}", *(f"  {line}" for line in _goal_lines(job))]
+    else:
+        if max(map(abs, _base_numbers(result.base)[3:])) > 1e-9:
+            figures.insert(0, ["", pose_text(result.base)])
+        lines += [table_text(["base", _numbers(_base_numbers(result.base))], figures, "<<"), "", *_goal_lines(result)]
+    lines += [f"\n{block}" for block in cautions_block(messages(result.cautions))]
+    return "\n".join(lines + ([f"\nEstimated in this arm: {', '.join(result.estimated)}."] if result.estimated else []))
+
+
+def _goal_lines(result: Result) -> list[str]:
+    lines = []
     for goal in result.goals:
         lines.append(f"{goal.name}: {goal.problem or 'met'}")
         if goal.pose is not None:
             lines.append(f"  worst   {_numbers(_base_numbers(goal.pose))}")
         if goal.q is not None and goal.torque is not None:
             lines += [f"  q       {_numbers(goal.q)}", f"  torque  {_numbers(goal.torque)}"]
-    lines += [f"\n{block}" for block in cautions_block(messages(result.cautions))]
-    return "\n".join(lines + ([f"\nEstimated in this arm: {', '.join(result.estimated)}."] if result.estimated else []))
+    return lines
 
 
 def _cells(search: SearchResult) -> tuple[list[str], list[list[str]]]:
-    names, several = shown_metrics(search), search.task.chooses_base
-    base_text = pose_text if search.task.base_regions else lambda base: _numbers(_base_numbers(base))
+    names, placed = shown_metrics(search), [(job, task) for job, task in enumerate(search.tasks) if task.chooses_base]
     rows = [
         [
             str(result.rank or _short_name(result) + " (fails)" * (not result.feasible)),
             *(format_number(result.metrics.get(name, math.nan)) for name in names),
-            *([base_text(result.base)] if several else []),
+            *(_base_text(task, in_job(result, job).base) for job, task in placed),
             *(
                 ["-" if result.variants is None else f"{result.variants:,}", result.layout]
                 if search.ranking.distinct
@@ -210,8 +243,15 @@ def _cells(search: SearchResult) -> tuple[list[str], list[list[str]]]:
         ]
         for result in (*search.results, *search.compared)
     ]
-    more = ["base"] * several + ["variants", "layout"] * search.ranking.distinct
+    more = ["base" + f" in {task.name}" * bool(search.others) for _, task in placed] + [
+        "variants",
+        "layout",
+    ] * search.ranking.distinct
     return ["rank", *map(heading, names), *more, "modules"], rows
+
+
+def _base_text(task: Task, base: Array) -> str:
+    return pose_text(base) if task.base_regions else _numbers(_base_numbers(base))
 
 
 def _legend(search: SearchResult) -> list[str]:

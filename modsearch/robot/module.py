@@ -39,6 +39,11 @@ class Purchase(NamedTuple):
     currency: str = ""
     mounting: str = ""
 
+    @property
+    def cut_text(self) -> str:
+        """The length to cut, in mm; empty if nothing is cut."""
+        return "" if self.cut_length is None else f"{round(1000 * self.cut_length, 3):.10g}"
+
 
 NO_PURCHASE = Purchase()
 
@@ -97,6 +102,23 @@ class Module:
     def part(self) -> str:
         """The name of what is bought."""
         return self.purchase.part or self.id
+
+    @property
+    def part_name(self) -> str:
+        """Its name without the twist, which is no part of what is bought."""
+        return self.name if self.purchase.twist is None else self.name.partition(", twist")[0]
+
+    @property
+    def is_bought(self) -> bool:
+        """Whether it is more than a frame, such as a mounting surface."""
+        return bool(
+            self.purchase.part_number or self.cost or self.mass or self.joints or any(b.shapes for b in self.bodies)
+        )
+
+    @property
+    def order_key(self) -> tuple[Any, ...]:
+        """What is equal in the pieces on one line of an order."""
+        return self.part, self.purchase.part_number, self.purchase.cut_length, self.cost
 
     @cached_property
     def kind(self) -> Kind:

@@ -11,7 +11,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.robot.module import Module
-from modsearch.robot.ranges import Range
+from modsearch.robot.ranges import NameKey, Range
 from modsearch.robot.telescope import telescope
 
 _FIRST, _COUNT, _MASK = 16, 40, (1 << 24) - 1
@@ -56,7 +56,7 @@ class Numbering:
         self._by_start = np.argsort(starts, kind="stable")
         self._starts = starts[self._by_start]
         self.module = lru_cache(_MOST_KEPT)(self._module)
-        self._name = lru_cache(_MOST_KEPT)(self._id_of)
+        self._name = lru_cache(_MOST_KEPT)(self._name_of)
 
     def is_range(self, rows: Array) -> Array:
         """Which entries hold members of a range."""
@@ -117,11 +117,15 @@ class Numbering:
         names = np.array([self._name(entry) for entry in entries.tolist()], str)
         return np.asarray(names.argsort().argsort()[places].reshape(rows.shape))
 
-    def _id_of(self, entry: int) -> str:
+    def part_of(self, entry: int) -> str:
+        """What is bought for one module's entry; nothing for the padding."""
+        return self._name_of(entry, "part")
+
+    def _name_of(self, entry: int, key: NameKey = "id") -> str:
         if entry >> _COUNT <= 0 or entry in self._stored:
-            return "" if entry < 0 else self._stored.get(entry, self.modules[entry & 0xFFFF]).id
+            return "" if entry < 0 else str(getattr(self._stored.get(entry, self.modules[entry & 0xFFFF]), key))
         each = self._ranges[entry & 0xFFFF]
-        return each.name_at((entry >> _FIRST & _MASK) - each.first)
+        return each.name_at((entry >> _FIRST & _MASK) - each.first, key)
 
     def _module(self, entry: int) -> Module:
         """The module of an entry; for several members of a range, their telescope."""

@@ -1,12 +1,14 @@
 """Parts that the user owns, and what they save on an arm."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
+from modsearch.robot.assembly import Assembly
 from modsearch.robot.database import Database
 from modsearch.robot.module import Module
 from modsearch.robot.ranges import Range
@@ -52,6 +54,24 @@ def most_of_each(lists: Iterable[Owned]) -> Owned:
     for owned in lists:
         most |= Counter(dict(owned))
     return tuple(sorted(most.items()))
+
+
+def pieces_for(arms: Iterable[Assembly]) -> dict[str, list[Module]]:
+    """For each part, the pieces with which each of these arms can be built in turn, dearest first."""
+    pieces: dict[str, list[Module]] = {}
+    for arm in arms:
+        taken: Counter[str] = Counter()
+        for module in sorted(arm.modules, key=lambda module: -module.cost):
+            held, number = pieces.setdefault(module.part, []), taken[module.part]
+            held[number : number + 1] = [max([*held[number : number + 1], module], key=lambda each: each.cost)]
+            taken[module.part] += 1
+    return dict(sorted(pieces.items()))
+
+
+def cost_to_buy(pieces: Mapping[str, Sequence[Module]], owned: Owned) -> float:
+    """That of all but the first pieces of each part, which are `owned`."""
+    counts = dict(owned)
+    return round(math.fsum(m.cost for part, modules in pieces.items() for m in modules[counts.get(part, 0) :]), 9)
 
 
 def numbered_pieces(parts: Array, costs: Array) -> tuple[Array, Array, Array]:

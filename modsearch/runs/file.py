@@ -5,7 +5,7 @@ import sqlite3
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ from modsearch.runs import codec
 
 FORMAT = 2
 FILE_NAME = "run.sqlite"
+# The fact that has the jobs of a kit, and that the run of a search lacks.
+KIT = "kit"
 _STORED_FIELDS = ("task", "modules", "rule", "database_name", "joints", "size", "seed")
 _FORMAT_1_VERSIONS = {"verdicts": 1, "schedule": 1}
 
@@ -62,6 +64,19 @@ def check_format(database: sqlite3.Connection, folder: Path) -> bool:
     if not version and database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
         raise ModsearchError(f"{folder}: {FILE_NAME} is not a run of modsearch's")
     return bool(version)
+
+
+@contextmanager
+def reading(run: str | os.PathLike[str]) -> Iterator[sqlite3.Connection]:
+    """The file of a stored run, within a transaction."""
+    folder = run_folder(run)
+    if not (folder / FILE_NAME).is_file():
+        raise ModsearchError(f"{run}: no stored run; `modsearch search TASK --out {run}` makes one")
+    with reporting(folder, "read"), closing(sqlite3.connect(folder / FILE_NAME, timeout=60)) as database:
+        database.execute("BEGIN")
+        if not check_format(database, folder):
+            raise ModsearchError(f"{run}: the search has stored nothing yet")
+        yield database
 
 
 def read_fact(database: sqlite3.Connection, name: str) -> Any:

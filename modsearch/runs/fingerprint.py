@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import json
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from modsearch.evaluation.outcome import Job
@@ -19,7 +20,7 @@ from modsearch.space.options import SpaceOptions
 # These decide no verdict, or are hashed where they take effect.
 _APART = {"name", "goals", "obstacles", "database", "space_options", "overrides", "joint_stiffness", "rank_by"}
 _APART |= {"distinct", "time_limit", "gap", "may_touch", "warnings"}
-_TASK_KEYS = {"bases": "base", "base_regions": "base region", "stops": "order of the motion"}
+_TASK_KEYS = {"bases": "base", "base_regions": "base region", "stops": "order of the motion", "owned": "owned parts"}
 
 
 def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
@@ -34,6 +35,14 @@ def problem_parts(problem: Problem, options: SpaceOptions) -> dict[str, str]:
     for number, each in enumerate(problem.each, 1):
         parts |= {name + f" in task {number}" * (number > 1): value for name, value in _task_parts(each).items()}
     return {name: _digest(_rounded(encode(value))) for name, value in parts.items()}
+
+
+def kit_parts(jobs: Sequence[tuple[Problem, SpaceOptions]]) -> dict[str, str]:
+    """The same for the jobs of a kit."""
+    parts = {"the number of tasks": str(len(jobs))}
+    for number, job in enumerate(jobs, 1):
+        parts |= {f"{name} in task {number}": value for name, value in problem_parts(*job).items()}
+    return parts
 
 
 def _task_parts(problem: Problem) -> dict[str, Any]:

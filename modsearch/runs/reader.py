@@ -2,8 +2,6 @@
 
 import math
 import os
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -14,17 +12,7 @@ from modsearch.metrics.custom import Metric
 from modsearch.metrics.ranking import Ranking, chosen_metrics, make_ranking, own_name
 from modsearch.metrics.registry import SCORE
 from modsearch.results.result import SearchResult
-from modsearch.runs.file import (
-    FILE_NAME,
-    Account,
-    check_format,
-    closest_result,
-    problem_fields,
-    read_accounts,
-    read_fact,
-    reporting,
-    run_folder,
-)
+from modsearch.runs.file import KIT, Account, closest_result, problem_fields, read_accounts, read_fact, reading
 from modsearch.runs.members import with_members
 from modsearch.runs.ranges import read_outcome
 from modsearch.strategy.tally import Tally
@@ -53,13 +41,9 @@ def load_run(
     Returns:
         The result. It is `complete` only if the stored search can vouch for this ranking.
     """
-    folder = run_folder(run)
-    if not (folder / FILE_NAME).is_file():
-        raise ModsearchError(f"{run}: no stored run; `modsearch search TASK --out {run}` makes one")
-    with reporting(folder, "read"), closing(sqlite3.connect(folder / FILE_NAME, timeout=60)) as database:
-        database.execute("BEGIN")
-        if not check_format(database, folder):
-            raise ModsearchError(f"{run}: the search has stored nothing yet")
+    with reading(run) as database:
+        if read_fact(database, KIT) is not None:
+            raise ModsearchError(f"{run}: this is the run of a kit, which has no ranking; `load_kit` reads it")
         accounts = read_accounts(database)
         search = _fittest(accounts, chosen_metrics(rank_by, pareto, ()), pareto is not None, distinct)
         question, summary, closest, _ = accounts[search]
@@ -101,10 +85,10 @@ def _check_metrics(run: object, problem: Problem, searched: Ranking) -> None:
 
 
 def run_seed(run: str | os.PathLike[str]) -> int:
-    """The seed of a run that `load_run` can read."""
-    folder = run_folder(run)
-    with reporting(folder, "read"), closing(sqlite3.connect(folder / FILE_NAME, timeout=60)) as database:
-        return int(read_fact(database, "problem")["seed"])
+    """The seed of a stored run."""
+    with reading(run) as database:
+        jobs = read_fact(database, KIT)
+        return int((jobs[0]["problem"] if jobs else read_fact(database, "problem"))["seed"])
 
 
 def _searched(question: dict[str, Any]) -> Ranking:

@@ -1,12 +1,9 @@
 """Adding to a stored run: each finished range is committed together with the account so far."""
 
-import fcntl
 import os
-import sqlite3
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -18,10 +15,10 @@ from modsearch.evaluation.version import verdicts_version
 from modsearch.formats.load_database import builtin_names
 from modsearch.results.result import Result, Summary
 from modsearch.robot.module import Module
-from modsearch.runs import codec, fingerprint
+from modsearch.runs import fingerprint
 from modsearch.runs.file import (
     FILE_NAME,
-    FORMAT,
+    KIT,
     Account,
     check_format,
     closest_fact,
@@ -30,77 +27,51 @@ from modsearch.runs.file import (
     read_accounts,
     read_fact,
     reporting,
-    run_folder,
 )
+from modsearch.runs.locked_file import LockedFile
 from modsearch.runs.members import member_entries, member_facts
 from modsearch.runs.ranges import outcome_bytes, read_outcome
 from modsearch.space.space import Space
 from modsearch.strategy.schedule import schedule_version
 from modsearch.strategy.tally import PROVEN
 
-_TABLES = (
-    "CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL)",
-    "CREATE TABLE ranges (name TEXT PRIMARY KEY, outcome BLOB NOT NULL)",
-    "CREATE TABLE counted (search TEXT, name TEXT, PRIMARY KEY (search, name))",
-)
 
-
-class RunWriter:
+class RunWriter(LockedFile):
     """The one process that may add to a run. It refuses a run of another problem.
 
-    The table `ranges` has every outcome by the hash of its job. Each search of the problem, by one ranking
-    or another, has its own account among the `facts`, and its ranges in `counted`.
+    Each search of the problem, by one ranking or another, has its own account among the `facts`, and its ranges in
+    `counted`.
     """
 
     def __init__(self, folder: str | os.PathLike[str], problem: Problem, space: Space, *, budgeted: bool) -> None:
         self._versions = {"verdicts": verdicts_version(problem), "schedule": schedule_version(problem)}
         # A budget changes the order of the work.
         self._question: dict[str, Any] = _question(problem) | ({"budgeted": True} if budgeted else {})
-        self._folder, self._problem, self._method = run_folder(folder), problem, fingerprint.method_name(problem)
+        self._space, self._problem, self._method = space, problem, fingerprint.method_name(problem)
         self._reused: list[str] = []
         self._replayed: Counts = Counter()
         self._wrote = self._searched = False
-        with reporting(self._folder, "opened"):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            # The system drops this lock when the process ends, however it ends.
-            self._lock = open(self._folder / "writer.lock", "ab")  # noqa: SIM115
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self._lock.close()
-                raise ModsearchError(f"{folder}: another search is writing this run") from None
-            self._database = self._connect()
-            try:
-                self._adopt(problem.portable(), space)
-            except BaseException:
-                self.close()
-                raise
+        super().__init__(folder)
 
-    def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self._folder / FILE_NAME, timeout=60, isolation_level=None)
-
-    def _adopt(self, problem: Problem, space: Space) -> None:
+    def _adopt(self) -> None:
+        problem, space = self._problem.portable(), self._space
         parts, database = fingerprint.problem_parts(problem, space.options), self._database
         self._search = fingerprint.search_name(self._question | self._versions)
         if not check_format(database, self._folder):
-            with self._transaction():
-                for table in _TABLES:
-                    database.execute(table)
-                self._put(parts=parts, space=space.options, problem=problem_fact(problem), searches=[self._search])
-                self._put_account(Summary(problem.size))
+            account = self._account(Summary(problem.size))
+            self._create(
+                parts=parts, space=space.options, problem=problem_fact(problem), searches=[self._search], **account
+            )
+        elif read_fact(database, KIT) is not None:
+            raise ModsearchError(f"{self._folder}: this is the run of a kit, not of a search; give --out a new folder")
         elif read_fact(database, "parts") != parts and (changed := self._changes(problem, parts)):
             if self._changed_by_a_release(problem, changed):
                 self._set_aside()
-                self._adopt(problem, space)
+                self._adopt()
                 return
-            more = f" and {len(changed) - 6} more" if len(changed) > 6 else ""
-            raise ModsearchError(
-                f"{self._folder}: this run is of another problem; what changed: {', '.join(changed[:6])}{more}. "
-                "Undo the change, or give --out a new folder"
-            )
+            self._refuse_if(changed)
         self._members = member_entries(database)
         self._renew_purchases(problem)
-        self._names = {name for (name,) in database.execute("SELECT name FROM ranges")}
         self._before, self._unused = Summary(problem.size), set[str]()
         self._find_earlier_search(read_accounts(database))
 
@@ -182,15 +153,10 @@ class RunWriter:
         stored = ranking.columns_of(name for name in self._question["columns"] if name in ranking.columns)
         return fingerprint.job_name(self._method, job, stored)
 
-    def has(self, name: str) -> bool:
-        """Whether that outcome is stored. Any thread may ask."""
-        return name in self._names
-
     def reuse(self, name: str) -> Outcome:
         """A stored outcome, which now counts for this search."""
         with reporting(self._folder, "read"):
-            (blob,) = self._database.execute("SELECT outcome FROM ranges WHERE name = ?", (name,)).fetchone()
-            outcome = read_outcome(blob, self._problem, self._question)
+            outcome = read_outcome(self._range(name), self._problem, self._question)
         self._reused.append(name)
         self._unused.discard(name)
         self._replayed.update(outcome.rejections + Counter({("feasible", NO_GOAL): outcome.feasible}))
@@ -199,9 +165,7 @@ class RunWriter:
     def save(self, name: str, outcome: Outcome, summary: Summary) -> None:
         """Commit one range together with the account so far."""
         with self._transaction():
-            self._database.execute(
-                "INSERT OR REPLACE INTO ranges VALUES (?, ?)", (name, outcome_bytes(outcome, self._problem.ranking))
-            )
+            self._put_range(name, outcome_bytes(outcome, self._problem.ranking))
             rows = outcome.finds.rows
             self._put_members(rows[self._problem.numbering.is_range(rows)].tolist())
             self._count([name], summary)
@@ -228,18 +192,13 @@ class RunWriter:
         reused = sum(arms for (why, _), arms in self._replayed.items() if not (best_first and why in PROVEN))
         return reused if self._unused else max(reused, self._before.evaluated)
 
-    def close(self) -> None:
-        """Let another writer in."""
-        self._database.close()
-        self._lock.close()
-
     def _count(self, names: list[str], summary: Summary, closest: Any = ()) -> None:
         database, search = self._database, self._search
         if not self._wrote:
             database.execute("DELETE FROM counted WHERE search = ?", (search,))
             self._put(searches=[*(other for other in read_fact(database, "searches") if other != search), search])
         database.executemany("INSERT OR IGNORE INTO counted VALUES (?, ?)", [(search, n) for n in self._reused + names])
-        self._put_account(summary, closest)
+        self._put(**self._account(summary, closest))
         self._reused, self._wrote = [], True
 
     def _put_members(self, entries: Iterable[int]) -> None:
@@ -247,19 +206,8 @@ class RunWriter:
         self._put(**member_facts(self._problem, new))
         self._members |= new
 
-    def _put_account(self, summary: Summary, closest: Any = ()) -> None:
-        self._put(**{self._search: Account(self._question, summary, closest, self._versions)._asdict()})
-        self._database.execute(f"PRAGMA user_version = {FORMAT}")
-
-    def _put(self, **facts: Any) -> None:
-        rows = [(name, codec.dumps(value)) for name, value in facts.items()]
-        self._database.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with reporting(self._folder, "written"), self._database:
-            self._database.execute("BEGIN IMMEDIATE")
-            yield
+    def _account(self, summary: Summary, closest: Any = ()) -> dict[str, Any]:
+        return {self._search: Account(self._question, summary, closest, self._versions)._asdict()}
 
 
 def _with_purchase(old: Module, new: Module) -> Module:

@@ -62,12 +62,12 @@ class Plan(NamedTuple):
 class Schedule:
     """Hands out rounds of jobs, and takes their outcomes."""
 
-    def __init__(self, problem: Problem, numbered: NumberedSpace, plan: Plan) -> None:
+    def __init__(self, problem: Problem, numbered: NumberedSpace, plan: Plan, tally: Tally | None = None) -> None:
         self._problem, self._plan = problem, plan
         self._budget = plan.budget if plan.budget is not None and plan.budget < problem.size else math.inf
         self._sets = sets = Sets(problem) if problem.twins or problem.numbering.has_ranges else None
         self.walk = numbered.walk(problem, sets, bounded=not problem.reference)
-        self.tally = Tally(problem, self.walk.width)
+        self.tally = tally or Tally(problem, self.walk.width)
         self._largest = largest = min(map(_largest_job, problem.each))
         kind = ContinuousScout if problem.is_continuous else Scout
         self._scout = kind(problem, numbered, self.walk, sets, self.tally, largest)

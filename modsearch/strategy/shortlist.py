@@ -23,7 +23,8 @@ class Shortlist:
         self._waiting = [np.zeros((0, width), np.int16)]
         ranking, self.checked = problem.ranking, 0
         self.levels: int | None = None  # see `Job`
-        self.in_use = problem.is_varied and ranking.by_sums and not (ranking.pareto or problem.lists_all)
+        waits = problem.is_varied or problem.defers_checks
+        self.in_use = waits and ranking.by_sums and not (ranking.pareto or problem.lists_all)
 
     def add(self, rows: Array) -> None:
         """Let arms wait."""
