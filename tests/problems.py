@@ -1,12 +1,17 @@
 """Small databases and tasks for the search's tests."""
 
 import warnings
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import modsearch as ms
+from modsearch.robot.module import Purchase
 from tests.shared_data import shared
 
 KIT = ["X-base", "X5-4", "X5HeavyRightOutside", "X5-9", "X5-tube-325-180", "X5-4", "X5-tube-325-180", "X5-1", "X-tool"]
@@ -102,3 +107,68 @@ def random_tasks(draw):
         require=draw(st.sampled_from([{}, {}, {"cost": {"max": 9}}, {"mass": {"min": 2.5}}, {"force": {"min": 10}}])),
         collisions=False,
     )
+
+
+@st.composite
+def random_jobs(draw, most=3):
+    """Tasks on one small database, of which two links are one part. Each has its own base and limits."""
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    modules = [replace(m, cost=float(random.integers(0, 40)) / 4) for m in random_database(random) if m.id != "j2"]
+    link, joint = (next(module for module in modules if module.id == id_) for id_ in ("l0", "j0"))
+    turned = replace(link.outlet, pose=link.outlet.pose @ np.diag([1.0, -1.0, -1.0, 1.0]))
+    modules = [m for m in modules if m is not link and m.id != "l1"]
+    modules += [
+        replace(link, id=id_, outlet=outlet, purchase=Purchase("tube"))
+        for id_, outlet in (("l0", link.outlet), ("l1", turned))
+    ]
+    stronger = tuple(replace(each, peak_torque=3 * each.peak_torque) for each in joint.joints)
+    db = ms.Database((*modules, replace(joint, id="j0s", joints=stronger, cost=joint.cost + 1.5)), "jobs")
+    rules = {
+        "min_dof": 1,
+        "max_dof": 3,
+        "max_links_between_joints": 1,
+        "max_links_after_last_joint": draw(st.integers(0, 1)),
+    }
+    rules["stock"] = draw(st.dictionaries(st.sampled_from(["j0", "j1", "tube"]), st.integers(1, 2), max_size=2))
+    owned = draw(st.dictionaries(st.sampled_from(["j0", "j0s", "j1", "tube", "e0"]), st.integers(1, 2)))
+    space, one_arm, tasks = ms.Space(db, **rules), draw(st.booleans()), []
+    for number in range(draw(st.integers(2, most))):
+        (arm,) = space.sample(1, 0 if one_arm else int(random.integers(100)))
+        base = {"position": random.uniform(-0.2, 0.2, 3), "rpy": random.uniform(-1, 1, 3)}
+        mount = ms.make_task(base=base).bases[0]
+        poses = [arm.chain.frames(random_posture(arm, random), mount)[-1] for _ in range(draw(st.integers(1, 2)))]
+        keys = {
+            "goals": [goal_at(pose, draw(st.sampled_from(["free", "free", "axis"]))) for pose in poses],
+            "payload": draw(st.sampled_from([0, 1.0])),
+            "tolerance": {"position": draw(st.sampled_from([0.02, 0.1])), "orientation": 0.5},
+            "require": draw(st.sampled_from([{}, {}, {"modules": {"max": 6}}, {"force": {"min": 3}}])),
+            "safety_factor": draw(st.sampled_from([1, 1, 2])),
+        }
+        tasks.append(
+            ms.make_task(name=f"job{number}", modules=db, space=rules, base=base, owned=owned, collisions=False, **keys)
+        )
+    return tasks
+
+
+def feasible_arms(task, **options):
+    """Every feasible arm's result, by its ids."""
+    return {r.assembly.module_ids: r for r in ms.search(task, top=None, exhaustive=True, n_jobs=1, **options).results}
+
+
+def to_buy_by_hand(arms, owned):
+    needed, prices = Counter(), {}
+    for arm in arms:
+        needed |= Counter(module.part for module in arm.modules)
+        prices |= {module.part: module.cost for module in arm.modules}
+    return sum(prices[part] * count for part, count in (needed - Counter(dict(owned))).items())
+
+
+@contextmanager
+def sifting():
+    """Treat a small space as a large one."""
+    with ExitStack() as stack:
+        stack.enter_context(mock.patch("modsearch.strategy.numbered_space.LARGE", 0))
+        stack.enter_context(
+            mock.patch.multiple("modsearch.strategy.schedule", _SWEPT_AT_ONCE=0, _PATIENCE=20, _SHARE=1)
+        )
+        yield

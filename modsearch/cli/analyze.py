@@ -15,6 +15,7 @@ def command(
     source: choice.SourceArgument,
     more: choice.MoreIds = None,
     rank: choice.RankOption = None,
+    job: choice.JobOption = None,
     assembly: options.AssemblyOption = None,
     task: choice.TaskOption = None,
     tool: options.ToolOption = None,
@@ -40,6 +41,7 @@ def command(
     if plot is not None:
         plot_format(plot)
     chosen = choice.choose(request)
+    chosen.name_job()
     analysis = analyze_result(chosen.judged(), chosen.task)
     print(json_text(analysis.to_dict()) if json else analysis.to_text(), flush=True)
     if plot is not None:

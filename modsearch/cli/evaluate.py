@@ -1,5 +1,8 @@
 """`modsearch evaluate`."""
 
+import os
+from itertools import takewhile
+
 from modsearch.cli import choice, listing, options
 
 
@@ -7,6 +10,7 @@ def command(
     source: choice.SourceArgument,
     more: choice.MoreIds = None,
     rank: choice.RankOption = None,
+    job: choice.JobOption = None,
     assembly: options.AssemblyOption = None,
     task: choice.TaskOption = None,
     tool: options.ToolOption = None,
@@ -22,8 +26,25 @@ def command(
     collisions: options.CollisionsOption = None,
     json: options.JsonOption = False,
 ) -> None:
-    """Judge one arm, and say why it fails."""
-    result = choice.choose(choice.Request.of(locals())).judged()
+    """Judge one arm, in a task or in several, and say why it fails."""
+    further = list(takewhile(_is_task, more or ())) if assembly is not None else []
+    request = choice.Request.of(locals() | {"more": (more or [])[len(further) :]})
+    chosen = choice.choose(request)
+    chosen.name_job()
+    if further:
+        from modsearch.evaluation.single_arm import evaluate
+
+        tasks = [chosen.task, *(request.read_task(name, db) for name in further)]
+        result = evaluate(chosen.assembly, tasks, rank_by=chosen.rank_by, seed=chosen.seed)
+    else:
+        result = chosen.judged()
     from modsearch.files.output import json_text
 
     print(json_text(result.to_dict()) if json else result)
+
+
+def _is_task(word: str) -> bool:
+    """The other words that can follow the first task are ids, pasted after --assembly."""
+    from modsearch.formats.load_task import example_tasks
+
+    return os.path.isfile(word) or word.lower() in example_tasks()

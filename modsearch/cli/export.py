@@ -35,6 +35,7 @@ def command(
     source: choice.SourceArgument,
     more: choice.MoreIds = None,
     rank: choice.RankOption = None,
+    job: choice.JobOption = None,
     assembly: options.AssemblyOption = None,
     output: OutputOption = None,
     scene: SceneOption = False,
@@ -55,11 +56,15 @@ def command(
     motion: options.MotionOption = None,
     collisions: options.CollisionsOption = None,
 ) -> None:
-    """Write one arm for a simulator, a controller or an order. With no file named, print the order."""
+    """Write one arm for a simulator, a controller or an order. With no file named, print the order.
+
+    For a kit, the order is its shopping list, unless --job names one of its arms.
+    """
     chosen = choice.choose(choice.Request.of(locals()))
     from modsearch.files.output import write_file
-    from modsearch.formats.export import SCENE_FORMATS, export_order, format_suffix, write_assembly, write_package
-    from modsearch.formats.order import order_text
+    from modsearch.formats.export import SCENE_FORMATS, format_suffix, write_assembly, write_order, write_package
+    from modsearch.formats.order import order_csv, order_text
+    from modsearch.results.kit_text import shopping_text
     from modsearch.results.poses import pose_text
 
     outputs = {path: format_suffix(path) for path in output or ()}
@@ -70,6 +75,9 @@ def command(
         raise ModsearchError(f"{trajectory}: a trajectory is written as .csv")
     if trajectory and motion is False:
         raise ModsearchError("--trajectory needs the motion that --no-motion turns off")
+    # Only a kit's arms differ by job; one arm for all differs only in its cell.
+    if scene or trajectory or ".json" in outputs.values() or (chosen.kit and (outputs or ros2)):
+        chosen.name_job()
     arm, bases, staging = chosen.task.adjust(chosen.assembly), chosen.task.bases, None
     if scene or trajectory:
         from modsearch.exporting.files import trajectory_text
@@ -98,11 +106,12 @@ def command(
         print(f"wrote {path}" + (f", with {len(meshes)} mesh file(s) in {meshes[0].parent}" if meshes else ""))
     if ros2:
         print(f"wrote {ros2}, with {len(write_package(arm, ros2, staging))} files")
+    sheet, csv = (f"{shopping_text(kit)}\n", kit.to_csv()) if (kit := chosen.kit) else (order_text(arm), order_csv(arm))
     if order:
-        export_order(arm, order)
+        write_order(order, sheet, csv)
         print(f"wrote {order}")
     if not (outputs or trajectory or ros2 or order):
-        print(order_text(arm), end="")
+        print(sheet, end="")
 
 
 def _check_files(written: list[Path], read: list[str | None]) -> None:

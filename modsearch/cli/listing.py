@@ -11,6 +11,7 @@ from modsearch.errors import ModsearchError, noted_warnings
 from modsearch.space.options import Rules
 
 if TYPE_CHECKING:
+    from modsearch.results.kit import Kit
     from modsearch.results.result import SearchResult
     from modsearch.robot.assembly import Assembly
     from modsearch.tasks.task import Task
@@ -35,6 +36,15 @@ CompareOption = Annotated[
     list[str] | None,
     typer.Option(metavar="A", help="Score this arm too, given as for --assembly, beside the ranking. May be repeated."),
 ]
+JobsOption = Annotated[int, typer.Option("--jobs", metavar="N", help="Workers; -1 for every core, once that pays.")]
+TimeLimitOption = Annotated[
+    float | None, typer.Option("--time-limit", metavar="S", help="Return the best so far after this many seconds.")
+]
+OutOption = Annotated[
+    str | None, typer.Option("--out", metavar="RUN", help="Store the run in this folder; the same command resumes it.")
+]
+DaskOption = Annotated[str | None, typer.Option("--dask", metavar="ADDRESS", help="Work on this Dask scheduler.")]
+ReportOption = Annotated[str | None, typer.Option("--report", metavar="FILE", help="Also write the HTML report.")]
 CsvOption = Annotated[str | None, typer.Option("--csv", metavar="FILE", help="Also write the results as CSV.")]
 
 
@@ -76,10 +86,15 @@ def top_count(text: str | None) -> int | None:
 
 def stored_result(
     run: str, rank_by: str | None, pareto: str | None, top: str | None, distinct: str | None = None
-) -> "SearchResult":
+) -> "SearchResult | Kit":
     """A stored run, listed as the flags ask."""
+    from modsearch.runs.kit import is_kit, load_kit
     from modsearch.runs.reader import load_run
 
+    if is_kit(run):
+        if (rank_by, pareto, top, distinct) != (None,) * 4:
+            raise ModsearchError(f"{run}: this is the run of a kit, which has no ranking to change")
+        return load_kit(run)
     count: dict[str, Any] = {} if top is None else {"top": top_count(top)}
     return load_run(run, rank_by=rank_by, pareto=pareto, distinct=distinct, **count)
 
@@ -94,15 +109,16 @@ def check_outputs(csv: str | None, report: str | None = None) -> None:
 
 
 def print_search(
-    result: "SearchResult", as_json: bool, csv: str | None, report: str | None = None, run: str | None = None
+    result: "SearchResult | Kit", as_json: bool, csv: str | None, report: str | None = None, run: str | None = None
 ) -> None:
-    """Write a search's files, and then print it. Each is tried whatever became of those before it."""
+    """Write the files of a search or a kit, and then print it. Each is tried whatever became of those before it."""
     from contextlib import ExitStack
 
     from modsearch.engine.ending import with_cautions
     from modsearch.files.output import json_text, write_file
+    from modsearch.results.result import SearchResult
 
-    result = with_cautions(result)
+    result = with_cautions(result) if isinstance(result, SearchResult) else result
     with ExitStack() as last_first:
         last_first.callback(lambda: print(json_text(result.to_dict()) if as_json else result, flush=True))
         if report:

@@ -14,8 +14,8 @@ from modsearch.errors import ModsearchError, ModsearchWarning
 
 # Each is the function `command` in the file of that name.
 COMMANDS = (
-    "search", "evaluate", "analyze", "count", "list", "init", "check", "schema", "export", "show", "report", "view",
-    "muscle-arm", "push-recovery", "fit-step",
+    "search", "kit", "evaluate", "analyze", "count", "list", "init", "check", "schema", "export", "show", "report",
+    "view", "muscle-arm", "push-recovery", "fit-step",
 )  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from modsearch.cli import listing
 
 
 def command(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="The folder of a search stored with --out.")],
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The folder of a search or a kit stored with --out.")],
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write.")
     ] = "report.html",

@@ -1,6 +1,6 @@
 """`modsearch search`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,7 +8,12 @@ from modsearch.cli import listing, options
 
 
 def command(
-    task: options.TaskArgument,
+    tasks: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TASK…", help="A task file, native or CoBRA's, or a built-in example; or several for one arm."
+        ),
+    ],
     db: options.DbOption = None,
     base: options.BaseOption = None,
     base_region: options.BaseRegionOption = False,
@@ -17,11 +22,9 @@ def command(
     top: listing.TopOption = "10",
     distinct: listing.DistinctOption = None,
     exhaustive: Annotated[bool, typer.Option("--exhaustive", help="Give every assembly a verdict.")] = False,
-    jobs: Annotated[int, typer.Option(metavar="N", help="Workers; -1 for every core, once that pays.")] = -1,
+    jobs: listing.JobsOption = -1,
     seed: listing.SeedOption = 0,
-    time_limit: Annotated[
-        float | None, typer.Option(metavar="S", help="Return the best so far after this many seconds.")
-    ] = None,
+    time_limit: listing.TimeLimitOption = None,
     budget: Annotated[
         int | None, typer.Option(metavar="N", help="Return the best so far after this many assemblies.")
     ] = None,
@@ -32,15 +35,13 @@ def command(
     start_from: Annotated[
         list[str] | None, typer.Option(metavar="IDS", help="Try this arm, and its neighbours, first. May be repeated.")
     ] = None,
-    out: Annotated[
-        str | None, typer.Option(metavar="RUN", help="Store the run in this folder; the same command resumes it.")
-    ] = None,
-    dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")] = None,
+    out: listing.OutOption = None,
+    dask: listing.DaskOption = None,
     compare: listing.CompareOption = None,
     tool: options.ToolOption = None,
     root: options.RootOption = None,
     srdf: options.SrdfOption = None,
-    report: Annotated[str | None, typer.Option(metavar="FILE", help="Also write the HTML report.")] = None,
+    report: listing.ReportOption = None,
     csv: listing.CsvOption = None,
     json: options.JsonOption = False,
     plain: Annotated[bool, typer.Option("--plain", help="Take the slow reference path through Pinocchio.")] = False,
@@ -57,13 +58,13 @@ def command(
     max_links_after_last_joint: options.MaxLinksAfterLastJointOption = None,
     max_modules: options.MaxModulesOption = None,
 ) -> None:
-    """Rank the arms that can do a task."""
+    """Rank the arms that can do a task, or each of several."""
     narrowed = listing.space_flags(locals())
     from contextlib import nullcontext
 
-    loaded = options.task_from_options(
-        task, db, base, motion=motion, collisions=collisions, base_region=base_region, own=own, **narrowed
-    )
+    flags: dict[str, Any] = {"motion": motion, "collisions": collisions, "base_region": base_region, "own": own}
+    loaded = options.task_from_options(tasks[0], db, base, **flags, **narrowed)
+    others = [options.task_from_options(task, db, base, **flags) for task in tasks[1:]]
     listing.check_outputs(csv, report)
     loaded, compared = listing.compared_arms(compare, loaded, tool=tool, root=root, srdf=srdf)
     from modsearch.engine.pools import dask_backend
@@ -71,7 +72,7 @@ def command(
 
     with dask_backend(dask) if dask else nullcontext():
         result = search(
-            loaded,
+            [loaded, *others],
             rank_by=listing.metrics(rank_by),
             pareto=listing.metrics(pareto),
             top=listing.top_count(top),

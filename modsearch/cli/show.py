@@ -8,7 +8,7 @@ from modsearch.cli import listing, options
 
 
 def command(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A folder that `search --out` wrote.")],
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A folder that `search --out` or `kit --out` wrote.")],
     rank_by: listing.RankByOption = None,
     pareto: listing.ParetoOption = None,
     top: listing.TopOption = None,

@@ -61,6 +61,8 @@ def results_of(calls: Iterator[Call], n_jobs: int, deadline: Deadline) -> Genera
     options = {"return_as": "generator_unordered", "batch_size": 1, "pre_dispatch": f"{_AHEAD}*n_jobs"}
     with _backend(n_jobs), warnings.catch_warnings():
         warnings.filterwarnings("ignore", r".*tasks.* (cancelled|not used)", UserWarning)
+        # loky replaces a worker whose memory has grown, as it does with the screens of several tasks. No work is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         results: Any = (_ for _ in ())
         over = threading.Event()
         try:

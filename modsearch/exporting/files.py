@@ -1,5 +1,6 @@
 """Writing a result to files."""
 
+import re
 from pathlib import Path
 
 from modsearch.errors import ModsearchError, expect
@@ -18,14 +19,14 @@ def export_scene(result: Result, task: Task, path: str | Path) -> list[Path]:
 
     Args:
         result: From a search of `task`, or from `evaluate`.
-        task: The task.
+        task: The task; of several, the job to show.
         path: Ends in `.xml` (MJCF with position servos), `.urdf` or `.srdf`. Without a suffix, it is the folder of
             a ROS 2 package.
 
     Returns:
         The files written.
     """
-    _check(result, task)
+    result = _in_task(result, task)
     path = Path(path)
     if not path.suffix:
         return write_package(result.assembly, path, stage(result, task))
@@ -43,7 +44,7 @@ def export_trajectory(result: Result, task: Task, path: str | Path, *, step: flo
         path: The file.
         step: The time between two rows, in s.
     """
-    _check(result, task)
+    result = _in_task(result, task)
     check_overwrite(path, (".csv",))
     write_file(path, trajectory_text(result, task, step))
 
@@ -56,8 +57,14 @@ def trajectory_text(result: Result, task: Task, step: float) -> str:
     return trajectory_csv(result, result.trajectory, task, step)
 
 
-def _check(result: Result, task: Task) -> None:
+def _in_task(result: Result, task: Task) -> Result:
     expect(result, Result, "the first argument", "a Result, such as found.results[0]")
     expect(task, Task, "the task", "a Task from load_task or make_task")
+    if result.jobs:
+        named = [job for job in result.jobs if re.fullmatch(rf"{re.escape(task.name)}( \d+)?", str(job.name))]
+        if len(named) != 1:
+            raise ModsearchError(f"the result is for several jobs; give the one of its `jobs` that is '{task.name}'")
+        (result,) = named
     if [goal.name for goal in result.goals] != [goal.name for goal in task.goals]:
         raise ModsearchError(f"the result does not belong to the task '{task.name}', whose goals are others")
+    return result

@@ -14,7 +14,7 @@ from modsearch.formats.cobra.assembly_writer import cobra_text
 from modsearch.formats.hrdf.writer import hrdf_text
 from modsearch.formats.mesh_folder import MeshFolder
 from modsearch.formats.mjcf import mjcf_text
-from modsearch.formats.order import order_csv, order_text
+from modsearch.formats.order import order_text
 from modsearch.formats.parts_list import parts_csv
 from modsearch.formats.ros2 import MARK, package_files, package_name
 from modsearch.formats.srdf import srdf_text
@@ -101,11 +101,11 @@ def write_package(assembly: Assembly, folder: Path, staging: Staging | None = No
     return [folder / name for name in files]
 
 
-def export_order(assembly: Assembly, path: Path) -> None:
-    """Write the list to order from: as CSV, or as a sheet to print."""
+def write_order(path: Path, sheet: str, csv: str) -> None:
+    """Write a list to order from: as a `sheet` to print, or as `csv`, by the suffix."""
     if path.suffix.lower() not in (".csv", ".txt"):
         raise ModsearchError(f"{path}: an order is written as .csv or .txt")
-    write_file(path, order_text(assembly) if path.suffix.lower() == ".txt" else _for_excel(order_csv(assembly)))
+    write_file(path, sheet if path.suffix.lower() == ".txt" else _for_excel(csv))
 
 
 def _for_excel(text: str) -> str:

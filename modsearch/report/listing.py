@@ -34,10 +34,11 @@ class Listing:
     """A search's results as a table of `metrics`, of which the first `columns` are shown.
 
     `unranked` are the closest and the compared arms, each with its name. Their places follow those of the results.
+    `run` and `job` are as for `Rows`.
     """
 
-    def __init__(self, search: SearchResult, run: str | None = None) -> None:
-        self._search, self._run = search, run
+    def __init__(self, search: SearchResult, run: str | None = None, job: int | None = None) -> None:
+        self._search, self._run, self._job = search, run, job
         self.unranked: list[tuple[str, Result]] = [
             *((f"Closest {number}", arm) for number, arm in enumerate(search.closest, 1)),
             *((os.path.basename(arm.name or "") or "The arm", arm) for arm in search.compared[:MOST_UNRANKED]),
@@ -80,13 +81,13 @@ class Listing:
         on_front = plotted[spread(len(plotted), most // 2)].tolist()
         return list(dict.fromkeys([*range(min(count, most // 2)), *on_front, *range(min(count, most))]))[:most]
 
-    def data(self, viewed: list[int], omissions: list[str]) -> dict[str, Any]:
-        """The table for the page. It has the results at the places `viewed`, whatever else is left out."""
+    def data(self, viewed: list[int], omissions: list[str], room: float = math.inf) -> dict[str, Any]:
+        """The table, in at most `room` bytes. It has the results at the places `viewed`, whatever else is left out."""
         most = MOST_ROWS
         while True:
             places = self._places(viewed, most)
             table = self._table(places)
-            if len(script_json(table)) <= MOST_BYTES or not most:
+            if len(script_json(table)) <= min(MOST_BYTES, room) or not most:
                 break
             most, viewed = most // 2, viewed[: most // 2]
         if len(places) < len(self._figures):
@@ -109,7 +110,7 @@ class Listing:
         return sorted(places.union(spread(count, most - len(places))))
 
     def _table(self, places: list[int]) -> dict[str, Any]:
-        search, maker = self._search, Rows(self._search, self.metrics, self._run)
+        search, maker = self._search, Rows(self._search, self.metrics, self._run, self._job)
         rows = [maker.row(search.results[place], place, f"Rank {search.results[place].rank}") for place in places]
         others = [maker.row(arm, place, name) for place, (name, arm) in enumerate(self.unranked, len(search.results))]
         row_of = {place: row for row, place in enumerate(places)}

@@ -19,13 +19,13 @@ from modsearch.robot.module import currency_of
 
 
 class Rows:
-    """Makes the rows of a search that is stored in the folder `run`, if anywhere.
+    """Makes the rows of a search that is stored in the folder `run`, if anywhere; perhaps in one `job` of several.
 
     Arms of one ranking are much alike, so a row holds numbers into `shared` in place of ids, lines and sentences.
     """
 
-    def __init__(self, search: SearchResult, metrics: Sequence[str], run: str | None) -> None:
-        self._search, self._metrics, self._run = search, metrics, run
+    def __init__(self, search: SearchResult, metrics: Sequence[str], run: str | None, job: int | None) -> None:
+        self._search, self._metrics, self._run, self._job = search, metrics, run, job
         self.shared: dict[Hashable, int] = {}
 
     def row(self, result: Result, place: int, name: str) -> dict[str, Any]:
@@ -73,7 +73,8 @@ class Rows:
         if self._run is not None and result.rank and self._search.complete:
             # The run may be searched again by another ranking.
             order = "--pareto" if ranking.pareto else "--rank-by"
-            return [_not_a_flag(self._run), "--rank", str(result.rank), order, ",".join(ranking.names)]
+            job = [] if self._job is None else ["--job", str(self._job + 1)]
+            return [_not_a_flag(self._run), "--rank", str(result.rank), order, ",".join(ranking.names), *job]
         source, *database = task.files or ("TASK",)
         file = result.name if result.name and os.path.isfile(result.name) else None
         words = [source, "--assembly", os.path.abspath(file) if file else ",".join(result.assembly.module_ids)]

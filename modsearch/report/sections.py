@@ -12,6 +12,7 @@ from modsearch.report.packing import SENTENCE_LENGTH, clipped
 from modsearch.results.result import SearchResult
 from modsearch.results.tables import rejection_text
 from modsearch.robot.layout import legend
+from modsearch.tasks.task import Task
 
 _MOST_REASONS, _MOST_SENTENCES = 12, 20
 
@@ -19,6 +20,12 @@ _MOST_REASONS, _MOST_SENTENCES = 12, 20
 def text(words: str) -> str:
     """Words as HTML, with U+FFFD for the control characters and half surrogate pairs that it cannot hold."""
     return html.escape(re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff]", "\ufffd", clipped(words, SENTENCE_LENGTH)))
+
+
+def items(lines: Iterable[str]) -> str:
+    """Sentences as the items of a list, with what stands in backticks as code."""
+    marked = [re.sub("`([^`]+)`", r"<code>\1</code>", text(line)) for line in lines]
+    return "".join(f"<li>{line}</li>" for line in marked)
 
 
 def ranking_title(search: SearchResult) -> str:
@@ -86,8 +93,8 @@ def basis(search: SearchResult, omissions: Iterable[str], searched: bool) -> str
         else f"{search.summary.not_visited:,} assemblies were not visited, so better arms may exist."
     )
     lists = {
-        "The task": _task_lines(search),
-        "The search": [state, *search.notes] * searched,
+        **{f"The task {text(task.name)}" if search.others else "The task": _task_lines(task) for task in search.tasks},
+        "The search": [state] * searched + list(search.notes),
         "Estimated figures, by module": estimates,
         "Simplified on this page": list(omissions),
     }
@@ -108,8 +115,7 @@ def estimated_modules(search: SearchResult) -> dict[str, dict[str, None]]:
     return found
 
 
-def _task_lines(search: SearchResult) -> list[str]:
-    task = search.task
+def _task_lines(task: Task) -> list[str]:
     goals = (f"{goal.name} ({goal.payload.mass:g} kg)" if goal.payload.mass else goal.name for goal in task.goals)
     lines = [f"Goals: {some_of(goals)}." if task.goals else "There are no goals to reach."]
     lines += [f"Obstacles: {some_of(o.name for o in task.obstacles)}."] * bool(task.obstacles)
@@ -117,6 +123,7 @@ def _task_lines(search: SearchResult) -> list[str]:
     others = ((task.moving_torque, "in motion"), (task.rms_torque, "as the root mean square"))
     uses = "".join(f", its {rating} torque {when}" for rating, when in others if rating and task.motion)
     lines.append(f"Each joint may use its {task.torque} torque{' at rest' * bool(task.moving_torque)}{uses}{factor}.")
+    lines += [f"Owned: {some_of(f'{count} × {part}' for part, count in task.owned)}."] * bool(task.owned)
     for need in task.require:
         ends = (("at least", need.low), ("at most", need.high))
         limits = [f"{words} {format_figure(need.metric, end)}" for words, end in ends if abs(end) < float("inf")]

@@ -7,8 +7,7 @@ from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from modsearch.files.output import jsonable
-from modsearch.metrics.ranking import make_ranking
-from modsearch.results.result import FORMAT, Result, SearchResult, Summary, tasks_data
+from modsearch.results.result import FORMAT, Result, SearchResult, tasks_data
 from modsearch.robot.module import Module
 from modsearch.robot.owned import cost_to_buy, pieces_for
 from modsearch.tasks.task import Task
@@ -95,12 +94,6 @@ class Kit:
             keep = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
             changes.append(Change(before, after, keep, dict(had - needs), dict(needs - had)))
         return changes
-
-    def in_job(self, job: int) -> SearchResult:
-        """The job of this number, from 0, as a list of its one arm."""
-        arm = self.arms[job]
-        lists = ((arm,), ()) if arm and arm.feasible else ((), (arm,) if arm else ())
-        return SearchResult(self.tasks[job], make_ranking("to_buy", 1), Summary(0), *lists)
 
     def to_dict(self) -> dict[str, Any]:
         """The kit as strict JSON data."""

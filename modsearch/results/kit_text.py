@@ -10,6 +10,9 @@ from modsearch.results.kit import Change, Kit
 from modsearch.results.poses import pose_text
 from modsearch.robot.module import Module, currency_of
 
+# To which side each column of the shopping list keeps.
+SHOPPING_SIDES = ">><<>>><"
+
 
 class ShoppingLine(NamedTuple):
     """Of the part that `module` is, so many pieces are `needed`, and so many of those are to `buy`."""
@@ -51,7 +54,7 @@ def shopping_table(kit: Kit) -> tuple[list[str], list[list[str]]]:
 
 def shopping_text(kit: Kit) -> str:
     """The table, without the columns that are empty."""
-    return table_text(*shopping_table(kit), ">><<>>><", compact=True)
+    return table_text(*shopping_table(kit), SHOPPING_SIDES, compact=True)
 
 
 def shopping_csv(kit: Kit) -> str:
@@ -89,7 +92,7 @@ def change_text(change: Change, kit: Kit) -> str:
     if old == new:
         return f"{change.before} → {change.after}: the same arm."
     steps = [f"rebuild after place {change.keep} ({new[change.keep - 1]})" if change.keep else "rebuild all"]
-    for words, pieces in (("put away", change.remove), ("take out", change.add)):
+    for words, pieces in (("remove", change.remove), ("add", change.add)):
         steps += [f"{words} {', '.join(f'{count} × {part}' for part, count in pieces.items())}"] * bool(pieces)
     return f"{change.before} → {change.after}: {'; '.join(steps)}."
 
@@ -106,7 +109,7 @@ def single_lines(kit: Kit) -> list[str]:
     arm, cost = single.results[0], single.results[0].metrics["to_buy"]
     saving = f"{format_number(cost - kit.to_buy)} more than the kit" if cost > kit.to_buy else "no more than the kit"
     which = "The cheapest single arm for all the jobs" + " that was found" * bool(single.gap)
-    lines = [f"{which} costs {format_number(cost)} to buy, {saving}:", f"  {','.join(arm.assembly.module_ids)}"]
+    lines = [f"{which} costs {format_number(cost)} to buy, {saving}: {','.join(arm.assembly.module_ids)}"]
     return lines + [f"Of single arms, {least}. {more}"] * bool(single.gap)
 
 

@@ -1,4 +1,4 @@
-"""Reading an arm back from the JSON that a search printed. That names its task, and does not hold it."""
+"""Reading an arm back from the JSON that a search or a kit printed. That names its task, and does not hold it."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from modsearch.files.text import read_text
 from modsearch.geometry.poses import make_pose, rotation_from_rpy
 from modsearch.results.result import FORMAT, GoalResult, Result, Trajectory
 from modsearch.robot.assembly import Assembly
+from modsearch.robot.owned import Owned
 from modsearch.tasks.targets import Target
 from modsearch.tasks.task import Task
 
@@ -43,7 +44,7 @@ def read_results(path: Path) -> dict[str, Any] | None:
     if not path.is_file() or path.suffix.lower() in (".yaml", ".yml"):
         return None
     text = read_text(path, limit=_MOST_BYTES)
-    if not (text.lstrip().startswith("{") and '"space_size"' in text[:100_000]):
+    if not (text.lstrip().startswith("{") and any(key in text[:100_000] for key in ('"space_size"', '"undone"'))):
         return None
     with _reporting(path):
         data = json.loads(text)
@@ -59,15 +60,33 @@ def check_rank(source: object, rank: int, count: int) -> None:
         raise ModsearchError(f"{source}: there is no rank {rank}; {has}")
 
 
-def listed_arm(path: Path, data: dict[str, Any], rank: int) -> Listed:
-    """The arm of that rank, from 1."""
+def job_names(path: Path, data: dict[str, Any]) -> tuple[list[str], list[str] | None]:
+    """Those of all the tasks, and for a kit those of the ones that have an arm."""
     with _reporting(path):
-        # Someone may have filtered the list.
-        ranks = [arm["rank"] for arm in data["results"]]
-        check_rank(path, rank, max(ranks, default=0))
-        if rank not in ranks:
-            raise ModsearchError(f"{path}: rank {rank} was taken out of the list")
-        arm, source = data["results"][ranks.index(rank)], data.get("source") or {}
+        names = [str(task["task"]) for task in data.get("tasks") or [data]]
+        return names, [name for name in names if name not in data["undone"]] if "undone" in data else None
+
+
+def listed_owned(path: Path, data: dict[str, Any]) -> Owned:
+    """What a kit did not have to buy."""
+    with _reporting(path):
+        return tuple((str(part), int(count)) for part, count in data["owned"].items())
+
+
+def listed_arm(path: Path, data: dict[str, Any], rank: int, job: int = 0) -> Listed:
+    """The arm of that rank, from 1, in the job of that number, from 0. A kit has one arm a job, and no ranks."""
+    with _reporting(path):
+        if "undone" in data:
+            arm, data = data["arms"][job], data | {"rank_by": ["to_buy"]}
+        else:
+            # Someone may have filtered the list.
+            ranks = [arm["rank"] for arm in data["results"]]
+            check_rank(path, rank, max(ranks, default=0))
+            if rank not in ranks:
+                raise ModsearchError(f"{path}: rank {rank} was taken out of the list")
+            arm = data["results"][ranks.index(rank)]
+            arm = {"modules": arm["modules"], **arm["jobs"][job]} if "tasks" in data else arm
+        source = (data["tasks"][job] if "tasks" in data else data).get("source") or {}
         goals = tuple(
             GoalResult(
                 goal["name"],
@@ -168,6 +187,6 @@ def _pose(data: dict[str, Any]) -> Array:
 def _reporting(path: Path) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
         raise ModsearchError(f"{path}: the results are damaged: {cause}") from None

@@ -15,4 +15,4 @@ def test_the_page_draws_and_names_the_region():
     drawn, expected = (cell_data(each, Payloads(each, []), []) for each in (task, solid))
     assert drawn["placesBase"] and not expected["placesBase"]
     np.testing.assert_equal(drawn["baseRegions"], expected["regions"])
-    assert "a box of (0.6, 0.4, 0) m and ±57.3° of yaw" in verdict(replace(search_of(), task=task), True)
+    assert "a box of (0.6, 0.4, 0) m and ±57.3° of yaw" in verdict(replace(search_of(), task=task), [], "", [])

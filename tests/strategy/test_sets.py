@@ -1,7 +1,6 @@
 """Sets of arms, the first joint's ceilings, and the bound and the gap."""
 
 import json
-from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from unittest import mock
 
@@ -16,20 +15,9 @@ from modsearch.metrics.ranking import make_ranking
 from modsearch.strategy.posing import pose_problem
 from modsearch.strategy.schedule import Schedule
 from modsearch.tasks.task import Requirement
-from tests.problems import ids_of, random_tasks, shared_task, small_task
+from tests.problems import ids_of, random_tasks, shared_task, sifting, small_task
 
 MIRROR = np.diag([-1.0, -1.0, 1.0, 1.0])
-
-
-@contextmanager
-def sifting():
-    """Treat a small space as a large one."""
-    with ExitStack() as stack:
-        stack.enter_context(mock.patch("modsearch.strategy.numbered_space.LARGE", 0))
-        stack.enter_context(
-            mock.patch.multiple("modsearch.strategy.schedule", _SWEPT_AT_ONCE=0, _PATIENCE=20, _SHARE=1)
-        )
-        yield
 
 
 def sifted(task, **options):

@@ -1,6 +1,10 @@
 // The page's data, and the only two ways by which text reaches the screen.
 
-const data = JSON.parse(document.getElementById("data").textContent);
+const everything = JSON.parse(document.getElementById("data").textContent);
+// Of several jobs, the page shows the one that its address names, as in #job-2-arm-1.
+const [, jobAsked, armAsked] = location.hash.match(/^#job-(\d+)-arm-(\d+)$/) ?? [];
+const jobShown = everything.jobs?.[jobAsked - 1] ?? everything.jobs?.[0];
+const data = { ...everything, ...jobShown };
 const { shared } = data.table;
 const viewOf = (row) => data.arms.find((arm) => arm.place === row?.place);
 const byId = (id) => document.getElementById(id);

@@ -1,11 +1,25 @@
 // Ties the ranking, the plot and the viewer together.
 
+function startJobs(armNumber) {
+  byId("jobs").hidden = !data.jobs;
+  byId("jobs").append(element("span", { class: "hint" }, "Job"));
+  (data.jobs ?? []).forEach((job, k) => {
+    const button = element("button", { "aria-pressed": job === jobShown }, job.name);
+    button.addEventListener("click", () => {
+      history.replaceState(null, "", `#job-${k + 1}-arm-${armNumber()}`);
+      location.reload();
+    });
+    byId("jobs").append(button);
+  });
+}
+
 function start() {
   const { rows, others } = data.table, listed = [...rows, ...others];
   if (!listed.length && data.searched && !goalMarks.length) return;
   const lists = rows.length ? ["ranking-card", "front-card"] : listed.length && data.searched ? ["closest-card"] : [];
   for (const id of ["arm-card", ...lists]) byId(id).hidden = false;
   const viewer = new Viewer(), choice = byId("arm-choice"), against = byId("other-choice");
+  startJobs(() => Math.max(choice.selectedIndex, 0) + 1);
   if (!listed.length) {
     byId("arm-title").textContent = "The cell";
     for (const id of ["arm-choice", "details"]) byId(id).hidden = true;
@@ -50,7 +64,8 @@ function start() {
     if (viewOf(chosen)) viewer.show(viewOf(chosen));
     marks[0](chosen, wanted);
   });
-  choose(listed[0]);
+  choose(listed[armAsked - 1] ?? listed[0]);
+  if (jobAsked) byId("arm-card").scrollIntoView({ block: "nearest" });
 }
 
 start();
