@@ -9,7 +9,7 @@ from tests.problems import FOUR_AXES
 
 JOBS = {
     "far": {"goals": [{"name": "corner", "position": [0.93, 0, 0.2]}], "payload": 0.1},
-    "near": {"goals": [{"name": "bin", "position": [0.4, 0.1, 0.3]}], "require": {"mass": {"max": 2.2}}},
+    "near": {"goals": [{"name": "bin", "position": [0.4, 0.1, 0.3]}], "require": {"mass": {"max": 2.5}}},
     "crane": {"goals": [{"name": "hook", "position": [0.5, 0, 0.2]}], "payload": 90},
     "side": {"goals": [{"name": "vice", "position": [0.2, 0.9, 0.3]}], "base": {"position": [0.2, 0.3, 0]}},
 }

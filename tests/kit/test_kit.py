@@ -23,7 +23,7 @@ def lab():
     return [
         small_task(name="far", goals=[{"position": [0.93, 0, 0.2]}], payload=0.1),
         small_task(name="heavy", goals=[{"position": [0.3, 0.1, 0.2]}], payload=4),
-        small_task(name="near", goals=[{"position": [0.1, 0.12, 0.1]}], require={"mass": {"max": 2.2}}),
+        small_task(name="near", goals=[{"position": [0.1, 0.12, 0.1]}], require={"mass": {"max": 2.5}}),
     ]
 
 
