@@ -19,12 +19,14 @@ from modsearch.tasks.task import Requirement, Task
 _TURN, _TURN_SHARE = 5_000, 0.3
 # The others wait for a job without an arm until it has had this much work, and so many times that of any of them.
 _PATIENCE, _TIMES_OTHERS = 400_000, 3
+# The proof begins once each job's own cheapest arm is known to within this share, or has had as much work.
+_NEARLY = 0.95
 # The shares of the work, against that of the proof.
 _FITTING, _SINGLE, _LATE = 0.4, 0.2, 1.0
 # A job is fitted to a box with at least this much work. Each pass through the jobs doubles it.
 _FIRST_EFFORT = 30_000
 # Once the kit stands, the single arm gets this much work in all, or this share of the kit's: with a gap, and without.
-_SINGLE_EFFORT = {True: (100_000, 0.4), False: (1_500_000, 1.0)}
+_SINGLE_EFFORT = {True: (100_000, 0.4), False: (400_000, 0.5)}
 
 
 @dataclass
@@ -124,13 +126,22 @@ class KitSchedule:
             self.arms, self.cost = arms, cost
 
     def _dearest_first(self, jobs: Iterable[int]) -> list[int]:
-        return sorted(jobs, key=lambda job: (-kit_cost({job: self._own_arm(job)}, self._owned), job))
+        return sorted(jobs, key=lambda job: (-self._own_cost(job), job))
+
+    def _own_cost(self, job: int) -> float:
+        return kit_cost({job: self._own_arm(job)}, self._owned)
 
     def _own_arm(self, job: int) -> Arm:
-        return self.listings[job].best() or self.arms[job]
+        arms = self.listings[job].best() or self.arms[job], self.arms[job]
+        return min(arms, key=lambda arm: kit_cost({job: arm}, self._owned))
 
     def _prove(self) -> Rounds:
         """The cheapest kit for some of the jobs is a bound on that for all. Take in the job that spoils it most."""
+        for job in sorted(self.arms):
+            listing = self.listings[job]
+            while listing.work < _PATIENCE and listing.level < _NEARLY * self._own_cost(job):
+                listing.limit_to(self.cost)
+                yield from listing.advance()
         best = {job: self._own_arm(job) for job in self._dearest_first(self.arms)[:1]}
         while best:
             best, is_cheapest = yield from self._cheapest_for(best)

@@ -123,7 +123,8 @@ class Listing(Search):
         self._passed: list[Array] = []
         self._checking, self._listed = False, 0
         self.checked: dict[int, Arm | None] = {}
-        super().__init__(name, [task], seed, total)
+        # Best first finds nothing until it is nearly done, so evolution looks for a first arm.
+        super().__init__(name, [task], seed, total, start_from=())
 
     def _tally(self) -> Tally:
         self._limited = _UpToLimit(self.problem, self.numbered.decisions.row_width())
