@@ -13,6 +13,7 @@ from modsearch.kit.arms import Arm, kit_cost
 from modsearch.kit.combinations import Combinations, rounding
 from modsearch.kit.searches import Listing, Round, Rounds, Search, Work
 from modsearch.robot.owned import most_of_each, pieces_for
+from modsearch.strategy.branch_and_bound import LARGE
 from modsearch.tasks.task import Requirement, Task
 
 # A search keeps its turn until it has done this much, or this share more, since workers hold only a few at a time.
@@ -27,6 +28,8 @@ _FITTING, _SINGLE, _LATE = 0.4, 0.2, 1.0
 _FIRST_EFFORT = 30_000
 # Once the kit stands, the single arm gets this much work in all, or this share of the kit's: with a gap, and without.
 _SINGLE_EFFORT = {True: (100_000, 0.4), False: (400_000, 0.5)}
+# Without a gap, it gets this much in a space that is not large, where its proof is within reach.
+_SMALL_SPACE_EFFORT = 1_500_000
 
 
 @dataclass
@@ -239,6 +242,8 @@ class KitSchedule:
     def _finish_single(self) -> Rounds:
         """It is only for comparison, and where no one arm will do, the proof of that can take any time."""
         least, share = _SINGLE_EFFORT[self._gap is not None]
+        if self._gap is None and self.listings[0].problem.size <= LARGE:
+            least = _SMALL_SPACE_EFFORT
         most = max(least, share * (self.work.done - (self.single.work if self.single else 0)))
         for round_ in self._single():
             yield round_
