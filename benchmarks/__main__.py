@@ -10,7 +10,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 NAMES = (
     "three_goals", "cell", "billions", "budget", "scaling", "metrics", "startup", "cautions", "polytopes",
     "muscle_arm", "push_recovery", "first_release", "large_inputs", "regions", "catalogues", "ranges",
-    "kit",
+    "kit", "planted", "cycle_time",
 )  # fmt: skip
 
 

@@ -83,9 +83,9 @@ class AllTasks:
         case = fault.case if fault.case < 0 else fault.case * len(self.each) + task
         return fault._replace(goal=fault.goal + self._problem.first_goal(task), case=case)
 
-    def soonest(self, row: Array) -> float:
-        """As `ExactChecks.soonest`, for the slowest task."""
-        return max(checks.exact_checks.soonest(row) for checks in self.each)
+    def motion_bounds(self, rows: Array, to_beat: float) -> Array:
+        """As `ExactChecks.motion_bounds`, for the worst task."""
+        return np.asarray(np.max([checks.exact_checks.motion_bounds(rows, to_beat) for checks in self.each], axis=0))
 
     def unmountable(self, heads: Callable[[], Iterable[Sequence[int]]]) -> int | None:
         """The goal number of a task in which none of these beginnings of arms stands free, if there is one."""

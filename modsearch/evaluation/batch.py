@@ -11,11 +11,12 @@ from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.all_tasks import AllTasks
 from modsearch.evaluation.by_layout import evaluate_by_layout
+from modsearch.evaluation.exact_checks import time_to_beat
 from modsearch.evaluation.outcome import Fault, Finds, Job, Outcome, closest, count_verdicts, joined
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import deciding_metric
 from modsearch.kernels.protocol import Reason, passes
-from modsearch.metrics.registry import SCORE
+from modsearch.metrics.registry import MOTION_METRICS, SCORE
 
 if TYPE_CHECKING:
     from modsearch.evaluation.sieve import Sieve
@@ -147,8 +148,11 @@ class BatchEvaluator:
             hopes[:, ranking.column(name)] = pending.values[:, ranking.column(name)] * better
         if "coverage" in ranking.built_in:
             hopes[:, ranking.column("coverage")] = pending.values[:, ranking.column("coverage")]
-        if "cycle_time" in ranking.names and not problem.lists_all:
-            hopes[:, ranking.column("cycle_time")] = [self.tasks.soonest(row) for row in pending.rows]
+        if (timed := [name for name in MOTION_METRICS if name in ranking.built_in]) and not problem.lists_all:
+            bounds = self.tasks.motion_bounds(
+                pending.rows, time_to_beat(ranking, np.full(len(ranking.columns), math.nan), cutoff)
+            )
+            hopes[:, ranking.columns_of(timed)] = bounds[:, list(map(MOTION_METRICS.index, timed))]
         finished: list[Finds] = []
         hoped_keys, sum_keys = ranking.keys(hopes), ranking.keys(sums)
         enters = enters_by_sums = np.ones(len(hopes), bool)

@@ -16,15 +16,25 @@ from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds
 from modsearch.evaluation.problem import Problem
 from modsearch.kernels.protocol import Reason, Screen, Slot, worst_values
 from modsearch.metrics.custom import Candidate
-from modsearch.metrics.ranking import rounded
+from modsearch.metrics.ranking import Ranking, rounded
 from modsearch.metrics.registry import MOTION_METRICS, SCREEN_COLUMNS
 from modsearch.robot.assembly import Assembly
 
 # How many postures of a goal, and of a path, the motion may choose from.
-_CHOICES, _PATH_CHOICES = 12, 4
+_CHOICES, _PATH_CHOICES = 16, 4
 # Of the places in a region at which an arm passes the screen, so many are checked at most, or for the scout; and so
 # many are compared for a metric that the screen does not know.
 _MOST_PLACES, _FEW_PLACES, _PLACES_COMPARED = 24, 2, 8
+
+
+def time_to_beat(ranking: Ranking, hope: Array, cutoff: Array) -> float:
+    """The cycle time (s) above which an arm whose other values are at best `hope` cannot be listed."""
+    if "cycle_time" not in ranking.built_in or not len(cutoff):
+        return math.inf
+    place, keys = ranking.key_names.index("cycle_time"), ranking.keys(hope[None])[0]
+    if ranking.pareto:
+        return float(cutoff[np.delete(cutoff <= keys, place, axis=1).all(axis=1), place].min(initial=math.inf))
+    return float(cutoff[0, place]) if (keys[:place] >= cutoff[0, :place]).all() else math.inf
 
 
 class ExactChecks:
@@ -101,15 +111,19 @@ class ExactChecks:
             for base in bases
         )
 
-    def soonest(self, row: Array) -> float:
-        """A cycle time (s) that the arm cannot beat, known before any collision test or plan."""
-        if self._has_paths or self._task.chooses_base:
-            return 0.0
-        from modsearch.motion import least_cycle_time
-
-        assembly = self._problem.assembly(row)
-        found = (self._screen.postures(row, 0, goal) for goal in range(len(self._spans)))
-        return least_cycle_time(assembly, self._task, [each.starts[:, None, : assembly.dof] for each in found])
+    def motion_bounds(self, rows: Array, to_beat: float) -> Array:
+        """Each arm's MOTION_METRICS at best (rows, 2), known before any exact test or plan; see `Screen`."""
+        task, bounds = self._task, np.zeros((len(rows), 2))
+        stops = tuple(stop.goal for stop in task.itinerary)
+        if not (self._has_paths or task.base_regions) and len(rows) and stops:
+            pauses = sum(stop.dwell for stop in task.itinerary)
+            found = (
+                self._screen.motion_bounds(rows, b, stops, to_beat - pauses, torques=True)
+                for b in range(len(task.bases))
+            )
+            # The kernel's postures are those of float32, and the energy is summed over samples.
+            bounds = np.maximum(np.min(list(found), axis=0) * [1, 0.98] - 2e-3 * len(stops), 0) + np.array([pauses, 0])
+        return bounds
 
     def _at_base(
         self, screened: Finds, assembly: Assembly, base: int, hope: Array, cutoff: Array, deadline: float | None
@@ -146,10 +160,11 @@ class ExactChecks:
             return Fault(Reason.REQUIRE)
         chosen, motions = [choices[0] for choices in options], np.full(1, None)
         if task.motion:
-            motion = self._plan(assembly, base, scene, options, hope, cutoff, deadline)
-            if isinstance(motion, Fault):
-                return motion
-            chosen = [c[k]._replace(q=q) for q, c, k in zip(motion.postures, options, motion.choices, strict=True)]
+            planned = self._plan(row, assembly, base, scene, options, hope, cutoff, deadline)
+            if isinstance(planned, Fault):
+                return planned
+            motion = planned.motion
+            chosen = [choice._replace(q=q) for choice, q in zip(planned.chosen, motion.postures, strict=True)]
             motions[0] = np.column_stack([motion.t, motion.q])
             self._put_motion(values, motion)
         values[0, problem.ranking.columns_of(SCREEN_COLUMNS)] = rounded(
@@ -181,33 +196,28 @@ class ExactChecks:
         return True
 
     def _plan(
-        self, assembly: Assembly, base: int, scene: Any, options: list[list[GoalPostures]], hope: Array, cutoff: Array,
-        deadline: float | None,
+        self, row: Array, assembly: Assembly, base: int, scene: Any, options: list[list[GoalPostures]], hope: Array,
+        cutoff: Array, deadline: float | None,
     ) -> Any:  # fmt: skip
-        from modsearch.motion import Motion, NoMotion, least_cycle_time, plan_motion
+        from modsearch.evaluation.quickest_motion import MotionSearch, Planned
+        from modsearch.motion import NoMotion
 
-        problem, ranking = self._problem, self._problem.ranking
-        postures = [np.array([choice.q for choice in choices[:_CHOICES]]) for choices in options]
-        hope = hope[None].copy()
-        hope[0, ranking.column("cycle_time")] = soonest = least_cycle_time(assembly, self._task, postures)
-        if any(r.metric == "cycle_time" and soonest > r.high for r in self._motion_limits):
-            return Fault(
-                Reason.REQUIRE, NO_GOAL, f"cycle_time is at least {soonest:.3g} s, which is more than is allowed"
-            )
-        if not ranking.may_enter(hope, cutoff)[0]:
-            return Fault(Reason.OUTSCORED)
-        to_beat = cutoff[0, 0] if len(cutoff) and ranking.names[0] == "cycle_time" and not ranking.pareto else math.inf
-        plan = partial(plan_motion, assembly, self._task, self._task.base_pose(base), scene, postures)
-        fastest = ranking.best is None or ranking.names[0] == "cycle_time"
-        motion = plan(seed=problem.seed, fastest=fastest, deadline=deadline, to_beat=to_beat)
-        if isinstance(motion, Motion) and not fastest:
-            self._put_motion(hope, motion)
+        ranking, options = self._problem.ranking, [choices[:_CHOICES] for choices in options]
+        search = MotionSearch(self._problem, self.solver, row, assembly, base, scene, deadline)
+        allowed = min((r.high for r in self._motion_limits if r.metric == "cycle_time"), default=math.inf)
+        to_beat = time_to_beat(ranking, hope, cutoff)
+        fastest = partial(search.fastest, options, min(to_beat, allowed), keeps_options=bool(self._caps))
+        if ranking.best is None or ranking.names[0] == "cycle_time":
+            planned = fastest()
+        elif isinstance(planned := search.best_postures(options), Planned):
+            self._put_motion(hope := hope[None].copy(), planned.motion)
             if any(not r.low <= hope[0, ranking.column(r.metric)] <= r.high for r in self._motion_limits):
                 # The best postures are too far apart; others may keep the limit.
-                motion = plan(seed=problem.seed, fastest=True, deadline=deadline)
-        if motion is None:
-            return Fault(Reason.OUTSCORED)
-        return Fault(Reason.MOTION, motion.goal, motion.reason) if isinstance(motion, NoMotion) else motion
+                planned = fastest()
+        if planned is None:
+            too_slow = Fault(Reason.REQUIRE, NO_GOAL, f"cycle_time is more than the {allowed:.3g} s that are allowed")
+            return Fault(Reason.OUTSCORED) if to_beat < allowed else too_slow
+        return Fault(Reason.MOTION, planned.goal, planned.reason) if isinstance(planned, NoMotion) else planned
 
     def _put_motion(self, values: Array, motion: Any) -> None:
         values[0, self._problem.ranking.columns_of(MOTION_METRICS)] = [getattr(motion, name) for name in MOTION_METRICS]

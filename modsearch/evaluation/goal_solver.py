@@ -13,15 +13,18 @@ from modsearch.arrays import Array
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.evaluation.witnesses import witness_rows
+from modsearch.kernels.model.target_packing import room_in
 from modsearch.kernels.protocol import SHARE_ROUNDING, Followed, Postures, Reason, Screen, Slot, passes, worst_values
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
 from modsearch.tasks.cases import Case, Sample, sample_task
-from modsearch.tasks.task import Requirement
+from modsearch.tasks.task import Goal, Requirement
 
 # A path with more targets than this is followed only from a start that is free.
 _SHORT = 64
 # How many of a region's poses get a full search, so that the one called worst is not just poorly solved.
 _MOST_REFINED = 48
+# A path is steered from at most so many starts.
+_MOST_STEERED = 128
 # The poses of a region that a glance takes in: corners, where most arms fail that do.
 _GLANCED = 6
 
@@ -35,6 +38,8 @@ class GoalPostures(NamedTuple):
     values: Array  # the worst over all its poses, (SLOTS,)
     witnesses: Array | None = None  # see `witnesses`
     coverage: float = 1.0
+    start: Array | None = None  # (n,) where the kernel begins it
+    region: "GoalPostures | None" = None  # the worst of the goal's region, if this is its centre
 
 
 class Miss(NamedTuple):
@@ -74,7 +79,6 @@ class GoalSolver:
         ways = partial(
             self._ways, row, base, dof, scene and collision_test(scene, many=bool(goal.region or goal.uncertainty))
         )
-        caps = caps_of(goal.require)
         region = self._survey(number, ways, to_the_end) if goal.region else None
         if isinstance(region, Miss):
             return region
@@ -83,10 +87,33 @@ class GoalSolver:
         if region is None or self._problem.task.motion:
             reason, found = ways(cases[-1])
             options = (self._option(number, followed, region) for followed in found)
-        kept = (option for option in options if all(low <= option.values[slot] <= high for slot, low, high in caps))
+        kept = _within_caps(goal, options)
         return list(islice(kept, most)) or Miss(
-            Reason.REQUIRE if caps and passes(reason) else _fault(reason, scene), cases[-1]
+            Reason.REQUIRE if caps_of(goal.require) and passes(reason) else _fault(reason, scene), cases[-1]
         )
+
+    def connected(
+        self, row: Array, base: int, scene: Any, options: Sequence[Sequence[GoalPostures]],
+        chosen: Sequence[GoalPostures] | None, size: float,
+    ) -> dict[int, list[GoalPostures]]:  # fmt: skip
+        """More `options` for the goals at which the arm has joints to spare: those that make short moves, or those
+        about `size` (rad) from the `chosen`.
+        """
+        task, dof = self._problem.task, int(self._problem.dofs(row).sum())
+        cases = [span[-1] for span in self.sample.spans]
+        stops = tuple(cases[stop.goal] for stop in task.itinerary)
+        if len(set(stops)) < 2 or all(dof + room_in(list(goal.targets[0].tolerances))[0] <= 6 for goal in task.goals):
+            return {}
+        near: Any = chosen and {case: choice.start for case, choice in zip(cases, chosen, strict=True)}
+        more = {}
+        for case, starts in self.screen.connected(row, base, stops, near, size).items():
+            goal = task.goals[number := cases.index(case)]
+            found = self.screen.postures(row, base, case, given=starts) if len(starts) else None
+            ways = free_postures(found, dof, scene and collision_test(scene.at(goal), many=True)) if found else ()
+            more[number] = list(
+                _within_caps(goal, (self._option(number, way, options[number][0].region) for way in ways))
+            )
+        return more
 
     def glance(self, row: Array, base: int, scene: Any, cases: Sequence[int]) -> Miss | None:
         """As `solve`, but only at these cases, and then at the first few of each goal."""
@@ -108,12 +135,13 @@ class GoalSolver:
     def _option(self, number: int, followed: Followed, region: GoalPostures | None) -> GoalPostures:
         case: Any = self.sample.task.goals[self.sample.spans[number][-1]]
         if not isinstance(case, Case):
-            return GoalPostures(followed.q, followed.values)
+            return GoalPostures(followed.q, followed.values, start=followed.q[0])
         rows: list[Any] = [] if region is None else [region.witnesses]
         worst = np.unique(followed.worst_at)
         rows.append(self._witnesses(number, self.sample.spans[number][-1], followed, worst))
         values = worst_values([followed.values, (region or followed).values])
-        return GoalPostures(followed.q[case.reported], values, np.concatenate(rows), region.coverage if region else 1.0)
+        coverage = region.coverage if region else 1.0
+        return GoalPostures(followed.q[case.reported], values, np.concatenate(rows), coverage, followed.q[0], region)
 
     def _survey(self, number: int, ways: Any, to_the_end: bool) -> GoalPostures | Miss:
         """Try every pose of a region. The result has the postures at the worst one."""
@@ -162,6 +190,11 @@ class GoalSolver:
         return witness_rows(number, tree.poses[targets], followed.q[targets])
 
 
+def _within_caps(goal: Goal, options: Iterable[GoalPostures]) -> Iterator[GoalPostures]:
+    caps = caps_of(goal.require)
+    return (option for option in options if all(low <= option.values[slot] <= high for slot, low, high in caps))
+
+
 def _first_way(ways: Any, case: int) -> tuple[Reason, Followed | None]:
     """The screen's word on a case, and one way to do it: from a few postures, or failing those from all."""
     reason, found = ways(case, True)
@@ -207,9 +240,15 @@ def collision_test(scene: Any, *, many: bool = False) -> AllFree:
 
 
 def free_postures(found: Postures, dof: int, all_free: AllFree | None) -> Iterator[Followed]:
-    """Those of a goal's postures that hold at all its targets and are free of collision, best first."""
-    for number, start in enumerate(found.starts[:, :dof]):
-        if all_free and found.targets > _SHORT and not all_free(start[None]):
-            continue
-        if (followed := found.follow(number)) and (not all_free or all_free(followed.q[followed.close_calls, :dof])):
-            yield followed._replace(q=followed.q[:, :dof])
+    """Those of a goal's postures that hold at all its targets and are free of collision, best first.
+
+    If none does, the arm is steered along the path.
+    """
+    is_done = False
+    for follow, count in ((found.follow, len(found.starts)), (found.steer, _MOST_STEERED)):
+        for number, start in enumerate(found.starts[:count, :dof] if follow and not is_done else ()):
+            if all_free and (found.targets > _SHORT or follow is found.steer) and not all_free(start[None]):
+                continue
+            if follow and (way := follow(number)) and (not all_free or all_free(way.q[way.close_calls, :dof])):
+                is_done = True
+                yield way._replace(q=way.q[:, :dof])

@@ -97,6 +97,7 @@ class Postures(NamedTuple):
 
     `follow(k)` carries that one through all `targets` of the goal, or gives None if it fails on the way. If there
     is no start, `fault` says why. `closest` (joints,) is the best posture that meets the first target, if any.
+    `steer(k)` follows as well, but uses joints to spare to dodge what would stop it; it is None without such joints.
     """
 
     starts: Array
@@ -104,6 +105,7 @@ class Postures(NamedTuple):
     fault: Reason
     closest: Array | None
     targets: int
+    steer: Callable[[int], Followed | None] | None = None
 
 
 class Screen(Protocol):
@@ -122,8 +124,22 @@ class Screen(Protocol):
         With `cells`, each arm stands in its own, and else at the best of the task's base poses.
         """
 
-    def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
-        """All that can be found for one arm, at one `base`, for one goal; or, more quickly, a `few`."""
+    def postures(self, row: Array, base: int, goal: int, *, few: bool = False, given: Array | None = None) -> Postures:
+        """All that can be found for one arm, at one `base`, for one goal; or a `few`; or the `given` that pass."""
+
+    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float, *, torques: bool) -> Array:
+        """The least time (s) and energy (J) of each arm's moves through these goals (rows, 2), at the `base`.
+
+        Without `torques`, only speeds and accelerations count. A time above `to_beat` need not be the highest known.
+        """
+
+    def connected(
+        self, row: Array, base: int, stops: tuple[int, ...], near: dict[int, Array] | None = None, size: float = 0.0
+    ) -> dict[int, Array]:
+        """For those of these goals at which the arm has joints to spare, postures (·, joints) that make short moves.
+
+        After a first call, it can be asked for some about `size` (rad) from the postures `near`, one for each goal.
+        """
 
 
 def ordinary_angles(joints: int) -> Array:

@@ -74,3 +74,13 @@ def seen_from(pose: Pose, a: Point, weight: float) -> Point:
 @inlined
 def composed(a: Pose, b: Pose) -> Pose:
     return carried(a, b[0], 0.0), carried(a, b[1], 0.0), carried(a, b[2], 0.0), carried(a, b[3], 1.0)
+
+
+@inlined
+def jointed(pose: Pose, q: float, slides: int) -> Pose:
+    """A joint's frame once it has turned about its z axis, or slid along it."""
+    x, y, z, origin = pose
+    if slides:
+        return x, y, z, plus(origin, z, q)
+    c, s = math.cos(q), math.sin(q)
+    return mix(c, x, s, y), mix(-s, x, c, y), z, origin

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -41,6 +43,9 @@ from modsearch.space.options import MAX_DOF
 from modsearch.tasks.base_region import split_base
 from modsearch.tasks.task import Task
 
+if TYPE_CHECKING:
+    from modsearch.kernels.motion_screen import MotionScreen
+
 # With the ring of postures this comes to about 30 MB. A larger memory gains little.
 _MOST_REMEMBERED = 1 << 19
 _FEW = 2
@@ -70,9 +75,10 @@ class CompiledScreen:
         lookup: Callable[[int], Module] | None = None,
     ) -> None:
         asked = task.posture_metrics({best or "", *ranked})
+        inertias = "acceleration" in asked or task.motion
         slots = min(_MOST_REMEMBERED, 1 << (arms + 255).bit_length())
         tables = Tables(
-            *pack_modules(modules, task, inertias="acceleration" in asked),
+            *pack_modules(modules, task, inertias=inertias),
             pack_goals(task),
             *pack_targets(task),
             pack_obstacles(task),
@@ -81,10 +87,11 @@ class CompiledScreen:
             np.zeros(8 * slots, np.float32),
         )
         tables = tables._replace(capsules=with_payloads(tables.capsules, tables.goals, task))
-        self._library, self._task = Library(tables, modules, lookup, task, inertias="acceleration" in asked), task
+        self._library, self._task = Library(tables, modules, lookup, task, inertias=inertias), task
         np.random.default_rng(seed % 2**64).random(dtype=np.float32, out=self.tables.starts)
         self._joints, self._targets = joints, task.target_count
         self._last: tuple[object, Array] | None = None
+        self._motion_screens: dict[tuple[int, ...], MotionScreen] = {}
         self._order: Array = np.zeros(0, int)
         self._ranked = best is not None
         self._path_lengths = [len(goal.targets) for goal in task.goals]
@@ -143,32 +150,60 @@ class CompiledScreen:
         self.tables.goals["limit"][..., Slot[metric]] = np.maximum(stated, least)
         return bool((least > stated).any())
 
-    def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
+    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float, *, torques: bool) -> Array:
+        """See `Screen`."""
+        rows = self._rows(rows, None)
+        return self._motions(stops).bounds(self.tables, self.work, rows, base, float(to_beat), torques=torques)
+
+    def connected(
+        self, row: Array, base: int, stops: tuple[int, ...], near: dict[int, Array] | None = None, size: float = 0.0
+    ) -> dict[int, Array]:
+        """See `Screen`."""
+        base, cell = self._placed(base)
+        local = self._row(row, cell)
+        return self._motions(stops).connected(self.tables, self.work, local, base, near, size)
+
+    def _motions(self, stops: tuple[int, ...]) -> "MotionScreen":
+        from modsearch.kernels.motion_screen import MotionScreen
+
+        if stops not in self._motion_screens:
+            self._motion_screens[stops] = MotionScreen(self._task, stops, self._joints)
+        return self._motion_screens[stops]
+
+    def _placed(self, base: int) -> tuple[int, Cells | None]:
+        """The number of a base's pose, and its place in the region round that, if there are regions."""
+        if not self._task.base_regions:
+            return base, None
+        number, place = split_base(base)
+        return number, Cells(number, place[None], place[None])
+
+    def postures(self, row: Array, base: int, goal: int, *, few: bool = False, given: Array | None = None) -> Postures:
         """See `Screen`."""
         length, most = self._path_lengths[goal], _FEW if few else POOL_SIZE
         reasons, q, values = (np.empty(most, int), np.zeros((most, 1, self._joints)), np.empty((most, SLOTS)))
         want = Want.EVERY if not few else Want.BEST if self._ranked else Want.ANY
-        cell = None
-        if self._task.base_regions:
-            base, place = split_base(base)
-            cell = Cells(base, place[None], place[None])
+        (base, cell), starts = self._placed(base), np.zeros((0, self._joints)) if given is None else given
         local = self._row(row, cell)
-        count = list_postures(self.tables, self.work, local, base, goal, int(want), reasons, q, values)
+        count = list_postures(self.tables, self.work, local, base, goal, int(want), starts, reasons, q, values)
+        spare = self.work["arm"]["levels"][0, self.work["arm"]["n"][0]] + self.work["aim"]["target"]["freedom"][0] > 6
+        steers = spare and length > 1 and not self.tables.goals["is_case"][0, goal]
 
-        def follow(start: int) -> Followed | None:
+        def follow(start: int, *, steered: bool = False) -> Followed | None:
             if length == 1:
                 close_calls = np.zeros(int(reasons[start] != Reason.FEASIBLE), int)
                 return Followed(q[start], values[start] + self._unasked, np.zeros(SLOTS, int), close_calls)
             path, clear = np.repeat(q[start], length, axis=0), np.zeros(length, bool)
             local = self._row(row, cell)
-            if not passes(follow_path(self.tables, self.work, local, base, goal, path, clear)):
+            history = np.zeros((length * steered, self._joints, WIDTH), np.float32)
+            if not passes(follow_path(self.tables, self.work, local, base, goal, history, path, clear)):
                 return None
             return Followed(
                 path, self.work["values"][0] + self._unasked, self.work["worst_at"][0].copy(), (~clear).nonzero()[0]
             )
 
+        steer = partial(follow, steered=True) if steers else None
         closest = None if reasons[0] == Reason.NO_POSTURE else q[0, 0]
-        return Postures(q[:count, 0], follow, Reason(reasons[0]), closest, length)
+        return Postures(q[:count, 0], follow, Reason(reasons[0]), closest, length, steer)
 
 
 def _fill_settings(settings: np.void, task: Task, rule: PairRule, best: str | None, asked: Sequence[str]) -> None:

@@ -9,10 +9,13 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.collision.scene import Cell, Scene
 from modsearch.collision.solids import Solid
-from modsearch.kernels.motion.advancement import NodeKind, advance
+from modsearch.kernels.motion.advancement import NodeKind
+from modsearch.kernels.motion.sweeps import sweep
+from modsearch.kernels.simd.lanes import WIDTH
+from modsearch.robot.chain import Chain
 
 _KINDS = {"box": NodeKind.BOX, "cylinder": NodeKind.CYLINDER, "sphere": NodeKind.SPHERE, "hull": NodeKind.POINTS}
-# m. Coal's tolerance, so that it finds every posture of a clear path free.
+# m. Coal's tolerance, so that it finds every posture of a clear path free. As much again counts as touching.
 _TOLERANCE = 1e-6
 
 
@@ -29,59 +32,93 @@ class _Forest(NamedTuple):
     points: Array
 
 
-class _Pairs(NamedTuple):
-    """The pairs of a near solid (the arm's or the cell's) and a far one (the arm's), and the chain between.
+class _Solids(NamedTuple):
+    """The arm's solids in the order of their links, and then the cell's, as if they rode on link 0.
 
-    `radii` bound the far solid about its centre, as joints further in and its own joint turn it.
+    `balls` hold each about its frame. `radii`, of the arm's alone, bound it as joints further in and its own joint turn
+    it. `ends` and `slides` are the chain.
     """
 
-    order: Array
-    in_cell: Array
     links: Array
     roots: Array
-    into_near: Array
-    far_poses: Array
+    poses: Array
+    inverses: Array
+    balls: Array
     radii: Array
     ends: Array
     slides: Array
 
 
+class _Scratch(NamedTuple):
+    """What compiled code writes on the way."""
+
+    path: Array  # the ends of the stretches in the lanes
+    changes: Array  # the most that each joint moves in one
+    rates: Array  # how far a pair can move in each
+    levers: Array  # (arm's solids + 1, n)
+    bows: Array  # (arm's solids + 1, n + 1)
+    q: Array  # one joint in the lanes
+    frames: Array  # each solid's axes and origin, at both ends
+    posture: Array
+    simplex: Array
+    stack: Array
+
+
+class World(NamedTuple):
+    """A scene as compiled code reads it. `pairs` of a near solid and a far one, the arm's, are tried in `order`."""
+
+    arm: _Forest
+    cell: _Forest
+    solids: _Solids
+    pairs: Array
+    order: Array
+    scratch: _Scratch
+
+
+def _world(arm: _Forest, cell: _Forest, solids: _Solids, pairs: Array) -> World:
+    n, own = len(solids.slides), len(solids.radii)
+    scratch = _Scratch(
+        np.zeros((WIDTH + 1, n)), np.zeros(n), np.zeros(WIDTH), np.zeros((own + 1, n)), np.zeros((own + 1, n + 1)),
+        np.zeros((1, WIDTH), np.float32), np.zeros((8 * own, 3, WIDTH), np.float32), np.zeros(n), np.zeros((3, 3)),
+        np.zeros((256, 2), np.int64),
+    )  # fmt: skip
+    return World(arm, cell, solids, pairs, np.argsort(-pairs[:, 1], kind="stable"), scratch)
+
+
+def _joints(chain: Chain) -> tuple[Array, Array]:
+    return np.array([link.end for link in chain.links]), np.array([j.type == "prismatic" for j in chain.joints], int)
+
+
+def empty_world(chain: Chain) -> World:
+    """One in which nothing can collide."""
+    (forest, none), poses = _plant(()), np.zeros((0, 4, 4))
+    solids = _Solids(none, none, poses, poses, np.zeros(0), np.zeros((0, 2)), *_joints(chain))
+    return _world(forest, forest, solids, np.zeros((0, 2), np.int64))
+
+
 class Clearance:
-    """The continuous counterpart of a scene, with the same solids, pairs and margin."""
+    """The continuous counterpart of a scene, with the same solids, pairs and margin. `margins` are as for `advance`."""
 
     def __init__(self, scene: Scene) -> None:
-        chain, own = scene.assembly.chain, len(scene.solids)
-        self._arm, arm_roots = _plant(scene.solids)
-        self._cell, cell_roots = _cell_forest(scene.cell)
-        # The obstacles follow the arm's solids, as if they rode on link 0.
+        (arm, arm_roots), (cell, cell_roots) = _plant(scene.solids), _cell_forest(scene.cell)
         obstacles = np.linalg.inv(scene.base) @ np.reshape([s.pose for s in scene.cell.solids], (-1, 4, 4))
         poses = np.concatenate([scene.poses, obstacles])
         links = np.concatenate([scene.links, np.zeros(len(obstacles), int)])
-        both = np.argwhere(np.concatenate([scene.tested, scene.avoids.T]))
-        near, far = both.T
+        pairs = np.ascontiguousarray(np.argwhere(np.concatenate([scene.tested, scene.avoids.T])))
+        balls = np.array([solid.radius for solid in (*scene.solids, *scene.cell.solids)], float)
         radii = np.reshape(list(map(_turning_radii, scene.solids, scene.poses)), (-1, 2))
-        self._pairs = _Pairs(
-            np.argsort(-far, kind="stable"),
-            near >= own,
-            np.ascontiguousarray(links[both]),
-            np.ascontiguousarray(np.concatenate([arm_roots, cell_roots])[both]),
-            np.linalg.inv(poses)[near],
-            poses[far],
-            radii[far],
-            np.array([link.end for link in chain.links]),
-            np.array([joint.type == "prismatic" for joint in chain.joints], bool),
-        )
-        self._margins = np.where(near >= own, scene.cell.margin, 0.0) + _TOLERANCE
+        roots = np.concatenate([arm_roots, cell_roots])
+        solids = _Solids(links, roots, poses, np.linalg.inv(poses), balls, radii, *_joints(scene.assembly.chain))
+        self.world = _world(arm, cell, solids, pairs)
+        self.margins = np.outer(pairs[:, 0] >= len(scene.solids), [scene.cell.margin, 0.0]) + _TOLERANCE
 
-    def clear(self, path: Array, spare: Array | float = 0.0) -> bool:
-        """Whether the straight moves through `path` (m ≥ 2, n) are free, with `spare` m for each pair."""
-        hit = self._advance(path, self._margins + spare, self._margins)
-        if hit >= 0:
-            # What was in the way once is likely to be again.
-            order = self._pairs.order
-            place = (order == hit).argmax()
-            order[0], order[place] = hit, order[0]
-        return hit < 0
+    def clear(self, path: Array) -> bool:
+        """Whether the straight moves through `path` (m ≥ 2, n) are free."""
+        return bool(self.are_clear(path[None])[0])
+
+    def are_clear(self, paths: Array) -> Array:
+        """`clear` for each of several (k, m, n)."""
+        return self._sweep(paths, np.zeros(0))
 
     def proves_free(self, path: Array) -> bool:
         """As `clear`, for postures (m ≥ 1, n) of which not even the first is known to be free."""
@@ -89,13 +126,14 @@ class Clearance:
 
     def spare(self, postures: Array, most: float) -> Array:
         """For each pair, a distance beyond its margin of up to `most` (m) that all `postures` (m, n) keep."""
-        gaps = np.full(len(self._margins), most)
-        for q in postures:
-            self._advance(q[None], self._margins, gaps)
+        gaps = np.full(len(self.margins), most)
+        self._sweep(postures[:, None], gaps)
         return gaps
 
-    def _advance(self, path: Array, margins: Array, gaps: Array) -> int:
-        return advance(self._arm, self._cell, self._pairs, margins, np.array(path, float, order="C"), gaps)
+    def _sweep(self, paths: Array, gaps: Array) -> Array:
+        is_clear = np.zeros(len(paths), bool)
+        sweep(self.world, self.margins, np.array(paths, float, order="C"), is_clear, gaps)
+        return is_clear
 
 
 def _turning_radii(solid: Solid, pose: Array) -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """Paths in joint space without a kink, which an arm can follow without stopping."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,8 +8,6 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.motion.limits import JointLimits
 
-# The shares of the adjoining moves that a rounded corner may take, in the order tried.
-_BLENDS = (1.0, 0.7, 0.45, 0.25, 0.12, 0.04)
 # A path through postures stops where it turns by more than 45°, since a curve would swing wide there.
 _SHARP = 0.5**0.5
 
@@ -38,38 +35,11 @@ def line(start: Array, end: Array) -> Curve:
     return Curve(np.ones(1), np.array([[start, end - start, 0 * start, 0 * start]]), end)
 
 
-def rounded(corners: Array, valid: Callable[[Array], bool]) -> list[Curve]:
-    """The moves through `corners` (m, n), with each corner cut by the widest parabola that is `valid`.
-
-    Where none is, one curve ends and the next begins.
-    """
-    last = len(corners) - 1
-    curves, spans, terms = [], [], []
-    here, rate, zero = corners[0], 1.0, 0 * corners[0]
-    s = np.linspace(0, 1, 25)[:, None]
-    for i in range(1, last + 1):
-        corner, back, ahead = corners[i], zero, zero
-        for share in _BLENDS if i < last else ():
-            before = share * (corners[i - 1] - corner) / (1 if i == 1 else 2)
-            after = share * (corners[i + 1] - corner) / (1 if i == last - 1 else 2)
-            if valid(corner + (1 - s) ** 2 * before + s**2 * after):
-                back, ahead = before, after
-                break
-        straight = corner + back - here
-        if (span := np.linalg.norm(straight) / rate) * rate > 1e-12:
-            spans.append(span)
-            terms.append([here, straight / span, zero, zero])
-        here = corner + ahead
-        if back.any():
-            # The parabola is entered at the rate of the line before it, and sets that of the next.
-            span = 2 * np.linalg.norm(back) / rate
-            spans.append(span)
-            terms.append([corner + back, -2 * back / span, (back + ahead) / span**2, zero])
-            rate = float(2 * np.linalg.norm(ahead) / span)
-        elif spans:
-            curves.append(Curve(np.array(spans), np.array(terms), corner))
-            spans, terms, rate = [], [], 1.0
-    return curves
+def bent(controls: Array) -> Curve:
+    """The quadratic B-spline of these `controls` (m ≥ 3, n), as `kernels/motion/durations` has it."""
+    ends = np.concatenate([controls[:1], (controls[1:-2] + controls[2:-1]) / 2, controls[-1:]])
+    back, ahead = ends[:-1] - controls[1:-1], ends[1:] - controls[1:-1]
+    return Curve(np.ones(len(back)), np.stack([ends[:-1], -2 * back, back + ahead, 0 * back], axis=1), controls[-1])
 
 
 def through(postures: Array, limits: JointLimits) -> list[Curve]:

@@ -1,6 +1,5 @@
 """An arm with what it carries and exerts during one part of a motion."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,13 +12,6 @@ from modsearch.robot.chain import Chain
 from modsearch.robot.masses import add_payload
 from modsearch.robot.model import TCP, build_model
 from modsearch.tasks.task import Goal, Payload, Task
-
-# rad or m, summed over the joints: how closely a move is searched for a posture that cannot be held.
-_HOLD_STEP = 0.1
-# Between two such postures a torque can peak by about this share.
-_HOLD_RESERVE = 0.002
-# The share of a torque limit that gravity and Coulomb friction may take while a joint still moves freely.
-_EASY = 0.9
 
 
 def load_key(payload: Payload) -> tuple[float, ...]:
@@ -87,24 +79,6 @@ class Dynamics:
         model, data = self._models[0]
         pin.forwardKinematics(model, data, q)
         return pin.updateFramePlacement(model, data, self._tcp).homogeneous
-
-    def holding_limits(self, ends: Array) -> tuple[Array, Array]:
-        """The static torques (n,) allowed on a move between `ends` (m, n): to move freely, and at all.
-
-        Between the two, friction and gravity leave the arm so little that it only creeps.
-        """
-        needed = np.minimum(np.abs(self.static(ends)).max(axis=(0, 1)) + 1e-9, self.torque)
-        easy = np.maximum(_EASY * self.torque - self._coulomb, self.torque / 2)
-        return np.maximum(easy, needed), np.maximum((1 - _HOLD_RESERVE) * self.torque, needed)
-
-    def holds(self, path: Array, torque: Array) -> bool:
-        """Whether `torque` (n,) holds the arm anywhere on the straight moves through `path` (m ≥ 2, n)."""
-        if np.isinf(torque).all():
-            return True
-        moves = path[1:] - path[:-1]
-        steps = min(math.ceil(np.abs(moves).sum(axis=1).max() / _HOLD_STEP), 500) or 1
-        q = path[:-1, None] + np.arange(steps)[:, None] / steps * moves[:, None]
-        return bool((np.abs(self.static(np.concatenate([*q, path[-1:]]))) <= torque).all())
 
     def _each(self, algorithm: Any, *arrays: Array) -> Array:
         rows = list(zip(*map(np.ascontiguousarray, arrays), strict=True))

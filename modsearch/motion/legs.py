@@ -1,9 +1,7 @@
-"""The timed parts of a motion: moves between goals, and the paths of path goals."""
+"""The timed parts of a motion: the paths and strokes of goals, pauses, and the curves of moves."""
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,12 +9,11 @@ from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.collision.scene import Scene
 from modsearch.motion.clearance import Clearance
-from modsearch.motion.curves import Curve, line, rounded, scheduled, through
+from modsearch.motion.curves import Curve, line, scheduled, through
 from modsearch.motion.dynamics import Dynamics, load_key
 from modsearch.motion.limits import joint_limits
 from modsearch.motion.passages import Passages
 from modsearch.motion.profiles import steady
-from modsearch.motion.rrt_connect import connect, shorten
 from modsearch.motion.time_bounds import near_repeats, parts
 from modsearch.motion.timing import LONGEST, STEP, Stretch, measure, sample_times, time_curve
 from modsearch.robot.chain import Chain
@@ -26,12 +23,10 @@ from modsearch.tasks.task import Task
 # Stretches one after another, each from rest to rest. A move of no length has none.
 Leg = list[Stretch]
 
-# m. What a shortcut keeps clear of obstacles where it can, so that its corners can be rounded.
-_ROOM = 0.015
 # s. A path with given times may start at speed, which the arm must first gather.
 _RUN_UPS = (0.0, 0.1, 0.25, 0.6, 1.5, 4.0)
 # rad or m. Postures this close are the same one.
-_SAME = 1e-9
+SAME = 1e-9
 
 
 def duration(leg: Leg) -> float:
@@ -53,56 +48,7 @@ class Legs:
 
     def can_hold(self, goals: tuple[int, int], q: Array) -> bool:
         """Whether the arm holds the payloads of both goals in the posture `q` (n,)."""
-        return not self._chain.dof or self._dynamics(goals).can_rest(q[None])
-
-    def is_strained(self, goals: tuple[int, int], start: Array, end: Array) -> bool:
-        """Whether the straight move passes where the arm can barely hold itself."""
-        dynamics, move = self._dynamics(goals), np.array([start, end])
-        return not dynamics.holds(move, dynamics.holding_limits(move)[0])
-
-    def straight(self, goals: tuple[int, int], start: Array, end: Array) -> Leg | None:
-        """The straight move between two postures, if it can be taken."""
-        if np.abs(end - start).max(initial=0.0) <= _SAME:
-            return []
-        if self._task.moving_torque and not (self.can_hold(goals, start) and self.can_hold(goals, end)):
-            return None
-        first, last = self._lifted(goals, 0, start), self._lifted(goals, 1, end)
-        if first is None or last is None:
-            return None
-        dynamics, move = self._dynamics(goals), np.array([first, last])
-        if not self._valid(move, self._clearance(goals), dynamics, dynamics.holding_limits(move)[1]):
-            return None
-        return self._timed(_lines(start, first, last, end), dynamics)
-
-    def detour(
-        self, goals: tuple[int, int], start: Array, ends: Array, rng: np.random.Generator, rounds: int
-    ) -> tuple[Leg, int] | None:
-        """A move from `start` (n,) to one of `ends` (k, n), and which, if `rounds` of search find one."""
-        dynamics, clearance = self._dynamics(goals), self._clearance(goals)
-        first, lifted = self._lifted(goals, 0, start), [self._lifted(goals, 1, end) for end in ends]
-        usable = [number for number, last in enumerate(lifted) if last is not None]
-        if first is None or not usable:
-            return None
-        lasts = np.array([lifted[number] for number in usable])
-        easy, utmost = dynamics.holding_limits(np.array([start, ends[0]]))
-        for torque, share in ((easy, 0.6), (utmost, 0.4)):
-            valid = partial(self._valid, clearance=clearance, dynamics=dynamics, torque=torque)
-            if (corners := connect(first, lasts, self.limits, valid, rng, round(share * rounds))) is not None:
-                break
-        else:
-            return None
-        spare = clearance.spare(corners[[0, -1]], 2 * _ROOM) / 2 if clearance else 0.0
-        corners = shorten(corners, self.limits, valid, partial(valid, spare=spare), rng)
-        corners = corners[np.append(True, np.diff(corners, axis=0).any(axis=1))]
-        leg = self._timed(rounded(corners, partial(valid, torque=(torque + utmost) / 2)), dynamics, clearance)
-        if leg is None or not _clear(leg, clearance):
-            leg = self._timed([line(*pair) for pair in pairwise(corners)], dynamics)
-        chosen = usable[np.abs(lasts - corners[-1]).sum(axis=1).argmin()]
-        out, back = (
-            self._timed(_lines(start, first), dynamics),
-            self._timed(_lines(corners[-1], ends[chosen]), dynamics),
-        )
-        return None if leg is None or out is None or back is None else (out + leg + back, chosen)
+        return not self._chain.dof or self.dynamics(goals).can_rest(q[None])
 
     def follow(self, number: int, postures: Array) -> tuple[Leg, Array] | str:
         """The leg along a goal's `postures` (m, n) and those that it uses, or why there is none."""
@@ -123,14 +69,14 @@ class Legs:
                 return f"on the way {name} the arm cannot hold the payload of goal '{self._task.goals[other].name}'"
             if goal.times is None:
                 postures[part] = _without_jitter(goal.targets[part], postures[part], dynamics)
-                leg = self._timed(through(postures[part], self.limits), dynamics, clearance)
+                leg = self.timed(through(postures[part], self.limits), dynamics, clearance)
                 failure = "the joints are too weak to move along it"
             else:
                 leg = self._on_schedule(postures, np.asarray(goal.times, float) - goal.times[0], dynamics)
                 failure = "keeping its times takes more than the arm's limits allow"
             if leg is None:
                 return failure
-            if not _clear(leg, clearance):
+            if not is_clear(leg, clearance):
                 return "the arm collides between two of its poses"
             whole += [stretch._replace(outward=name == "out") for stretch in leg]
         return whole, postures
@@ -156,7 +102,7 @@ class Legs:
         gaps = np.diff(times)
         if (gaps < 0).any() or times[-1] > LONGEST:
             return None
-        if np.abs(np.diff(postures, axis=0)[gaps == 0]).max(initial=0.0) > _SAME:
+        if np.abs(np.diff(postures, axis=0)[gaps == 0]).max(initial=0.0) > SAME:
             return None
         if not gaps.any():
             return []
@@ -175,26 +121,15 @@ class Legs:
                 return [Stretch(t, q, energy, steady(curve, dynamics))]
         return None
 
-    def _dynamics(self, goals: tuple[int, int]) -> Dynamics:
+    def dynamics(self, goals: tuple[int, int]) -> Dynamics:
+        """On the move between two goals."""
         payloads = {self._loads[number]: self._task.goals[number].payload for number in goals}
         if (key := frozenset(payloads)) not in self._carrying:
             self._carrying[key] = Dynamics(self._chain, self._task, self._base, [*payloads.values()], None)
         return self._carrying[key]
 
-    def _clearance(self, goals: tuple[int, int]) -> Clearance | None:
-        return self.passages.between(goals) if self.passages else None
-
-    def _lifted(self, goals: tuple[int, int], side: int, q: Array) -> Array | None:
-        return q if self.passages is None else self.passages.lifted(goals, side, q)
-
-    def _valid(
-        self, path: Array, clearance: Clearance | None, dynamics: Dynamics, torque: Array, spare: Array | float = 0.0
-    ) -> bool:
-        self.check_clock()
-        return (clearance is None or clearance.clear(path, spare)) and dynamics.holds(path, torque)
-
-    def _timed(self, curves: Iterable[Curve], dynamics: Dynamics, clearance: Clearance | None = None) -> Leg | None:
-        """Bent curves need their `clearance`, since other samples of them cut other corners."""
+    def timed(self, curves: Iterable[Curve], dynamics: Dynamics, clearance: Clearance | None = None) -> Leg | None:
+        """Each curve from rest to rest. Bent ones need their `clearance`, since other samples cut other corners."""
         leg = []
         for curve in curves:
             self.check_clock()
@@ -209,11 +144,8 @@ class Legs:
             raise TimeoutError("the time ran out while a motion was planned")
 
 
-def _lines(*corners: Array) -> list[Curve]:
-    return [line(start, end) for start, end in pairwise(corners) if np.abs(end - start).max() > _SAME]
-
-
-def _clear(leg: Leg, clearance: Clearance | None) -> bool:
+def is_clear(leg: Leg, clearance: Clearance | None) -> bool:
+    """Whether the straight moves between its samples are free."""
     return clearance is None or all(clearance.clear(stretch.q) for stretch in leg)
 
 
@@ -223,6 +155,6 @@ def _without_jitter(targets: Sequence[Target], postures: Array, dynamics: Dynami
     repeats, radius = near_repeats(postures)
     for i in np.flatnonzero(repeats).tolist():
         step = np.linalg.norm(postures[i] - postures[i - 1])
-        if step <= _SAME or (step <= radius and targets[i].met_by(dynamics.tool_pose(postures[i - 1]))):
+        if step <= SAME or (step <= radius and targets[i].met_by(dynamics.tool_pose(postures[i - 1]))):
             postures[i] = postures[i - 1]
     return postures

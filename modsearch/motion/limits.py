@@ -1,16 +1,15 @@
-"""The limits on a joint's speed and acceleration, and the least time that they allow."""
+"""The limits of an arm's joints: the least time that they allow, and the whole turns that their ranges do."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.kernels.model.drives import acceleration_limit, speed_limit
 from modsearch.robot.chain import Chain
 
-# For joints that state no limit, so that every move takes some time; rad or m, and s.
-SPEED_CEILING = 100.0
-ACCELERATION_CEILING = 1e4
 TURN = 2 * np.pi
+_MOST_COPIES = 16
 
 
 class JointLimits(NamedTuple):
@@ -33,10 +32,40 @@ class JointLimits(NamedTuple):
         peak = np.minimum(self.speed, np.sqrt(distance * self.acceleration))
         return (distance / np.maximum(peak, 1e-300) + peak / self.acceleration).max(axis=-1, initial=0.0)
 
-    def short_way(self, changes: Array) -> Array:
-        """Changes (..., n) less the whole turns of the joints whose range holds more than half a turn."""
-        wraps = self.turns & (self.upper - self.lower > np.pi)
-        return changes - TURN * np.round(changes / TURN) * wraps
+    def shifts(self, path: Array, entry: Array, here: Array | None) -> Array:
+        """Whole turns (c, n) that keep `path` (m, n) in range, those that bring `entry` nearest `here` first."""
+        wanted = np.zeros(len(entry)) if here is None else (here - entry) / TURN
+        low, high = self._turns_left(path)
+        nearest = np.clip(np.round(wanted), low, high)
+        other = nearest + np.where((wanted > nearest) & (nearest < high) | (nearest == low), 1, -1)
+        free = (low <= other) & (other <= high)
+        # An endless joint starts where it was given. Its long way round is offered for one joint at a time.
+        limited, endless = np.flatnonzero(free & ~self.endless)[:8], np.flatnonzero(self.endless & (here is not None))
+        flips = np.zeros((2 ** len(limited) + len(endless), len(entry)), bool)
+        flips[: 2 ** len(limited), limited] = np.arange(2 ** len(limited))[:, None] >> np.arange(len(limited)) & 1
+        flips[2 ** len(limited) + np.arange(len(endless)), endless] = True
+        turns = np.where(flips, other, nearest)
+        order = np.abs(turns - wanted).sum(axis=1).argsort(kind="stable")
+        return TURN * turns[order[:_MOST_COPIES]] + 0.0
+
+    def nearest_turns(self, origin: Array, path: Array, change: Array) -> Array:
+        """The whole turns (..., n) that make the move from a copy of `origin` to a copy of `path` shortest.
+
+        Both are (..., m, n), and `change` (..., n) is the move between them as they are.
+        """
+        (low, high), (lowest, highest) = self._turns_left(origin), self._turns_left(path)
+        return np.asarray(np.clip(-np.round(change / TURN), lowest - high, highest - low))
+
+    def shift_for(self, origin: Array, path: Array, turns: Array) -> Array:
+        """The least shift (n,) of `origin` with which a move to `path` can have these `nearest_turns`."""
+        lowest, highest = self._turns_left(path)
+        return np.asarray(TURN * np.clip(0.0, lowest - turns, highest - turns))
+
+    def _turns_left(self, path: Array) -> tuple[Array, Array]:
+        """The least and the most whole turns (..., n) that can be added to `path` (..., m, n)."""
+        low = np.minimum(np.ceil((self.lower - path.min(axis=-2)) / TURN), 0)
+        high = np.maximum(np.floor((self.upper - path.max(axis=-2)) / TURN), 0)
+        return np.where(self.turns, low, 0), np.where(self.turns, high, 0)
 
 
 def joint_limits(chain: Chain) -> JointLimits:
@@ -44,7 +73,7 @@ def joint_limits(chain: Chain) -> JointLimits:
     return JointLimits(
         chain.figures("lower"),
         chain.figures("upper"),
-        np.nan_to_num(np.minimum(chain.figures("max_speed"), chain.figures("no_load_speed")), posinf=SPEED_CEILING),
-        np.nan_to_num(chain.figures("max_acceleration"), posinf=ACCELERATION_CEILING),
+        np.array(list(map(speed_limit, chain.joints)), float),
+        np.array(list(map(acceleration_limit, chain.joints)), float),
         np.array([joint.type == "revolute" for joint in chain.joints], bool),
     )

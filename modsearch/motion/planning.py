@@ -3,13 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.collision.scene import Scene
 from modsearch.motion.cooling import cooled, rms_shares
+from modsearch.motion.estimates import Timing
 from modsearch.motion.legs import Legs
+from modsearch.motion.moves import Moves
 from modsearch.motion.routing import Route, Router
 from modsearch.motion.time_bounds import ends
 from modsearch.motion.timing import LONGEST, Stretch
@@ -42,47 +45,53 @@ class NoMotion:
     reason: str
 
 
-def plan_motion(
-    assembly: Assembly,
-    task: Task,
-    base: Array | None,
-    scene: Scene | None,
-    postures: Sequence[Array],
-    *,
-    seed: int,
-    fastest: bool,
-    deadline: float | None = None,
-    to_beat: float = math.inf,
-) -> Motion | NoMotion | None:
-    """The motion through `task.itinerary` of an arm that the task has adjusted, mounted at `base`.
+class Planner:
+    """For an arm that the task has adjusted, mounted at `base`. It keeps the moves that it has worked out.
 
-    `postures[g]` (k, m, n) holds k valid alternatives for the m targets of goal g. With `fastest` they are
-    chosen for the least time; otherwise a later one serves only where the earlier do not connect. `scene`
-    is None where collisions are off. Past `deadline`, a `clock.now` value, TimeoutError is raised.
-    None means that planning stopped because no motion would take `to_beat` (s) or less.
+    `scene` is None where collisions are off. Past `deadline`, a `clock.now` value, TimeoutError is raised.
     """
-    postures = [np.asarray(options, float) for options in postures]
-    for number, options in enumerate(postures):
-        if not len(options):
-            return NoMotion(number, f"goal '{task.goals[number].name}' has no posture")
-    if not task.itinerary:
-        q = np.clip(0.0, assembly.chain.figures("lower"), assembly.chain.figures("upper"))
-        return Motion([], (), np.zeros(1), q[None], 0.0, 0.0)
 
-    def attempt(task: Task) -> tuple[Motion | NoMotion | None, bool]:
-        legs = Legs(assembly.chain, task, base, scene, deadline)
-        return _plan(assembly.chain, task, postures, legs, Router(legs, task, postures, seed, fastest), to_beat)
+    def __init__(
+        self, assembly: Assembly, task: Task, base: Array | None, scene: Scene | None, *, seed: int,
+        deadline: float | None = None,
+    ) -> None:  # fmt: skip
+        self._chain, self._task = assembly.chain, task
 
-    motion, too_hot = attempt(task)
-    if not too_hot or ((task.moving_torque or task.torque), task.rms_torque) != ("peak", "continuous"):
-        return motion
-    # Postures and ways that never need more than the limit on the root mean square may do better than slowing.
-    mild = attempt(replace(task, moving_torque=task.rms_torque))[0]
-    if mild is None:
-        return motion if isinstance(motion, Motion) and motion.cycle_time <= to_beat else None
-    if isinstance(mild, Motion) and isinstance(motion, Motion):
-        return min(motion, mild, key=lambda each: (0 if fastest else sum(each.choices), each.cycle_time))
-    return mild if isinstance(mild, Motion) else motion
+        @cache
+        def moves(task: Task) -> Moves:
+            legs, timing = Legs(assembly.chain, task, base, scene, deadline), Timing(assembly.chain, task, base)
+            return Moves(assembly.chain, legs, timing, seed, rests_differently=bool(task.moving_torque))
+
+        self._moves, self._mild = moves, replace(task, moving_torque=task.rms_torque) if task.rms_torque else task
+
+    def plan(self, postures: Sequence[Array], *, fastest: bool, to_beat: float = math.inf) -> Motion | NoMotion | None:
+        """The motion through `task.itinerary`. None means that no motion would take `to_beat` (s) or less.
+
+        `postures[g]` (k, m, n) holds k valid alternatives for the m targets of goal g. With `fastest` they are
+        chosen for the least time; otherwise a later one serves only where the earlier do not connect.
+        """
+        task, postures = self._task, [np.asarray(options, float) for options in postures]
+        for number, options in enumerate(postures):
+            if not len(options):
+                return NoMotion(number, f"goal '{task.goals[number].name}' has no posture")
+        if not task.itinerary:
+            q = np.clip(0.0, self._chain.figures("lower"), self._chain.figures("upper"))
+            return Motion([], (), np.zeros(1), q[None], 0.0, 0.0)
+
+        def attempt(task: Task) -> tuple[Motion | NoMotion | None, bool]:
+            moves = self._moves(task)
+            return _plan(self._chain, task, postures, moves.legs, Router(moves, task, postures, fastest), to_beat)
+
+        motion, too_hot = attempt(task)
+        if not too_hot or ((task.moving_torque or task.torque), task.rms_torque) != ("peak", "continuous"):
+            return motion
+        # Postures and ways that never need more than the limit on the root mean square may do better than slowing.
+        mild = attempt(self._mild)[0]
+        if mild is None:
+            return motion if isinstance(motion, Motion) and motion.cycle_time <= to_beat else None
+        if isinstance(mild, Motion) and isinstance(motion, Motion):
+            return min(motion, mild, key=lambda each: (0 if fastest else sum(each.choices), each.cycle_time))
+        return mild if isinstance(mild, Motion) else motion
 
 
 def _plan(

@@ -1,38 +1,64 @@
 """Lower bounds on the time of a motion, which need no planning."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.motion.estimates import Timing
 from modsearch.motion.limits import JointLimits, joint_limits
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Goal, Stop, Task
 
 
-def least_cycle_time(assembly: Assembly, task: Task, postures: Sequence[Array]) -> float:
-    """A time (s) that no motion from `plan_motion` through these `postures` can beat."""
+def least_cycle_time(assembly: Assembly, task: Task, postures: Sequence[Array], base: Array | None = None) -> float:
+    """A time (s) that no motion of a `Planner` through these `postures` can beat."""
     if not task.itinerary:
         return 0.0
-    times = times_to_go(joint_limits(assembly.chain), task, postures)[0]
-    # Postures within rounding of each other are joined in no time.
-    return max(float(times.min(initial=np.inf)) - 1e-4 * len(task.itinerary), 0.0)
+    bounds = TimeBounds(Timing(assembly.chain, task, base), joint_limits(assembly.chain), task, postures)
+    return float(bounds.to_go()[0].min(initial=np.inf))
 
 
-def times_to_go(limits: JointLimits, task: Task, postures: Sequence[Array]) -> list[Array]:
-    """For each stop, the least time (k,) from arriving there in each alternative to the end of the motion."""
-    times: list[Array] = []
-    following = None
-    for stop in reversed(task.itinerary):
-        options = np.asarray(postures[stop.goal], float)
-        time = stop.dwell + least_stay(limits, task.goals[stop.goal], stop, options)
-        arrive, leave = ends(stop)
-        if following is not None:
-            moves = limits.least_time(limits.short_way(following - options[:, None, leave]))
-            time = time + (moves + times[-1]).min(axis=1, initial=np.inf)
-        times.append(time)
-        following = options[:, arrive]
-    return times[::-1]
+class TimeBounds:
+    """For each stop, the least time (k,) that each alternative `stays` there, without a pause.
+
+    `moves` has the least time (k, k') from each to each of the next stop's. The planner raises those as it learns more.
+    """
+
+    def __init__(self, timing: Timing, limits: JointLimits, task: Task, postures: Sequence[Array]) -> None:
+        self._stops, options = task.itinerary, [np.asarray(postures[stop.goal], float) for stop in task.itinerary]
+        self.stays = [
+            least_stay(limits, task.goals[s.goal], s, own) for s, own in zip(self._stops, options, strict=True)
+        ]
+        self.moves = [
+            timing.least_times((before.goal, stop.goal), left[:, ends(before)[1]], entered[:, ends(stop)[0]])
+            for (before, left), (stop, entered) in pairwise(zip(self._stops, options, strict=True))
+        ]
+
+    def to_go(self) -> list[Array]:
+        """For each stop, the least time (k,) from arriving there in each alternative to the end of the motion."""
+        times = [self._stops[-1].dwell + self.stays[-1]]
+        for stop, stays, moves in zip(self._stops[-2::-1], self.stays[-2::-1], self.moves[::-1], strict=True):
+            times.append(stop.dwell + stays + (moves + times[-1]).min(axis=1, initial=np.inf))
+        return times[::-1]
+
+    def through(self) -> list[Array]:
+        """For each of the `moves`, the least time (k, k') of a whole motion that has it."""
+        times, arrival = [], np.zeros(len(self.stays[0]))
+        for stop, stays, moves, later in zip(self._stops, self.stays, self.moves, self.to_go()[1:], strict=False):
+            entered = (arrival + stop.dwell + stays)[:, None] + moves
+            times.append(entered + later)
+            arrival = entered.min(axis=0)
+        return times
+
+    def quickest(self) -> tuple[float, list[int]]:
+        """The least time of all, and the alternative at each stop that has it. A goal may differ between its stops."""
+        times = self.to_go()
+        options = [int(times[0].argmin())]
+        for moves, later in zip(self.moves, times[1:], strict=True):
+            options.append(int((moves[options[-1]] + later).argmin()))
+        return float(times[0].min()), options
 
 
 def ends(stop: Stop) -> tuple[int, int]:

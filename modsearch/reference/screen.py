@@ -78,14 +78,24 @@ class ReferenceScreen:
                 verdicts[number] = found[-1].fault, base, goals[len(found) - 1], len(goals) - len(found) + 1
         return Screened(verdicts, postures[passes(verdicts["reason"])], np.reshape(values, (-1, SLOTS)))
 
-    def postures(self, row: Array, base: int, goal: int, *, few: bool = False) -> Postures:
+    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float, *, torques: bool) -> Array:
+        """See `Screen`. It uses no bounds."""
+        return np.zeros((len(rows), 2))
+
+    def connected(
+        self, row: Array, base: int, stops: tuple[int, ...], near: dict[int, Array] | None = None, size: float = 0.0
+    ) -> dict[int, Array]:
+        """See `Screen`. It searches no null space."""
+        return {}
+
+    def postures(self, row: Array, base: int, goal: int, *, few: bool = False, given: Array | None = None) -> Postures:
         """See `Screen`."""
         chain = build_chain([self._module(entry) for entry in row.tolist() if entry >= 0])
         pose, targets = self._task.base_pose(base), self._task.goals[goal].targets
         task, solver = self._task.only(self._task.goals[goal]), ReferenceSolver(chain, pose)
         passing: list[Followed] = []
         fault, closest, seen = Reason.NO_POSTURE, None, set()
-        for start in solver.starts(_STARTS, self._seed):
+        for start in solver.starts(_STARTS, self._seed) if given is None else given[:, : chain.dof]:
             q, _ = solver.descend(targets[0], start)
             if not targets[0].met_by(solver.pose(q)) or tuple(q.round(3)) in seen:
                 continue

@@ -3,7 +3,7 @@
 import numpy as np
 
 from modsearch.collision.scene import Cell, Scene
-from modsearch.motion import Motion, least_cycle_time, plan_motion
+from modsearch.motion import Motion, Planner, least_cycle_time
 from modsearch.reference.trajectory import trajectory_fault
 from modsearch.tasks.targets import make_target
 from modsearch.tasks.task import Goal, Obstacle, Task
@@ -36,10 +36,10 @@ def task_through(arm, postures, obstacles=(), goal_fields=None, **fields):
     return task, [np.atleast_2d(np.array(q, float))[None] for q in postures]
 
 
-def plan(arm, task, postures, *, base=None, seed=0, fastest=True, **options):
+def plan(arm, task, postures, *, base=None, seed=0, fastest=True, deadline=None, **options):
     cell = Cell([(one.name, one.shapes) for one in task.obstacles], task.margin)
     scene = Scene(arm, cell, base) if task.collisions else None
-    return plan_motion(arm, task, base, scene, postures, seed=seed, fastest=fastest, **options)
+    return Planner(arm, task, base, scene, seed=seed, deadline=deadline).plan(postures, fastest=fastest, **options)
 
 
 def checked(arm, task, postures, *, base=None, **options):
@@ -49,7 +49,7 @@ def checked(arm, task, postures, *, base=None, **options):
     used = recheck(arm, task, base, motion.t, motion.q)
     mount, passed = np.eye(4) if base is None else base, np.concatenate(motion.postures or [motion.q])
     assert trajectory_fault(arm.chain, task, mount, passed, motion.t, motion.q) is None
-    assert least_cycle_time(arm, task, postures) <= motion.cycle_time == motion.t[-1]
+    assert least_cycle_time(arm, task, postures, base) <= motion.cycle_time == motion.t[-1]
     for stop in task.itinerary:
         for q in motion.postures[stop.goal]:
             assert np.abs(motion.q - q).sum(axis=1).min() < 1e-8

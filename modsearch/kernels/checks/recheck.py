@@ -11,17 +11,17 @@ from modsearch.kernels.ik.damped_least_squares import reset_weights, return_to_t
 from modsearch.kernels.model.arm import take_aim
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Arm, Work
-from modsearch.kernels.protocol import SLOTS, Reason, passes
+from modsearch.kernels.protocol import MAX_PATH_STEP, SLOTS, Reason, passes
 from modsearch.kernels.simd.algebra import TURN
 
 passing = inlined(passes)
 
 
 @inner
-def recheck(tables: Tables, work: Work, base: int, centred: bool, postures: Any) -> int:
+def recheck(tables: Tables, work: Work, base: int, centred: bool, seeded: bool, postures: Any) -> int:
     """Recheck the posture in `work.exact.q` in float64, and unless `work.start_only` along the goal's path.
 
-    A `centred` one first moves to the middle of its tolerance.
+    A `centred` one first moves to the middle of its tolerance. A `seeded` path stays near the `postures` that it has.
     Writes a row of `postures` for each target, and `work.values`: the worst of each metric and of the score.
     Returns FEASIBLE, OPEN if the posture had to move so far that the collision screen no longer holds, or the fault.
     """
@@ -39,13 +39,18 @@ def recheck(tables: Tables, work: Work, base: int, centred: bool, postures: Any)
                 return Reason.PATH
         else:
             for j in range(arm.n):
-                state.q[j, 0] = postures[aim.target.origin, j]
+                state.q[j, 0] = postures[number - first if seeded else aim.target.origin, j]
         if not (
             return_to_target(arm, aim, state, 0.0, 1, 60, False)
             if number == first
             else advance_along_path(arm, aim, state, 0.0, 1)
         ):
             return Reason.PATH
+        for j in range(arm.n * (seeded and number > first)):
+            if abs(state.q[j, 0] - postures[aim.target.origin, j]) > MAX_PATH_STEP * (
+                max(arm.scale, 0.1) if arm.prismatic[j] else 1
+            ):
+                return Reason.PATH
         measure_posture(arm, aim, state, aim.settings.known)
         # A hair of room, so that Pinocchio's rounding cannot disagree.
         if not state.torque_margin[0, 0] >= 1e-11:

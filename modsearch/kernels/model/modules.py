@@ -7,6 +7,7 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.collision.pairs import exempt_from, holds_joints
+from modsearch.kernels.model.drives import Drive, drive_figures
 from modsearch.kernels.model.record import HUGE, KernelRecord, f8, field, i8
 from modsearch.kernels.model.shapes import PackedCapsule, pack_capsules
 from modsearch.kernels.model.tables import flat_pose
@@ -42,6 +43,7 @@ class PackedSegment(KernelRecord):
     per_rating = field(f8, 2)  # one over the rated force and moment of the inlet, if the segment begins there
     outlet_per_rating = field(f8, 2)  # likewise of the outlet, if it ends there
     moments = field(f8, 4, 4)  # ∫ (x, 1)(x, 1)ᵀ dm, if inertias are asked for
+    drive = field(f8, len(Drive))  # what limits the joint in motion, likewise
 
 
 class PackedBeam(KernelRecord):
@@ -113,6 +115,8 @@ def pack_modules(
                 packed["unseen_compliance"], packed["play"] = packed["compliance"], joint.backlash
             packed["speed"] = min(joint.max_speed, joint.no_load_speed, HUGE)
             packed["rotor"] = joint.motor_inertia * joint.gear_ratio**2
+        if inertias:
+            segments["drive"][start : start + module.dof] = drive_figures(module.joints, task)
         if is_rated(module):
             segments[start]["per_rating"] = _per_rating(module.inlet)
             segments[start + module.dof]["outlet_per_rating"] = _per_rating(module.outlet)

@@ -122,6 +122,7 @@ class State(KernelRecord):
     merit = lanes(1)  # the score if the posture passes, and else its negative margin
     reason = lanes(1)  # a Reason
     before = lanes(MAX_DOF)  # the posture at the last target of a path
+    drift = lanes(MAX_DOF)  # the move that is added to each step along it, to dodge
     standing = lanes(2)  # a climb's merit and step, while lanes are replaced
     ends = lanes(4 * MAX_CAPSULES, 3)  # each capsule's `ends`, in the world
     solids = lanes(8, 3)  # the three axes and the centre of each of two solids that are tested

@@ -11,11 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from modsearch.kernels.compiling import entry, inlined, inner
-from modsearch.kernels.scalar_poses import carried, composed, inner_product, mix
+from modsearch.kernels.compiling import inlined, inner
+from modsearch.kernels.scalar_poses import carried, composed, inner_product, jointed, mix
 
-# m. Solids nearer than this beyond their margin count as touching, which ends the approach to a contact.
-_TOUCHING = 1e-6
 _MOST_STEPS = 1_000_000
 
 
@@ -35,7 +33,8 @@ def _row(table: Any, row: int) -> Any:
 
 
 @inner
-def _frame(poses: Any, k: int) -> Any:
+def frame_at(poses: Any, k: int) -> Any:
+    """One of the poses (·, 4, 4)."""
     return (
         (poses[k, 0, 0], poses[k, 1, 0], poses[k, 2, 0]),
         (poses[k, 0, 1], poses[k, 1, 1], poses[k, 2, 1]),
@@ -103,7 +102,9 @@ def _nearest(simplex: Any, count: int, new: Any) -> Any:
 
 
 @inlined
-def _gap(near: Any, a: int, far: Any, b: int, frame: Any, margin: float, enough: float, simplex: Any) -> Any:
+def _gap(
+    near: Any, a: int, far: Any, b: int, frame: Any, margin: float, touching: float, enough: float, simplex: Any
+) -> Any:
     """A lower bound on the distance beyond `margin` between two nodes, and the direction that shows it."""
     margin += near.halves[a, 0] * (near.nodes[a, 0] == NodeKind.SPHERE)
     margin += far.halves[b, 0] * (far.nodes[b, 0] == NodeKind.SPHERE)
@@ -127,43 +128,37 @@ def _gap(near: Any, a: int, far: Any, b: int, frame: Any, margin: float, enough:
             break
         v, count = _nearest(simplex, count, new)
         before, length = length, math.sqrt(inner_product(v, v))
-        if length <= margin + _TOUCHING or (turn and length >= before):
+        if length <= margin + touching or (turn and length >= before):
             break
     return lower, normal
 
 
 @inner
-def _room(
-    near: Any, far: Any, pairs: Any, p: int, q: Any, margin: float, enough: float, aimed: bool, scratch: Any
-) -> float:
-    """How far (m) the points of pair `p` may move against each other from `q`, or 0 where they touch.
+def room_at(world: Any, p: int, q: Any, margin: float, touching: float, enough: float, aimed: bool) -> float:
+    """How far (m) the points of pair `p` may move against each other from `q`, or 0 if within `touching`.
 
     With `aimed`, one joint lies between them, and only its movement towards the gap counts.
     """
-    simplex, stack = scratch
-    first, last = pairs.links[p, 0], pairs.links[p, 1]
-    frame = _frame(pairs.into_near, p)
-    for j in range(first, last):
-        x, y, z, origin = composed(frame, _frame(pairs.ends, j))
-        if pairs.slides[j]:
-            frame = x, y, z, mix(1.0, origin, q[j], z)
-        else:
-            c, s = math.cos(q[j]), math.sin(q[j])
-            frame = mix(c, x, s, y), mix(-s, x, c, y), z, origin
+    solids, simplex, stack = world.solids, world.scratch.simplex, world.scratch.stack
+    inner_solid, outer_solid = world.pairs[p, 0], world.pairs[p, 1]
+    near, far = world.cell if inner_solid >= len(solids.radii) else world.arm, world.arm
+    first, frame = solids.links[inner_solid], frame_at(solids.inverses, inner_solid)
+    for j in range(first, solids.links[outer_solid]):
+        frame = jointed(composed(frame, frame_at(solids.ends, j)), q[j], solids.slides[j])
     axis = frame[2]
-    frame = composed(frame, _frame(pairs.far_poses, p))
-    stack[0, 0], stack[0, 1] = pairs.roots[p, 0], pairs.roots[p, 1]
+    frame = composed(frame, frame_at(solids.poses, outer_solid))
+    stack[0, 0], stack[0, 1] = solids.roots[inner_solid], solids.roots[outer_solid]
     depth, room, wanted = 1, np.inf, enough
     while depth:
         depth -= 1
         a, b = stack[depth, 0], stack[depth, 1]
-        gap, normal = _gap(near, a, far, b, frame, margin, wanted, simplex)
+        gap, normal = _gap(near, a, far, b, frame, margin, touching, wanted, simplex)
         split_a, split_b = near.nodes[a, 0] == NodeKind.BRANCH, far.nodes[b, 0] == NodeKind.BRANCH
-        if gap <= _TOUCHING:
+        if gap <= touching:
             gap = 0.0
         elif aimed:
             along = abs(inner_product(axis, normal))
-            gap /= max(along if pairs.slides[first] else math.sqrt(max(1 - along * along, 0.0)), 1e-7)
+            gap /= max(along if solids.slides[first] else math.sqrt(max(1 - along * along, 0.0)), 1e-7)
         if gap >= wanted:
             room = min(room, gap)
         elif not (split_a or split_b):
@@ -188,46 +183,29 @@ def _room(
     return room
 
 
-@entry
-def advance(arm: Any, cell: Any, pairs: Any, margins: Any, path: Any, gaps: Any) -> int:
-    """The first pair that may come within its margin along the straight moves `path` (m, n), or -1.
+@inner
+def advance(world: Any, p: int, margins: Any, first: int, last: int) -> bool:
+    """Whether pair `p` keeps its margin on the straight moves from row `first` to row `last` of `scratch.path`.
 
-    A path of one posture only lowers `gaps` (pairs,) to lower bounds on the distances there.
+    `margins[p]` has that margin, and how near to it the pair is given up, since steps get ever shorter there.
     """
-    scratch = np.empty((3, 3)), np.empty((256, 2), np.int64)
-    count, dof = path.shape
-    q, levers, rates = np.empty(dof), np.empty(dof), np.empty(count)
-    for p in pairs.order:
-        near = cell if pairs.in_cell[p] else arm
-        first, last = pairs.links[p, 0], pairs.links[p, 1]
-        # No point of the far solid is farther than its lever from a joint's axis, whatever the posture.
-        reach, offset = pairs.radii[p, 0], _frame(pairs.far_poses, p)[3]
-        for j in range(last - 1, first - 1, -1):
-            levers[j] = (pairs.radii[p, 1] if j == last - 1 else reach) + math.hypot(offset[0], offset[1])
-            travel = 0.0
-            if pairs.slides[j]:
-                levers[j] = 1.0
-                for i in range(count):
-                    travel = max(travel, abs(path[i, j]))
-            reach, offset = reach + travel + math.sqrt(inner_product(offset, offset)), _frame(pairs.ends, j)[3]
-        left = 0.0
-        for i in range(1, count):
-            rates[i] = 0.0
-            for j in range(first, last):
-                rates[i] += levers[j] * abs(path[i, j] - path[i - 1, j])
-            left += rates[i]
-        if count == 1:
-            gaps[p] = min(gaps[p], _room(near, arm, pairs, p, path[0], margins[p], gaps[p], count > 1, scratch))
-        # Backwards, since the end of a move is what is least known to be free.
-        done, steps = 0.0, 0
-        for i in range(count - 1, 0, -1):
-            while done < rates[i]:
-                for j in range(dof):
-                    q[j] = path[i, j] + done / rates[i] * (path[i - 1, j] - path[i, j])
-                enough = max(left - done, 2 * _TOUCHING)
-                room = _room(near, arm, pairs, p, q, margins[p], enough, last == first + 1, scratch)
-                done, steps = done + room, steps + 1
-                if room == 0 or steps > _MOST_STEPS:
-                    return p
-            done, left = done - rates[i], left - rates[i]
-    return -1
+    scratch, far = world.scratch, world.pairs[p, 1]
+    path, q, rates = scratch.path, scratch.posture, scratch.rates
+    inner_link, outer_link, left = world.solids.links[world.pairs[p, 0]], world.solids.links[far], 0.0
+    for i in range(first, last):
+        rates[i] = 0.0
+        for j in range(inner_link, outer_link):
+            rates[i] += scratch.levers[far, j] * abs(path[i + 1, j] - path[i, j])
+        left += rates[i]
+    done, steps = 0.0, 0
+    for i in range(first, last):
+        while done < rates[i]:
+            for j in range(inner_link, outer_link):
+                q[j] = path[i, j] + done / rates[i] * (path[i + 1, j] - path[i, j])
+            enough, near = max(left - done, 2 * margins[p, 1]), margins[p, 1]
+            room = room_at(world, p, q, margins[p, 0], near, enough, outer_link == inner_link + 1)
+            done, steps = done + room, steps + 1
+            if room == 0 or steps > _MOST_STEPS:
+                return False
+        done, left = done - rates[i], left - rates[i]
+    return True

@@ -4,17 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from modsearch.kernels.compiling import entry
+from modsearch.kernels.compiling import entry, inner
 
 
 @entry
 def fastest_profile(first: Any, second: Any, room: Any, caps: Any) -> Any:
-    """The squared path speeds x (cells + 1,) from rest to rest, each at most its entry of `caps`.
+    """`fill_profile`, for Python."""
+    x = np.zeros(len(caps))
+    fill_profile(first, second, room, caps, x, room.shape[0], room.shape[1])
+    return x
+
+
+@inner
+def fill_profile(first: Any, second: Any, room: Any, caps: Any, x: Any, cells: int, rows: int) -> None:
+    """Write the squared path speeds `x` (cells + 1,) from rest to rest, each at most its entry of `caps`.
 
     Every row r of cell i demands `first[i, r] x[i] + second[i, r] x[i + 1] <= room[i, r]`, with `room >= 0`.
     """
-    cells, rows = room.shape
-    x = np.zeros(cells + 1)
+    x[0] = x[cells] = 0.0
     # Backwards: the most at each node from which the arm can still come to rest at the end.
     for i in range(cells - 1, 0, -1):
         most = caps[i]
@@ -42,4 +49,3 @@ def fastest_profile(first: Any, second: Any, room: Any, caps: Any) -> Any:
         for r in range(rows):
             if second[i, r] > 0:
                 x[i + 1] = min(x[i + 1], max((room[i, r] - first[i, r] * x[i]) / second[i, r], 0.0))
-    return x

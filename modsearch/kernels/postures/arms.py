@@ -7,18 +7,30 @@ from modsearch.kernels.checks.merit import check_lanes
 from modsearch.kernels.checks.recheck import passing, recheck
 from modsearch.kernels.checks.score import keep_worse, reset_values
 from modsearch.kernels.compiling import entry, inlined, inner
-from modsearch.kernels.model.arm import add_shapes, build_arm
+from modsearch.kernels.model.arm import add_shapes, build_arm, take_aim
 from modsearch.kernels.model.details import add_details
 from modsearch.kernels.model.placing import take_payload
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Work
-from modsearch.kernels.postures.goal import Want, collect_postures, goal_beyond_reach, reach_goal, recheck_next
-from modsearch.kernels.postures.pool import best_entry, fetch
+from modsearch.kernels.postures.goal import (
+    Want,
+    collect_postures,
+    goal_beyond_reach,
+    is_redundant,
+    reach_goal,
+    recheck_next,
+)
+from modsearch.kernels.postures.pool import best_entry, fetch, keep
+from modsearch.kernels.postures.steering import steer
 from modsearch.kernels.protocol import SHARE_ROUNDING, SLOTS, Reason, Slot
 from modsearch.kernels.simd.lanes import WIDTH
 
 _SCORE = Slot.score.value
 _LONG_SLACK = 0.5  # rad
+# A posture whose margin is no lower than this only just fails.
+_NEAR_MISS = -0.25
+# m. What a steered path tries to keep clear of obstacles.
+_STEERING_ROOM = 0.004
 
 
 @entry
@@ -89,10 +101,15 @@ def _try_goal(tables: Tables, work: Work, row: Any, base: int, goal: int, at_sta
     if at_start:
         work.aim.goal.targets[1] = work.aim.goal.targets[0] + 1
     _ensure_shapes(tables, work, row, settings.detailed)
-    collect_postures(tables, work, base, Want.ANY)
-    best = best_entry(pool, False)
-    if pool.merit[best] >= 0:
-        return Reason.OPEN.value, 0.0
+    is_path = work.aim.goal.targets[1] > work.aim.goal.targets[0] + 1 and not work.aim.goal.is_case
+    for want in (Want.ANY.value, Want.EVERY.value):
+        collect_postures(tables, work, base, want)
+        best = best_entry(pool, False)
+        if pool.merit[best] >= 0:
+            return Reason.OPEN.value, 0.0
+        # With joints to spare, a near miss gets the second look that `evaluate` gives every arm.
+        if not is_redundant(work) or work.arm.slack or pool.merit[best] < (-1 if is_path else _NEAR_MISS):
+            break
     return pool.reason[best], 0.5 - 0.5 / (1 - pool.merit[best])
 
 
@@ -187,10 +204,12 @@ def _choose_postures(
 
 @entry
 def list_postures(
-    tables: Tables, works: Any, row: Any, base: int, goal: int, want: int, reasons: Any, postures: Any, values: Any
-) -> int:
+    tables: Tables, works: Any, row: Any, base: int, goal: int, want: int, given: Any, reasons: Any, postures: Any,
+    values: Any,
+) -> int:  # fmt: skip
     """Write one arm's passing postures at a goal's first target, best first, as many as fit; return how many.
 
+    If some are `given` (·, joints), only those are tried.
     If there is none, `reasons[0]` is the fault, and `postures[0, 0]` the posture that came closest, if any.
     """
     work = works[0]
@@ -199,7 +218,10 @@ def list_postures(
     reasons[0], work.start_only = Reason.NO_POSTURE, True
     if reach_goal(tables, work, base, goal):
         return 0
-    collect_postures(tables, work, base, want)
+    if len(given):
+        _take_given(tables, work, base, given)
+    else:
+        collect_postures(tables, work, base, want)
     closest = best_entry(work.pool, False)
     for count in range(len(reasons)):
         reasons[count] = recheck_next(tables, work, base, False, postures[count])
@@ -213,24 +235,62 @@ def list_postures(
     return len(reasons)
 
 
+@inlined
+def _take_given(tables: Tables, work: Work, base: int, given: Any) -> None:
+    take_payload(tables.capsules, work)
+    work.pool.count = 0
+    for first in range(0, len(given), WIDTH):
+        _fill_lanes(work, given, first)
+        check_lanes(tables.obstacles, work, base, False)
+        keep(work, min(WIDTH, len(given) - first))
+
+
+@inlined
+def _fill_lanes(work: Work, postures: Any, first: int) -> None:
+    for lane in range(WIDTH):
+        for j in range(work.arm.n):
+            work.fast.q[j, lane] = postures[min(first + lane, len(postures) - 1), j]
+
+
+@inlined
+def _steered(tables: Tables, work: Work, base: int, history: Any, postures: Any) -> bool:
+    """Look for a way along the path from `postures[0]`, with room to the obstacles if there is one, and write it."""
+    settings, alive = work.aim.settings, 0
+    solids, margin, settings.solids = settings.solids, settings.margin, True
+    take_aim(tables.targets, tables.tolerances, base, work.aim.goal.targets[0], work.aim)
+    for room in (_STEERING_ROOM, 0.0):
+        if not alive:
+            settings.margin = margin + room
+            _fill_lanes(work, postures[:1], 0)
+            alive = steer(tables, work, base, True, history)
+    settings.solids, settings.margin, lane = solids, margin, 0
+    while alive and not alive >> lane & 1:
+        lane += 1
+    for k in range(work.arm.n, len(postures) * work.arm.n):
+        postures[k // work.arm.n, k % work.arm.n] = history[k // work.arm.n, k % work.arm.n, lane]
+    return alive != 0
+
+
 @entry
-def follow_path(tables: Tables, works: Any, row: Any, base: int, goal: int, postures: Any, clear: Any) -> int:
+def follow_path(
+    tables: Tables, works: Any, row: Any, base: int, goal: int, history: Any, postures: Any, clear: Any
+) -> int:
     """Carry one arm from `postures[0]` through a goal's targets, and mark those that are `clear` of collision.
 
-    See `recheck` for the rest.
+    With room for a `history`, as `steer` takes it, the arm is steered. See `recheck` for the rest.
     """
     work = works[0]
     build_arm(tables.first_segment, tables.segments, row, work)
     _ensure_shapes(tables, work, row, 1)
     work.aim.goal, work.start_only = tables.goals[base, goal], False
     take_payload(tables.capsules, work)
+    if len(history) and not _steered(tables, work, base, history, postures):
+        return Reason.PATH.value
     for j in range(work.arm.n):
         work.exact.q[j, 0] = postures[0, j]
-    verdict = recheck(tables, work, base, False, postures)
+    verdict = recheck(tables, work, base, False, len(history) > 0, postures)
     for first in range(0, len(postures) if passing(verdict) and work.aim.settings.collisions else 0, WIDTH):
-        for lane in range(WIDTH):
-            for j in range(work.arm.n):
-                work.fast.q[j, lane] = postures[min(first + lane, len(postures) - 1), j]
+        _fill_lanes(work, postures, first)
         check_lanes(tables.obstacles, work, base, False)
         for lane in range(min(WIDTH, len(postures) - first)):
             clear[first + lane] = work.fast.reason[0, lane] == Reason.FEASIBLE.value

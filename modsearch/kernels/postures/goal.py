@@ -12,16 +12,19 @@ from modsearch.kernels.model.arm import take_aim
 from modsearch.kernels.model.placing import take_payload
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Pool, Work
-from modsearch.kernels.postures.null_space import climb
+from modsearch.kernels.postures.null_space import climb, wander
 from modsearch.kernels.postures.pool import SPENT, best_entry, fetch, keep
+from modsearch.kernels.postures.steering import steer
 from modsearch.kernels.protocol import Reason
-from modsearch.kernels.simd.lanes import WIDTH
+from modsearch.kernels.simd.lanes import WIDTH, load, select, store
 
 # A tolerance above this (rad) is room worth using for the ranking.
 _LOOSE = 0.025
 # Virtual joints with more travel than this (rad) give an arm as much room as a joint to spare.
 _ROOMY = 1.0
 _PATH_PROBES = 4
+# A path is steered from up to so many batches of starts, or until so many have had one that gets through.
+_STEERED_BATCHES, _ENOUGH_BATCHES = 10, 3
 
 
 class Want(IntEnum):
@@ -61,13 +64,19 @@ def reach_goal(tables: Tables, work: Work, base: int, goal: int) -> float:
     return 0.0
 
 
+@inlined
+def is_redundant(work: Work) -> bool:
+    """Whether the arm has more real joints than its present target needs."""
+    return work.arm.levels[work.arm.n] + work.aim.target.freedom > 6
+
+
 @inner
 def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
     """Fill the pool for the goal that `reach_goal` has just reached."""
     arm, aim, pool = work.arm, work.aim, work.pool
     first = aim.goal.targets[0]
     is_path = aim.goal.targets[1] > first + 1
-    redundant = arm.levels[arm.n] + aim.target.freedom > 6 or arm.slack > _ROOMY
+    redundant = is_redundant(work) or arm.slack > _ROOMY
     take_payload(tables.capsules, work)
     pool.count, count, merit, cluttered = 0, 1, 0.0, False
     for round_ in range(8):
@@ -86,10 +95,13 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
             return
         # Free postures can lie in small pockets of a null space, which no climb from outside leads to.
         cluttered = redundant and (
-            pool.reason[best] == Reason.COLLISION or (want == Want.EVERY and aim.settings.collisions != 0)
+            pool.reason[best] == Reason.COLLISION
+            or (want == Want.EVERY and (aim.settings.collisions != 0 or merit < 0))
         )
         if round_ >= (7 if cluttered else _rounds(merit, redundant, is_path, want)):
             break
+    if is_path and not aim.goal.is_case and want == Want.EVERY and redundant:
+        _steer_from_best(tables, work, base)
     slack = aim.target.slack + arm.slack
     # A case is short, so what is better at its start is mostly better all along.
     if (is_path and not aim.goal.is_case) or not (redundant or (slack > _LOOSE if merit >= 0 else merit > -3 * slack)):
@@ -108,6 +120,25 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
                 climb(tables, work, base, stride, stages, cautious, batch)
                 if _satisfied(pool, want):
                     return
+
+
+@inlined
+def _steer_from_best(tables: Tables, work: Work, base: int) -> None:
+    """Add the starts from which a path can be followed by steering. They pass, and have the reason PATH."""
+    state, settings, found = work.fast, work.aim.settings, 0
+    solids, settings.solids = settings.solids, True
+    for batch in range(_STEERED_BATCHES):
+        if found == _ENOUGH_BATCHES:
+            break
+        wander(tables, work, base, batch)
+        alive = steer(tables, work, base, False, state.ends)
+        found += alive != 0
+        check_lanes(tables.obstacles, work, base, False)
+        # Those that need no steering stay first.
+        store(state.merit, 0, select(alive, load(state.merit, 0) * 0, SPENT))
+        store(state.reason, 0, Reason.PATH.value)
+        keep(work, WIDTH)
+    settings.solids = solids
 
 
 @inlined
@@ -152,6 +183,8 @@ def recheck_next(tables: Tables, work: Work, base: int, clear_first: bool, postu
         for centred in (True, False):
             if not centred or (work.aim.settings.rank >= 0 and work.aim.target.slack <= _LOOSE):
                 fetch(pool, entry, work.arm.n, work.exact, 0)
-                fault = recheck(tables, work, base, centred, postures)
+                start_only, work.start_only = work.start_only, work.start_only or screened == Reason.PATH
+                fault = recheck(tables, work, base, centred, False, postures)
+                work.start_only = start_only
                 if passing(fault):
                     return Reason.FEASIBLE if fault == screened == Reason.FEASIBLE else Reason.OPEN

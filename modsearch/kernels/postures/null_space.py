@@ -11,9 +11,10 @@ from modsearch.kernels.ik.multistart import random_lanes
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Arm, State, Work
 from modsearch.kernels.postures.pool import fetch, keep
+from modsearch.kernels.simd.algebra import Number
 from modsearch.kernels.simd.lanes import ALL, WIDTH, filled_like, least, load, select, smaller, store
 
-_TRIES_PER_STAGE = 6
+_TRIES_PER_STAGE, _STROLL = 6, 18
 
 
 @inner
@@ -33,12 +34,7 @@ def climb(tables: Tables, work: Work, base: int, stride: float, stages: int, cau
     earlier = latest = -1e9
     for stage in range(stages + 12):
         for attempt in range(_TRIES_PER_STAGE):
-            for j in range(arm.n):
-                move = random_lanes(tables.starts, 700 + 131 * batch + stage * _TRIES_PER_STAGE + attempt, j) * step
-                move = move * (2 * arm.scale if arm.prismatic[j] else 2.0)
-                store(state.q, j, within_limits(arm, state, j, load(state.held, j) + move, False))
-            reset_weights(aim, state, ALL)
-            arrived = return_to_target(arm, aim, state, FLOAT32_FLOOR, ALL, 5, False)
+            arrived = _move(tables, work, 700 + 131 * batch + stage * _TRIES_PER_STAGE + attempt, step)
             check_lanes(tables.obstacles, work, base, cautious)
             better = arrived & (load(state.merit, 0) > merit)
             merit = select(better, load(state.merit, 0), merit)
@@ -66,6 +62,41 @@ def climb(tables: Tables, work: Work, base: int, stride: float, stages: int, cau
     if aim.goal.targets[1] > aim.goal.targets[0] + 1:
         check_path(tables, work, base)
     keep(work, WIDTH)
+
+
+@inner
+def wander(tables: Tables, work: Work, base: int, batch: int) -> None:
+    """Leave checked postures from all over the null space in the lanes. Each `batch` starts further down the pool.
+
+    A lane climbs until it passes, and then strolls among the postures that do. Unlike `climb`, it ignores the others.
+    """
+    arm, state = work.arm, work.fast
+    _take_best(work, WIDTH * batch)
+    check_lanes(tables.obstacles, work, base, False)
+    merit = smaller(load(state.merit, 0), 0.0)
+    for j in range(arm.n):
+        store(state.held, j, load(state.q, j))
+    for attempt in range(_STROLL):
+        arrived = _move(tables, work, 1500 + _STROLL * batch + attempt, filled_like(merit, 0.7 / (1 + attempt % 3)))
+        check_lanes(tables.obstacles, work, base, False)
+        arrived &= load(state.merit, 0) >= merit
+        merit = select(arrived, smaller(load(state.merit, 0), 0.0), merit)
+        for j in range(arm.n):
+            store(state.held, j, select(arrived, load(state.q, j), load(state.held, j)))
+    for j in range(arm.n):
+        store(state.q, j, load(state.held, j))
+    check_lanes(tables.obstacles, work, base, False)
+
+
+@inlined
+def _move(tables: Tables, work: Work, row: int, step: Number) -> int:
+    """Try postures about `step` (rad) from those held, by this `row` of random numbers. Returns the lanes on target."""
+    arm, state = work.arm, work.fast
+    for j in range(arm.n):
+        move = random_lanes(tables.starts, row, j) * step * (2 * arm.scale if arm.prismatic[j] else 2.0)
+        store(state.q, j, within_limits(arm, state, j, load(state.held, j) + move, False))
+    reset_weights(work.aim, state, ALL)
+    return return_to_target(arm, work.aim, state, FLOAT32_FLOOR, ALL, 5, False)
 
 
 @inlined

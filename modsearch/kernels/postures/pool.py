@@ -12,7 +12,10 @@ SPENT = -4 * HUGE
 
 @inner
 def keep(work: Work, lanes: int) -> None:
-    """Add the first `lanes` checked postures. Of two that are alike and have one verdict, the better stays."""
+    """Add the first `lanes` checked postures. Of two that are alike and have one verdict, the better stays.
+
+    In a full pool, the worst gives way.
+    """
     pool, state, n = work.pool, work.fast, work.arm.n
     for lane in range(lanes):
         merit, reason, entry = state.merit[0, lane], int(state.reason[0, lane]), 0
@@ -23,12 +26,22 @@ def keep(work: Work, lanes: int) -> None:
             if j == n and pool.reason[entry] == reason:
                 break
             entry += 1
-        if entry == POOL_SIZE or (entry < pool.count and pool.merit[entry] >= merit):
+        if entry == POOL_SIZE:
+            entry = _worst_entry(pool)
+        if entry < pool.count and pool.merit[entry] >= merit:
             continue
         pool.count = max(pool.count, entry + 1)
         pool.merit[entry], pool.reason[entry] = merit, reason
         for j in range(n):
             pool.q[entry * MAX_DOF + j] = state.q[j, lane]
+
+
+@inlined
+def _worst_entry(pool: Pool) -> int:
+    worst = 0
+    for entry in range(pool.count):
+        worst = entry if pool.merit[entry] < pool.merit[worst] else worst
+    return worst
 
 
 @inlined

@@ -1,0 +1,62 @@
+"""One arm as the compiled planner reads it, and that planner's quick figures for moves."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.kernels.model.drives import drive_figures
+from modsearch.kernels.model.record import HUGE
+from modsearch.kernels.motion.durations import Timer, time_moves
+from modsearch.robot.chain import Chain, body_moments
+from modsearch.tasks.task import Task
+
+
+class Ease(IntEnum):
+    """How an arm can hold itself along a straight move."""
+
+    NOT_AT_ALL = 0
+    BARELY = 1
+    FREELY = 2
+
+
+class Timing:
+    """For an arm mounted at `base` (4, 4). Goals are given by their numbers, and a move by the two that it joins."""
+
+    def __init__(self, chain: Chain, task: Task, base: Array | None) -> None:
+        self._timers, n = np.zeros(1, Timer.layout), chain.dof
+        mover = self._timers["mover"][0]
+        mover["n"], mover["gravity"] = n, task.gravity if base is None else task.gravity @ base[:3, :3]
+        mover["place"][: 12 * n + 12] = np.array([link.end[:3].T for link in chain.links]).ravel()
+        mover["prismatic"][:n] = [joint.type == "prismatic" for joint in chain.joints]
+        mover["lower"][:n], mover["upper"][:n] = chain.figures("lower"), chain.figures("upper")
+        mover["drives"][:n] = drive_figures(chain.joints, task)
+        mover["tool_limits"] = min(task.max_tool_speed, HUGE), min(task.max_tool_turn_rate, HUGE)
+        for body, link in zip(mover["bodies"], chain.links, strict=False):
+            inertia = link.inertia + link.mass * (link.com @ link.com * np.eye(3) - np.outer(link.com, link.com))
+            body[0], body[1:4], body[4:] = link.mass, link.mass * link.com, inertia.flat[[0, 4, 8, 1, 5, 6]]
+        self._payloads = [body_moments(g.payload.mass, g.payload.com, g.payload.inertia) for g in task.goals]
+
+    def least_times(self, goals: tuple[int, int], starts: Array, ends: Array) -> Array:
+        """s (starts, ends). No move that the planner makes is quicker, whichever way round the joints go."""
+        return self._time(goals, starts, ends, short=True)[0]
+
+    def straight(self, goals: tuple[int, int], start: Array, end: Array) -> tuple[float, Ease]:
+        """The same for just this move, and how the arm holds itself if it goes straight."""
+        times, ease = self._time(goals, start[None], end[None], short=False)
+        return float(times[0, 0]), Ease(ease)
+
+    def timers(self, goals: tuple[int, int]) -> Array:
+        """The kernel's record, with the loads of this move."""
+        self._time(goals, np.zeros((0, 0)), np.zeros((0, 0)), short=False)
+        return self._timers
+
+    def _time(self, goals: tuple[int, int], starts: Array, ends: Array, *, short: bool) -> tuple[Array, int]:
+        first, second = (self._payloads[goal] for goal in goals)
+        loads, times = (
+            np.array([first] if (first == second).all() else [first, second]),
+            np.zeros((len(starts), len(ends))),
+        )
+        return times, time_moves(
+            self._timers, loads, np.array(starts, order="C"), np.array(ends, order="C"), short, times
+        )

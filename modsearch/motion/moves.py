@@ -1,0 +1,194 @@
+"""Moves between postures, each worked out in stages, and only as far as the choice of a route needs."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import pairwise
+
+import numpy as np
+
+from modsearch.arrays import Array
+from modsearch.kernels.motion.durations import MOST_CONTROLS, SURE_SHARE
+from modsearch.kernels.motion.ways import find_way, make_workspace
+from modsearch.motion.clearance import Clearance, World, empty_world
+from modsearch.motion.curves import Curve, bent, line
+from modsearch.motion.estimates import Ease, Timing
+from modsearch.motion.legs import SAME, Leg, Legs, duration, is_clear
+from modsearch.motion.limits import TURN
+from modsearch.robot.chain import Chain
+
+# m. What a detour keeps clear of obstacles, unless its ends are nearer than three times that.
+_ROOM = 0.003
+# Rounds of RRT-Connect for a blocked move: (at a time, how often that may fail between two goals). The second level is
+# tried only when nothing else is left.
+_ROUNDS = ((400, 24), (4000, 4))
+# The share of its quick figure that a straight move is expected to take at least.
+_CLOSE = 0.99
+# Each pass over a detour: its fresh starts, the steps of each, the steps for the best, and the share of that one's
+# time below which later passes seldom bring it.
+_PASSES = ((0, 0, 100, 0.8), (2, 100, 300, 0.93), (5, 250, 1200, SURE_SHARE))
+
+
+class Stage(IntEnum):
+    """What a move needs next. The cheapest go first."""
+
+    CHECK = 0
+    DETOUR = 1
+    SHORTEN = 2
+    POLISH = 3
+    TIME = 4
+    NOTHING = 5
+
+
+class Move:
+    """From `start` to `end` (n,). It takes at `least` so many s, as far as is known, or infinitely many.
+
+    Once it needs nothing more, `leg` has it timed, unless there is no way. A `last_resort` is unlikely to have one.
+    """
+
+    def __init__(self, moves: "Moves", goals: tuple[int, int], start: Array, end: Array, least: float) -> None:
+        self._moves, self._goals, self.start, self.end = moves, goals, start, end
+        self.least, self.stage, self.last_resort = least, Stage.CHECK, False
+        self.leg: Leg | None = None
+        self._stages = self._work()
+
+    def advance(self) -> None:
+        """Do its next stage."""
+        self._moves.legs.check_clock()
+        self.stage = next(self._stages, Stage.NOTHING)
+        if self.stage == Stage.NOTHING:
+            self.least = math.inf if self.leg is None else duration(self.leg)
+
+    def _work(self) -> Iterator[Stage]:
+        legs, goals, start, end = self._moves.legs, self._goals, self.start, self.end
+        if np.abs(end - start).max(initial=0.0) <= SAME:
+            self.leg = []
+            return
+        first, last = (
+            (legs.passages.lifted(goals, *side) for side in enumerate((start, end))) if legs.passages else (start, end)
+        )
+        if first is None or last is None:
+            return
+        clearance = legs.passages.between(goals) if legs.passages else None
+        floor, ease = self._moves.timing.straight(goals, first, last)
+        self.least = max(self.least, floor)
+        is_free = ease != Ease.NOT_AT_ALL and (clearance is None or clearance.clear(np.array([first, last])))
+        if is_free:
+            self.least = max(self.least, floor / SURE_SHARE * _CLOSE * (ease == Ease.FREELY))
+            yield Stage.TIME if ease == Ease.FREELY else Stage.DETOUR
+            self.leg = self._timed(first, _lines(first, last), last, None)
+        if is_free and ease == Ease.FREELY:
+            return
+        self.least = max(self.least, floor / SURE_SHARE * (not is_free))
+        yield Stage.DETOUR
+        if legs.can_hold(goals, start) and legs.can_hold(goals, end):
+            yield from self._go_round(first, last, clearance, floor / SURE_SHARE)
+
+    def _go_round(self, first: Array, last: Array, clearance: Clearance | None, floor: float) -> Iterator[Stage]:
+        search = _Detours(self._moves, self._goals, np.array([first, last]), clearance, floor)
+        if not search.begin(0) and self.leg is None:
+            self.last_resort = True
+            yield Stage.DETOUR
+            self.last_resort = False
+            search.begin(1)
+        known = math.inf if self.leg is None else duration(self.leg)
+        for stage, (starts, steps, more, share) in zip((Stage.SHORTEN, Stage.POLISH, Stage.TIME), _PASSES, strict=True):
+            if search.found:
+                time = search.improve(starts, steps, more)
+                self.least = max(self.least, min(share * time, known))
+                yield stage
+        # The samples of a curve are other chords of it than those that were checked.
+        for _, controls in search.found:
+            if (leg := self._timed(first, [bent(controls)], last, clearance)) is not None:
+                self.leg = leg if duration(leg) < known else self.leg
+                return
+
+    def _timed(self, first: Array, curves: list[Curve], last: Array, clearance: Clearance | None) -> Leg | None:
+        """These curves, with the lifts before and after them."""
+        legs, dynamics = self._moves.legs, self._moves.legs.dynamics(self._goals)
+        if self._moves.rests_differently and not dynamics.can_rest(np.array([self.start, self.end])):
+            return None
+        out, back = legs.timed(_lines(self.start, first), dynamics), legs.timed(_lines(last, self.end), dynamics)
+        leg = legs.timed(curves, dynamics, clearance)
+        return None if out is None or back is None or leg is None or not is_clear(leg, clearance) else out + leg + back
+
+
+class Moves:
+    """All the moves of one arm that have been asked for. `rests_differently` if the task has a rating for motion."""
+
+    def __init__(self, chain: Chain, legs: Legs, timing: Timing, seed: int, *, rests_differently: bool) -> None:
+        self.legs, self.timing, self.seed, self.rests_differently = legs, timing, seed, rests_differently
+        self.failures = Counter[tuple[tuple[int, int], int]]()
+        self._chain, self._known = chain, dict[object, Move]()
+
+    def between(self, goals: tuple[int, int], start: Array, end: Array, least: float) -> tuple[Move, Array]:
+        """The move that takes at `least` so many s, and the whole turns (n,) to add to its postures."""
+        limits = self.legs.limits
+        # Far from its limits a joint has the same moves, however many turns on it is.
+        shift = TURN * np.round(start / TURN) * limits.endless
+        start, end = start - shift, end - shift
+        if (key := (goals, np.round([start, end], 9).tobytes())) not in self._known:
+            self._known[key] = Move(self, goals, start, end, least)
+        return self._known[key], shift
+
+    def may_search(self, goals: tuple[int, int], level: int) -> bool:
+        """Whether rounds of this level are left for detours between these goals."""
+        return self.failures[goals, level] < _ROUNDS[level][1]
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def world(self, clearance: Clearance | None, ends: Array) -> tuple[World, Array]:
+        """What a detour between these `ends` (2, n) must avoid, and by what margins."""
+        if clearance is None:
+            return empty_world(self._chain), np.zeros((0, 2))
+        return clearance.world, clearance.margins + np.outer(clearance.spare(ends, 3 * _ROOM), [1 / 3, 1 / 3])
+
+
+class _Detours:
+    """The search for one. `found` has the times and controls of curves, the quickest first; none is below `floor`."""
+
+    def __init__(
+        self, moves: Moves, goals: tuple[int, int], ends: Array, clearance: Clearance | None, floor: float
+    ) -> None:
+        self._moves, self._goals, self._ends, self._floor = moves, goals, ends, floor
+        self._world, self._easy = moves.world(clearance, ends), True
+        self.found: list[tuple[float, Array]] = []
+        # Each move has random numbers of its own, so it does not matter which others were worked out.
+        digest = hashlib.sha256(repr((moves.seed, goals)).encode() + ends.round(3).tobytes()).digest()
+        self._random = np.random.default_rng(int.from_bytes(digest[:8]))
+
+    def begin(self, level: int) -> bool:
+        """Look for a first curve with the rounds of this level, if any are left."""
+        for self._easy, share in ((True, 0.6), (False, 0.4)) if self._moves.may_search(self._goals, level) else ():
+            if self._run(self._ends, round(share * _ROUNDS[level][0]), 0):
+                return True
+        self._moves.failures[self._goals, level] += 1
+        return False
+
+    def improve(self, starts: int, steps: int, more: int) -> float:
+        """Start afresh so many times, with so many `steps` each, and give the best some `more`. Returns its time."""
+        for _ in range(starts):
+            if self.found[0][0] > 1.01 * self._floor:
+                self._run(self._ends, _ROUNDS[0][0], steps)
+        self._run(self.found[0][1], 0, more)
+        return self.found[0][0]
+
+    def _run(self, begun: Array, rounds: int, steps: int) -> bool:
+        self._moves.legs.check_clock()
+        controls = np.zeros((MOST_CONTROLS, begun.shape[1]))
+        controls[: len(begun)] = begun
+        space = make_workspace(begun.shape[1], rounds, int(self._random.integers(2**63)))
+        timers = self._moves.timing.timers(self._goals)
+        count, time = find_way(
+            *self._world, timers, space, controls, len(begun), self._easy, rounds, steps, self._floor
+        )
+        if count:
+            self.found = sorted([(time, controls[:count]), *self.found], key=lambda each: each[0])
+        return bool(count)
+
+
+def _lines(*corners: Array) -> list[Curve]:
+    return [line(start, end) for start, end in pairwise(corners) if np.abs(end - start).max() > SAME]
