@@ -1,6 +1,7 @@
 """Searches beside the first release, which is taken from git. The two take turns, so both meet the same machine."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -16,17 +17,17 @@ _RELEASE = "bf80c6c"
 CHECKOUT = Path(__file__).resolve().parents[1]
 # s of turns for each search, and the fewest turns.
 _PATIENCE, _FEWEST = 15.0, 7
-# It answers each line, the arguments of a search, with the CPU seconds that the search takes.
+# It answers each line, the arguments of a search, with the CPU seconds that it takes and the winner's metrics.
 _TIMER = """
-import sys, time, warnings
+import json, sys, time, warnings
 import modsearch as ms
 warnings.simplefilter("ignore")
 for line in sys.stdin:
     source, options = eval(line)
     task = ms.load_task(source)
     start = time.process_time()
-    ms.search(task, n_jobs=1, **options)
-    print(time.process_time() - start, flush=True)
+    arms = ms.search(task, n_jobs=1, **options).results
+    print(json.dumps([time.process_time() - start, arms[0].metrics if arms else {}]), flush=True)
 """
 
 
@@ -82,5 +83,10 @@ def timer(folder: Path) -> subprocess.Popen[str]:
 
 def seconds_of(process: subprocess.Popen[str], search: object) -> float:
     """The CPU time of a search, given as its task and options, in a `timer`."""
+    return searched(process, search)[0]
+
+
+def searched(process: subprocess.Popen[str], search: object) -> tuple[float, dict[str, float]]:
+    """The same, and the winner's metrics."""
     print(repr(search), file=process.stdin, flush=True)
-    return float(process.stdout.readline())
+    return tuple(json.loads(process.stdout.readline()))

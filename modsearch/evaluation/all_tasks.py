@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.evaluation.motion_bounds import motion_bounds
 from modsearch.evaluation.one_task import OneTask
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job
 from modsearch.evaluation.problem import Problem
@@ -84,8 +85,12 @@ class AllTasks:
         return fault._replace(goal=fault.goal + self._problem.first_goal(task), case=case)
 
     def motion_bounds(self, rows: Array, to_beat: float) -> Array:
-        """As `ExactChecks.motion_bounds`, for the worst task."""
-        return np.asarray(np.max([checks.exact_checks.motion_bounds(rows, to_beat) for checks in self.each], axis=0))
+        """See that function. These are the worst task's."""
+        return np.asarray(np.max([motion_bounds(t.problem, t.screen, rows, to_beat) for t in self.each], axis=0))
+
+    def relaxed_least_times(self, rows: Array, to_beat: float) -> Array:
+        """See `RelaxedScreen.least_times`, likewise."""
+        return np.asarray(np.max([checks.relaxed.least_times(rows, to_beat) for checks in self.each], axis=0))
 
     def unmountable(self, heads: Callable[[], Iterable[Sequence[int]]]) -> int | None:
         """The goal number of a task in which none of these beginnings of arms stands free, if there is one."""

@@ -11,8 +11,8 @@ from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.all_tasks import AllTasks
 from modsearch.evaluation.by_layout import evaluate_by_layout
-from modsearch.evaluation.exact_checks import time_to_beat
-from modsearch.evaluation.outcome import Fault, Finds, Job, Outcome, closest, count_verdicts, joined
+from modsearch.evaluation.motion_bounds import time_to_beat
+from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job, Outcome, closest, count_verdicts, joined
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import deciding_metric
 from modsearch.kernels.protocol import Reason, passes
@@ -85,6 +85,13 @@ class BatchEvaluator:
         for place, arm in enumerate(passed.tolist() if job.glance is not None else ()):
             if fault := self.tasks.glance(finds.take(slice(place, place + 1)), job.glance or ()):
                 faults[arm] = fault
+        hopes = np.zeros(len(rows) if job.screen_only and problem.ranking.led_by_motion else 0)
+        if len(hopes):
+            bounds = self.tasks.motion_bounds(rows[passed], time_to_beat(problem.ranking, job.cutoff))
+            hopes[passed] = bounds[:, MOTION_METRICS.index(problem.ranking.names[0])]
+            beaten = passed[hopes[passed] > job.cutoff[:, 0].min(initial=math.inf)]
+            verdicts["reason"][beaten], verdicts["goal"][beaten] = Reason.OUTSCORED, NO_GOAL
+            hopes = hopes[verdicts["reason"] == Reason.OPEN]
         for arm, fault in faults.items():
             verdicts[arm] = fault.reason, 0, fault.goal, 0.0
         failed = ~passes(verdicts["reason"])
@@ -101,6 +108,7 @@ class BatchEvaluator:
             feasible,
             count_verdicts(verdicts[failed]),
             tuple(fault.case for fault in faults.values() if fault.case >= 0 and problem.is_continuous),
+            hopes,
         )
 
     def sequel(self, job: Job, outcome: Outcome) -> Job:
@@ -149,9 +157,7 @@ class BatchEvaluator:
         if "coverage" in ranking.built_in:
             hopes[:, ranking.column("coverage")] = pending.values[:, ranking.column("coverage")]
         if (timed := [name for name in MOTION_METRICS if name in ranking.built_in]) and not problem.lists_all:
-            bounds = self.tasks.motion_bounds(
-                pending.rows, time_to_beat(ranking, np.full(len(ranking.columns), math.nan), cutoff)
-            )
+            bounds = self.tasks.motion_bounds(pending.rows, time_to_beat(ranking, cutoff))
             hopes[:, ranking.columns_of(timed)] = bounds[:, list(map(MOTION_METRICS.index, timed))]
         finished: list[Finds] = []
         hoped_keys, sum_keys = ranking.keys(hopes), ranking.keys(sums)

@@ -12,11 +12,12 @@ from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.base_search import BaseSearch
 from modsearch.evaluation.goal_solver import GoalPostures, GoalSolver, Miss, caps_of
+from modsearch.evaluation.motion_bounds import time_to_beat
 from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds
 from modsearch.evaluation.problem import Problem
 from modsearch.kernels.protocol import Reason, Screen, Slot, worst_values
 from modsearch.metrics.custom import Candidate
-from modsearch.metrics.ranking import Ranking, rounded
+from modsearch.metrics.ranking import rounded
 from modsearch.metrics.registry import MOTION_METRICS, SCREEN_COLUMNS
 from modsearch.robot.assembly import Assembly
 
@@ -25,16 +26,6 @@ _CHOICES, _PATH_CHOICES = 16, 4
 # Of the places in a region at which an arm passes the screen, so many are checked at most, or for the scout; and so
 # many are compared for a metric that the screen does not know.
 _MOST_PLACES, _FEW_PLACES, _PLACES_COMPARED = 24, 2, 8
-
-
-def time_to_beat(ranking: Ranking, hope: Array, cutoff: Array) -> float:
-    """The cycle time (s) above which an arm whose other values are at best `hope` cannot be listed."""
-    if "cycle_time" not in ranking.built_in or not len(cutoff):
-        return math.inf
-    place, keys = ranking.key_names.index("cycle_time"), ranking.keys(hope[None])[0]
-    if ranking.pareto:
-        return float(cutoff[np.delete(cutoff <= keys, place, axis=1).all(axis=1), place].min(initial=math.inf))
-    return float(cutoff[0, place]) if (keys[:place] >= cutoff[0, :place]).all() else math.inf
 
 
 class ExactChecks:
@@ -110,20 +101,6 @@ class ExactChecks:
             for head in heads
             for base in bases
         )
-
-    def motion_bounds(self, rows: Array, to_beat: float) -> Array:
-        """Each arm's MOTION_METRICS at best (rows, 2), known before any exact test or plan; see `Screen`."""
-        task, bounds = self._task, np.zeros((len(rows), 2))
-        stops = tuple(stop.goal for stop in task.itinerary)
-        if not (self._has_paths or task.base_regions) and len(rows) and stops:
-            pauses = sum(stop.dwell for stop in task.itinerary)
-            found = (
-                self._screen.motion_bounds(rows, b, stops, to_beat - pauses, torques=True)
-                for b in range(len(task.bases))
-            )
-            # The kernel's postures are those of float32, and the energy is summed over samples.
-            bounds = np.maximum(np.min(list(found), axis=0) * [1, 0.98] - 2e-3 * len(stops), 0) + np.array([pauses, 0])
-        return bounds
 
     def _at_base(
         self, screened: Finds, assembly: Assembly, base: int, hope: Array, cutoff: Array, deadline: float | None
@@ -205,11 +182,11 @@ class ExactChecks:
         ranking, options = self._problem.ranking, [choices[:_CHOICES] for choices in options]
         search = MotionSearch(self._problem, self.solver, row, assembly, base, scene, deadline)
         allowed = min((r.high for r in self._motion_limits if r.metric == "cycle_time"), default=math.inf)
-        to_beat = time_to_beat(ranking, hope, cutoff)
+        to_beat = time_to_beat(ranking, cutoff, hope)
         fastest = partial(search.fastest, options, min(to_beat, allowed), keeps_options=bool(self._caps))
         if ranking.best is None or ranking.names[0] == "cycle_time":
             planned = fastest()
-        elif isinstance(planned := search.best_postures(options), Planned):
+        elif isinstance(planned := search.best_postures(options, keeps_options=bool(self._caps)), Planned):
             self._put_motion(hope := hope[None].copy(), planned.motion)
             if any(not r.low <= hope[0, ranking.column(r.metric)] <= r.high for r in self._motion_limits):
                 # The best postures are too far apart; others may keep the limit.

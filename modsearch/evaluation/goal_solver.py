@@ -14,7 +14,7 @@ from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.evaluation.witnesses import witness_rows
 from modsearch.kernels.model.target_packing import room_in
-from modsearch.kernels.protocol import SHARE_ROUNDING, Followed, Postures, Reason, Screen, Slot, passes, worst_values
+from modsearch.kernels.protocol import MOST_BRANCHES, SHARE_ROUNDING, Followed, Postures, Reason, Screen, Slot, passes, worst_values
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
 from modsearch.tasks.cases import Case, Sample, sample_task
 from modsearch.tasks.task import Goal, Requirement
@@ -23,6 +23,8 @@ from modsearch.tasks.task import Goal, Requirement
 _SHORT = 64
 # How many of a region's poses get a full search, so that the one called worst is not just poorly solved.
 _MOST_REFINED = 48
+# rad. Among varied postures, one so near to another adds nothing.
+_ALIKE = 0.02
 # A path is steered from at most so many starts.
 _MOST_STEERED = 128
 # The poses of a region that a glance takes in: corners, where most arms fail that do.
@@ -69,9 +71,10 @@ class GoalSolver:
     def solve(
         self, row: Array, base: int, number: int, scene: Any, most: int | None, *, to_the_end: bool = False
     ) -> list[GoalPostures] | Miss:
-        """Up to `most` ways to do goal `number`, best first. `scene` is the arm's, or None without collisions.
+        """Up to `most` ways to do goal `number`, best first; several are picked for lying far apart.
 
-        With `to_the_end`, a region that may be missed in part is tried at every pose even if too many are missed.
+        `scene` is the arm's, or None without collisions. With `to_the_end`, a region that may be missed in part is
+        tried at every pose even if too many are missed.
         """
         goal, cases = self._problem.task.goals[number], self.sample.spans[number]
         dof = int(self._problem.dofs(row).sum())
@@ -85,10 +88,11 @@ class GoalSolver:
         options: Iterable[GoalPostures] = [region] if region else []
         reason = Reason.REQUIRE
         if region is None or self._problem.task.motion:
-            reason, found = ways(cases[-1])
+            reason, found = ways(cases[-1], varied=(most or 1) > 1)
             options = (self._option(number, followed, region) for followed in found)
-        kept = _within_caps(goal, options)
-        return list(islice(kept, most)) or Miss(
+        kept = list(islice(_within_caps(goal, options), most))
+        kept[1:] = sorted(kept[1:], key=lambda option: -option.values[Slot.score])
+        return kept or Miss(
             Reason.REQUIRE if caps_of(goal.require) and passes(reason) else _fault(reason, scene), cases[-1]
         )
 
@@ -102,7 +106,8 @@ class GoalSolver:
         task, dof = self._problem.task, int(self._problem.dofs(row).sum())
         cases = [span[-1] for span in self.sample.spans]
         stops = tuple(cases[stop.goal] for stop in task.itinerary)
-        if len(set(stops)) < 2 or all(dof + room_in(list(goal.targets[0].tolerances))[0] <= 6 for goal in task.goals):
+        spare = max(dof + room_in(list(goal.targets[0].tolerances))[0] - 6 for goal in task.goals)
+        if len(set(stops)) < 2 or (spare <= 0 and max(map(len, options)) < MOST_BRANCHES):
             return {}
         near: Any = chosen and {case: choice.start for case, choice in zip(cases, chosen, strict=True)}
         more = {}
@@ -126,11 +131,12 @@ class GoalSolver:
         return None
 
     def _ways(
-        self, row: Array, base: int, dof: int, all_free: AllFree | None, case: int, few: bool = False
-    ) -> tuple[Reason, Iterator[Followed]]:
+        self, row: Array, base: int, dof: int, all_free: AllFree | None, case: int, few: bool = False,
+        varied: bool = False,
+    ) -> tuple[Reason, Iterator[Followed]]:  # fmt: skip
         """The screen's word on a case, and the ways to do it."""
         found = self.screen.postures(row, base, case, few=few)
-        return found.fault, free_postures(found, dof, all_free)
+        return found.fault, free_postures(found, dof, all_free, varied=varied)
 
     def _option(self, number: int, followed: Followed, region: GoalPostures | None) -> GoalPostures:
         case: Any = self.sample.task.goals[self.sample.spans[number][-1]]
@@ -239,16 +245,21 @@ def collision_test(scene: Any, *, many: bool = False) -> AllFree:
     return by_stretches
 
 
-def free_postures(found: Postures, dof: int, all_free: AllFree | None) -> Iterator[Followed]:
+def free_postures(found: Postures, dof: int, all_free: AllFree | None, *, varied: bool = False) -> Iterator[Followed]:
     """Those of a goal's postures that hold at all its targets and are free of collision, best first.
 
-    If none does, the arm is steered along the path.
+    If they are `varied`, each after the first is the farthest from those before. If none holds, the arm is steered.
     """
     is_done = False
     for follow, count in ((found.follow, len(found.starts)), (found.steer, _MOST_STEERED)):
-        for number, start in enumerate(found.starts[:count, :dof] if follow and not is_done else ()):
+        starts = found.starts[: count if follow and not is_done else 0, :dof]
+        gaps = np.full(len(starts), math.inf)
+        while gaps.max(initial=0.0) > _ALIKE:
+            start, gaps[number] = starts[number := int(gaps.argmax())], 0.0
             if all_free and (found.targets > _SHORT or follow is found.steer) and not all_free(start[None]):
                 continue
             if follow and (way := follow(number)) and (not all_free or all_free(way.q[way.close_calls, :dof])):
                 is_done = True
+                if varied:
+                    gaps = np.minimum(gaps, np.abs(2 * np.sin((starts - start) / 2)).max(axis=1, initial=0.0))
                 yield way._replace(q=way.q[:, :dof])

@@ -85,7 +85,8 @@ class Outcome:
     """`rejections` counts assemblies by reason and goal. `misses` are the rows that came closest to passing,
     by their `shortfalls`. `rest` are the rows that were left for another job.
     `feasible` counts arms; `finds` may have only the best of them, or on a front one arm in several postures.
-    `hard_cases` has, for each arm that failed only the exact checks, the case of the dense sample at which it did."""
+    `hard_cases` has, for each arm that failed only the exact checks, the case of the dense sample at which it did.
+    Arms that wait for a motion to be planned have `hopes`: for each of the `rest`, its first metric at best."""
 
     finds: Finds
     misses: Array
@@ -94,6 +95,7 @@ class Outcome:
     feasible: int = 0
     rejections: Counts = field(default_factory=Counter)
     hard_cases: tuple[int, ...] = ()
+    hopes: Array = field(default_factory=lambda: np.zeros(0))
 
     @property
     def evaluated(self) -> int:
@@ -105,7 +107,8 @@ class Outcome:
         arrays = (np.concatenate([getattr(self, n), getattr(other, n)]) for n in ("misses", "shortfalls", "rest"))
         finds, feasible = joined([self.finds, other.finds]), self.feasible + other.feasible
         sums = self.rejections + other.rejections, self.hard_cases + other.hard_cases
-        return Outcome(finds, next(arrays), next(arrays), next(arrays), feasible, *sums)
+        hopes = np.concatenate([self.hopes, other.hopes])
+        return Outcome(finds, next(arrays), next(arrays), next(arrays), feasible, *sums, hopes)
 
 
 def closest(rows: Array, shortfalls: Array, count: int) -> tuple[Array, Array]:

@@ -38,9 +38,12 @@ class MotionSearch:
         self._connected = partial(solver.connected, row, base, scene)
         self._planner = Planner(assembly, task, task.base_pose(base), scene, seed=problem.seed, deadline=deadline)
 
-    def best_postures(self, options: Options) -> Planned | NoMotion:
+    def best_postures(self, options: Options, *, keeps_options: bool) -> Planned | NoMotion:
         """Through each goal's first option, unless only later ones connect."""
         planned = self._plan(options, fastest=False)
+        if isinstance(planned, NoMotion):
+            # With joints to spare, other postures may connect.
+            return self.fastest(options, math.inf, keeps_options=keeps_options) or planned
         assert planned is not None
         return planned
 

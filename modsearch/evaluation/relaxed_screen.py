@@ -8,17 +8,21 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.evaluation.base_search import BaseSearch
+from modsearch.evaluation.motion_bounds import motion_bounds
 from modsearch.evaluation.outcome import NO_GOAL
 from modsearch.evaluation.problem import Problem
+from modsearch.evaluation.screens import make_screen
 from modsearch.evaluation.sets import deciding_metric
 from modsearch.evaluation.skeletons import skeleton_test
-from modsearch.kernels.protocol import VERDICT, Cells, Reason
+from modsearch.kernels.protocol import VERDICT, Cells, Reason, Screen
 from modsearch.kernels.screen import CompiledScreen
 from modsearch.metrics.noise import significant
 from modsearch.tasks.task import Requirement
 
 # A base is moved only where the ranked metric can grow by this factor.
 _WORTH_MOVING = 1.003
+# A heavier twin can be a counterweight, so an arm may take only this share of the time of its set.
+_AGAINST_TWINS = 0.95
 
 
 class RelaxedScreen:
@@ -60,6 +64,15 @@ class RelaxedScreen:
             own = needs == need
             verdicts[own] = self._screen.screen(rows[own], cells=Cells(cells.base, cells.low[own], cells.high[own]))[0]
         return verdicts
+
+    @cached_property
+    def _timing_screen(self) -> Screen:
+        """Its postures are true ones, unlike those of a screen for verdicts."""
+        return make_screen(self._relaxed, self._relaxed.first_sample.task)
+
+    def least_times(self, rows: Array, to_beat: float) -> Array:
+        """A cycle time (s) that no arm of each set of twins beats. One above `to_beat` need not be the highest."""
+        return _AGAINST_TWINS * motion_bounds(self._relaxed, self._timing_screen, rows, to_beat / _AGAINST_TWINS)[:, 0]
 
     def judge(self, rows: Array, need: float) -> Array:
         """A VERDICT on each set, or arm. One that cannot reach this `need` of the ranked metric is OUTSCORED."""

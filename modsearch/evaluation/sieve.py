@@ -8,10 +8,11 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.evaluation.all_tasks import AllTasks
 from modsearch.evaluation.ceilings import hopes_of
+from modsearch.evaluation.motion_bounds import time_to_beat
 from modsearch.evaluation.outcome import NO_GOAL, Band, Counts, Job, Outcome, closest, count_verdicts, whole
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import deciding_metric
-from modsearch.kernels.protocol import VERDICT, passes
+from modsearch.kernels.protocol import VERDICT, Reason, passes
 from modsearch.metrics.registry import BUILT_IN
 from modsearch.space.options import MAX_DOF
 
@@ -42,6 +43,7 @@ class Sieve:
             rest.append(rows[enters & ~due])
             rows = rows[due]
             verdicts = self._judge(rows, job)
+            self._drop_slow(rows, verdicts, job)
             failed = ~passes(verdicts["reason"])
             rejections += count_verdicts(verdicts[failed], sets.sizes(rows[failed]))
             if len(rest) == 2:
@@ -70,6 +72,14 @@ class Sieve:
         for need in np.unique(needs[~np.isnan(needs)]):
             verdicts[needs == need] = self._tasks.relaxed_verdicts(rows[needs == need], need)
         return verdicts
+
+    def _drop_slow(self, rows: Array, verdicts: Array, job: Job) -> None:
+        """Mark as OUTSCORED the sets that have passed, but whose arms are all too slow to be listed."""
+        problem, passed = self._problem, np.flatnonzero(passes(verdicts["reason"]))
+        to_beat = time_to_beat(problem.ranking, job.cutoff)
+        if to_beat < math.inf and not problem.is_continuous:
+            slow = passed[self._tasks.relaxed_least_times(rows[passed], to_beat) > to_beat]
+            verdicts["reason"][slow], verdicts["goal"][slow] = Reason.OUTSCORED, NO_GOAL
 
     def _needs(self, rows: Array, job: Job) -> Array:
         """The value of the ranked metric that each row must reach; that can depend on its sums or its layout."""

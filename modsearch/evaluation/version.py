@@ -3,6 +3,7 @@
 import math
 
 from modsearch.evaluation.problem import Problem
+from modsearch.kernels.model.target_packing import room_in
 
 
 def verdicts_version(problem: Problem) -> int:
@@ -11,4 +12,8 @@ def verdicts_version(problem: Problem) -> int:
     connectors = [end for module in problem.modules for end in (module.inlet, module.outlet)]
     version = 2 if any(min(end.max_force, end.max_moment) < math.inf for end in connectors) else 1
     # Confirmation no longer rejects a sound motion that passes a goal's posture twice.
-    return version + (problem.confirm_each and any(task.motion for task in problem.tasks))
+    moves = any(task.motion for task in problem.tasks)
+    version += problem.confirm_each and moves
+    # Motions are planned through more postures, and an arm with joints to spare gets a second look.
+    freedoms = (room_in(list(goal.targets[0].tolerances))[0] for task in problem.tasks for goal in task.goals)
+    return version + 10 * (moves or problem.joints + max(freedoms, default=0) > 6)

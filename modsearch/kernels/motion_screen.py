@@ -30,9 +30,9 @@ class MotionScreen:
         self._timers = np.zeros(1, Timer.layout)
         self._timers["mover"]["tool_limits"] = min(task.max_tool_speed, HUGE), min(task.max_tool_turn_rate, HUGE)
 
-    def bounds(self, tables: Tables, work: Array, rows: Array, base: int, to_beat: float, *, torques: bool) -> Array:
+    def bounds(self, tables: Tables, work: Array, rows: Array, base: int, to_beat: float) -> Array:
         """See `bound_motions`."""
-        return self._run(tables, work, rows, base, to_beat, torques, -1.0)
+        return self._run(tables, work, rows, base, to_beat, True, -1.0)
 
     def connected(
         self, tables: Tables, work: Array, row: Array, base: int, near: dict[int, Array] | None, size: float

@@ -12,6 +12,8 @@ from modsearch.metrics.registry import BUILT_IN, SCORE, SCREEN_COLUMNS
 
 # rad. More than this between two neighbouring targets of a path is a jump in posture.
 MAX_PATH_STEP = 0.2
+# The most isolated postures in which an arm meets a pose.
+MOST_BRANCHES = 16
 # The most elastic beams in one arm.
 MAX_BEAMS = 96
 # Of so many joints with backlash every corner is tried. Each further one adds all that its play can.
@@ -127,10 +129,10 @@ class Screen(Protocol):
     def postures(self, row: Array, base: int, goal: int, *, few: bool = False, given: Array | None = None) -> Postures:
         """All that can be found for one arm, at one `base`, for one goal; or a `few`; or the `given` that pass."""
 
-    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float, *, torques: bool) -> Array:
+    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float) -> Array:
         """The least time (s) and energy (J) of each arm's moves through these goals (rows, 2), at the `base`.
 
-        Without `torques`, only speeds and accelerations count. A time above `to_beat` need not be the highest known.
+        A time above `to_beat` need not be the highest known.
         """
 
     def connected(

@@ -150,10 +150,10 @@ class CompiledScreen:
         self.tables.goals["limit"][..., Slot[metric]] = np.maximum(stated, least)
         return bool((least > stated).any())
 
-    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float, *, torques: bool) -> Array:
+    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float) -> Array:
         """See `Screen`."""
         rows = self._rows(rows, None)
-        return self._motions(stops).bounds(self.tables, self.work, rows, base, float(to_beat), torques=torques)
+        return self._motions(stops).bounds(self.tables, self.work, rows, base, float(to_beat))
 
     def connected(
         self, row: Array, base: int, stops: tuple[int, ...], near: dict[int, Array] | None = None, size: float = 0.0

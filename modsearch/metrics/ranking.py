@@ -11,7 +11,7 @@ from modsearch.arrays import Array
 from modsearch.errors import ModsearchError, suggest
 from modsearch.metrics.custom import Metric
 from modsearch.metrics.noise import significant, worth_listing
-from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS, SCORE, SUMS, BuiltIn, MetricStage
+from modsearch.metrics.registry import BUILT_IN, MOTION_METRICS, POSTURE_METRICS, SCORE, SUMS, BuiltIn, MetricStage
 from modsearch.metrics.text import OwnName
 
 # A table of values has one row per arm, with these columns and then one for each of the user's metrics.
@@ -88,6 +88,11 @@ class Ranking:
     def by_sums(self) -> bool:
         """Whether only sums are compared."""
         return all(map(self.is_sum, self.names))
+
+    @property
+    def led_by_motion(self) -> bool:
+        """Whether it is a list whose first metric is one of a motion."""
+        return not self.pareto and self.names[0] in MOTION_METRICS and self.names[0] in self.built_in
 
     @cached_property
     def key_names(self) -> tuple[str, ...]:

@@ -148,7 +148,7 @@ class Moves:
 
 
 class _Detours:
-    """The search for one. `found` has the times and controls of curves, the quickest first; none is below `floor`."""
+    """The search for one. `found` has the times and controls of curves, those nearest to `floor` (s) first."""
 
     def __init__(
         self, moves: Moves, goals: tuple[int, int], ends: Array, clearance: Clearance | None, floor: float
@@ -186,7 +186,7 @@ class _Detours:
             *self._world, timers, space, controls, len(begun), self._easy, rounds, steps, self._floor
         )
         if count:
-            self.found = sorted([(time, controls[:count]), *self.found], key=lambda each: each[0])
+            self.found = sorted([(time, controls[:count]), *self.found], key=lambda each: abs(each[0] - self._floor))
         return bool(count)
 
 

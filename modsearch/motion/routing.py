@@ -18,9 +18,9 @@ from modsearch.motion.time_bounds import ends
 from modsearch.tasks.task import Task
 
 # For each stop: the work on moves after which the first whole route will do, and the moves after which the search
-# gives up. A stage of a move is one unit of work, but for its check.
+# gives up, or does if it had no hope. A stage of a move is one unit of work, but for its check.
 _PATIENCE, _CHECK_WORK = 60, 0.1
-_MOST_MOVES = 2000
+_MOST_MOVES, _LAST_MOVES = 2000, 200
 # The time still to go counts so much more than the time behind, so that of routes that tie, one is finished.
 _GREED = 1.003
 
@@ -65,10 +65,10 @@ class Router:
             self.outrun = True
             return None
         self._to_go = self._bounds.to_go()
-        if self._to_go[0].min() >= LAST_RESORT:
+        if is_hopeless := self._to_go[0].min() >= LAST_RESORT:
             self._to_go = [np.where(times < math.inf, times, 0.0) for times in self._to_go]  # to find where it is stuck
         self._expand(Route())
-        most_moves = len(self._moves) + _MOST_MOVES * len(self._stops)
+        most_moves = len(self._moves) + (_LAST_MOVES if is_hopeless else _MOST_MOVES) * len(self._stops)
         while self._queue and len(self._moves) < most_moves:
             if self._fastest and not self._hurried and self._queue[0][2][-1] > _GREED * to_beat:
                 self.outrun = True

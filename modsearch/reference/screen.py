@@ -78,7 +78,7 @@ class ReferenceScreen:
                 verdicts[number] = found[-1].fault, base, goals[len(found) - 1], len(goals) - len(found) + 1
         return Screened(verdicts, postures[passes(verdicts["reason"])], np.reshape(values, (-1, SLOTS)))
 
-    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float, *, torques: bool) -> Array:
+    def motion_bounds(self, rows: Array, base: int, stops: tuple[int, ...], to_beat: float) -> Array:
         """See `Screen`. It uses no bounds."""
         return np.zeros((len(rows), 2))
 

@@ -10,6 +10,10 @@ import numpy as np
 from modsearch.robot.module import Module
 from modsearch.robot.sections import weight_of
 
+# Which of its members' figures a stand-in's joint has.
+_BEST: dict[str, Any] = dict.fromkeys(("tilt_stiffness", "max_speed", "no_load_speed", "max_acceleration"), max)
+_BEST |= dict.fromkeys(("coulomb_friction", "viscous_friction"), min)
+
 
 @dataclass(frozen=True, eq=False)
 class StandIn(Module):
@@ -42,7 +46,7 @@ def kinematics_of(module: Module) -> tuple[Any, ...]:
 
 
 def stand_in(members: Sequence[Module], named: Collection[str] = ()) -> StandIn:
-    """For modules that a task has adjusted: their least mass and cost, their most torque and stiffness, no ratings.
+    """For modules that a task has adjusted: their least mass and cost, the best of their joints, and no ratings.
 
     It has shapes only if all have the same, and none may touch another or is `named` as one that may be touched.
     """
@@ -53,7 +57,9 @@ def stand_in(members: Sequence[Module], named: Collection[str] = ()) -> StandIn:
             peak_torque=max(joint.peak_torque for joint in alike),
             continuous_torque=max(joint.continuous_torque or joint.peak_torque for joint in alike),
             stiffness=max(joint.stiffness or math.inf for joint in alike),
-            tilt_stiffness=max(joint.tilt_stiffness for joint in alike),
+            gear_ratio=1.0,
+            motor_inertia=min(joint.motor_inertia * joint.gear_ratio**2 for joint in alike),
+            **{name: best(getattr(joint, name) for joint in alike) for name, best in _BEST.items()},
         )
         for own, *alike in zip(lightest.joints, *(module.joints for module in members), strict=True)
     )

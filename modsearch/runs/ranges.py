@@ -27,6 +27,7 @@ def outcome_bytes(outcome: Outcome, ranking: Ranking) -> bytes:
         arrays |= {task_prefix(task) + name: array for name, array in own.items()}
     arrays |= {name: getattr(outcome, name) for name in ("misses", "shortfalls", "rest", "feasible")}
     arrays |= {"hard_cases": np.array(outcome.hard_cases)} if outcome.hard_cases else {}
+    arrays |= {"hopes": outcome.hopes} if len(outcome.hopes) else {}
     counts = json.dumps([[*key, count] for key, count in sorted(outcome.rejections.items())]).encode()
     archive = io.BytesIO()
     np.savez(archive, **arrays, rejections=counts, columns=json.dumps(ranking.columns).encode())
@@ -48,7 +49,8 @@ def read_outcome(blob: bytes, problem: Problem, question: dict[str, Any]) -> Out
     stored[len(stored) - len(question["own"]) :] = [metric.name for metric in problem.ranking.own]
     finds = problem.in_all([_finds(arrays, task_prefix(task), each, stored) for task, each in enumerate(problem.each)])
     hard = tuple(map(int, arrays.get("hard_cases", ())))
-    return Outcome(finds, arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"]), counts, hard)
+    own = arrays["misses"], arrays["shortfalls"], arrays["rest"], int(arrays["feasible"])
+    return Outcome(finds, *own, counts, hard, arrays.get("hopes", np.zeros(0)))
 
 
 def _finds(arrays: dict[str, Any], prefix: str, problem: Problem, columns: list[str]) -> Finds:

@@ -9,6 +9,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.errors import ModsearchError
 from modsearch.evaluation.ceilings import find_ceilings, lowest_ceilings
+from modsearch.evaluation.motion_bounds import least_cycle_time_in
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
 from modsearch.robot.assembly import Assembly
@@ -63,6 +64,12 @@ class NumberedSpace(NamedTuple):
         walk = BranchAndBound(replace(problem, size=size), decisions, self.numbers, self.stock)
         walk.width = self.decisions.row_width()
         return walk
+
+    def least_cycle_time(self, problem: Problem) -> float:
+        """s. One that no arm beats, if that is the first metric; else 0."""
+        if problem.ranking.names[0] != "cycle_time" or not problem.size:
+            return 0.0
+        return least_cycle_time_in(problem, lambda of: self.decisions.totals(max, lambda m: of(self.numbers[m]))[0])
 
     def heads(self, state: int = 0) -> Iterator[list[int]]:
         """The beginnings of the arms up to their first joint: what is fixed to the world."""

@@ -41,13 +41,15 @@ _SIMPLE_SHARE, _MOST_SIMPLE, _NEAR_PROOF = 4, 10_000_000, 0.25
 _NEIGHBOURS = 20_000
 # In the sweep's work, an arm from the shortlist counts for so many rows.
 _ROWS_A_CHECK = 200
-_MOST_JOBS_A_ROUND = 512
+_MOST_JOBS_A_ROUND, _MOST_WAITING = 512, 500_000
 
 
 def schedule_version(problem: Problem) -> int:
     """Raise it for the problems in which a change moves rows to other jobs, since a stored run then lacks those."""
     # Since version 2, a large space is sifted, the first joint has ceilings, and figures that differ by noise tie.
     ranked = not problem.lists_all and (problem.size > LARGE or problem.ranking.best is not None)
+    if problem.ranking.led_by_motion and not problem.lists_all:
+        return 3  # Arms wait for their plans.
     return 2 if ranked or not problem.ceilings.get("require", np.ones(1)).all() else 1
 
 
@@ -71,11 +73,12 @@ class Schedule:
         self._largest = largest = min(map(_largest_job, problem.each))
         kind = ContinuousScout if problem.is_continuous else Scout
         self._scout = kind(problem, numbered, self.walk, sets, self.tally, largest)
-        self._shortlist = Shortlist(problem, self.tally, self.walk.width)
+        self._shortlist = Shortlist(problem, self.tally, self.walk.width, for_motion=True)
         self._backlog = sets and Backlog(problem, sets, self.tally, largest, screen_only=self._shortlist.in_use)
         self._final_cuts: Counts | None = None
         self._swept = self._jobs = self._walked = self._met_again = 0
-        self._scouting, self._settled = False, -math.inf
+        self._scouting, self._settled, self._all_screened = False, -math.inf, False
+        self._least_time = numbered.least_cycle_time(problem)
 
     @property
     def finished(self) -> bool:
@@ -97,7 +100,7 @@ class Schedule:
             self._backlog.add(outcome.rest)
         else:
             if job.screen_only:
-                self._shortlist.add(outcome.rest)
+                self._shortlist.add(outcome)
             if not self._problem.lists_all or self._budget < math.inf:
                 self._scout.learn(job, outcome)
 
@@ -116,8 +119,9 @@ class Schedule:
     def open_bound(self) -> float | None:
         """The best figure of the first metric that an arm without a verdict could have, if one is known."""
         ranking = self._problem.ranking
-        least = self.walk.least_open(ranking.names[0], self._settled) if ranking.is_sum(ranking.names[0]) else 0.0
-        return open_bound(self._problem, least)
+        if ranking.is_sum(ranking.names[0]):
+            return open_bound(self._problem, self.walk.least_open(ranking.names[0], self._settled))
+        return open_bound(self._problem, max(self._least_time, self._all_screened * self._shortlist.least_hope))
 
     def standing(self) -> tuple[float | None, float | None, float | None]:
         """The first arm's figure so far, the bound and the gap, as far as they are known."""
@@ -145,7 +149,7 @@ class Schedule:
             if self._sets and walk.paths <= _FEW_SETS:
                 yield from self._evolve(min(problem.size // 10, max(int(_SHARE * walk.paths), _FEWEST_BRED)), _IDLE)
             else:
-                yield from self._evolve(problem.size // 10)
+                yield from self._evolve(problem.size // 10, _IDLE if self._shortlist.by_hopes else math.inf)
         while True:
             walk.tighten(self.tally.cutoff())
             if not walk.in_band:
@@ -182,11 +186,14 @@ class Schedule:
             yield from self._scout_beside()
             if self._shortlist.in_use and (band.high == math.inf or has_ranges or not len(self.tally.cutoff())):
                 yield from self._check_shortlist()
+        self._all_screened = self.walk.reached == math.inf and not self.walk.in_band
         yield from self._check_shortlist()
         self.walk.tighten(self.tally.cutoff())
 
     def _check_shortlist(self) -> Rounds:
-        for jobs in self._shortlist.rounds():
+        # Planned from the best of all hopes down, arms raise the bound.
+        may_wait = self._shortlist.by_hopes and len(self.tally.cutoff()) and len(self._shortlist) < _MOST_WAITING
+        for jobs in () if may_wait and not self._all_screened else self._shortlist.rounds():
             yield jobs
             yield from self._scout_beside()
 

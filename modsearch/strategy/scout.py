@@ -42,7 +42,7 @@ class Scout:
     def add(self, job: Job, outcome: Outcome) -> None:
         """Take in the outcome of one of its own jobs."""
         if job.screen_only:
-            self._shortlist.add(outcome.rest)
+            self._shortlist.add(outcome)
         self.learn(job, outcome)
 
     def learn(self, job: Job, outcome: Outcome) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.evaluation.motion_bounds import has_motion_bounds
 from modsearch.evaluation.outcome import NO_GOAL, Band, Job, Outcome
 from modsearch.evaluation.problem import Problem
 from modsearch.strategy.tally import Tally
@@ -16,19 +17,30 @@ _MOST_JOBS_A_ROUND = 64
 
 
 class Shortlist:
-    """It serves a ranking by sums, where an arm's place is known before it is checked."""
+    """It serves a ranking by sums, where an arm's place is known before it is checked.
 
-    def __init__(self, problem: Problem, tally: Tally, width: int) -> None:
+    If arms may wait `for_motion`, it also serves one that is led by a motion, where an arm's best place is known.
+    No arm that waits, or is being checked, then does better in the first metric than `least_hope`.
+    """
+
+    def __init__(self, problem: Problem, tally: Tally, width: int, *, for_motion: bool = False) -> None:
         self._problem, self._tally = problem, tally
         self._waiting = [np.zeros((0, width), np.int16)]
         ranking, self.checked = problem.ranking, 0
         self.levels: int | None = None  # see `Job`
         waits = problem.is_varied or problem.defers_checks
-        self.in_use = waits and ranking.by_sums and not (ranking.pareto or problem.lists_all)
+        self.by_hopes = for_motion and ranking.led_by_motion and has_motion_bounds(problem)
+        self.by_hopes &= not (problem.lists_all or problem.is_continuous or ranking.distinct)
+        self.in_use = self.by_hopes or (waits and ranking.by_sums and not (ranking.pareto or problem.lists_all))
+        self._hopes, self.least_hope = [np.zeros(0)], 0.0
 
-    def add(self, rows: Array) -> None:
-        """Let arms wait."""
-        self._waiting.append(rows)
+    def __len__(self) -> int:
+        return sum(map(len, self._waiting))
+
+    def add(self, outcome: Outcome) -> None:
+        """Let the arms of its `rest` wait."""
+        self._waiting.append(outcome.rest)
+        self._hopes.append(outcome.hopes)
 
     def least_rank(self, band: Band) -> float:
         """That of the best arm that waits."""
@@ -55,6 +67,11 @@ class Shortlist:
         while len(waiting := np.concatenate(self._waiting)):
             rows = np.concatenate([waiting, self._tally.candidates().rows])
             ranking, values = problem.ranking, problem.blank_values(rows)
+            first, cutoff = ranking.column(ranking.names[0]), np.zeros((0, len(ranking.key_names)))
+            if self.by_hopes:
+                values[: len(waiting), first] = np.concatenate(self._hopes)
+                values[len(waiting) :], cutoff = self._tally.candidates().values, self._tally.cutoff()
+                self.least_hope = float(values[: len(waiting), first].min())
             order = problem.order(values, rows)
             waits, values = order < len(waiting), values[order]
             listed = ~waits
@@ -64,16 +81,17 @@ class Shortlist:
             # Of each layout, the next arm is needed only if the one before it fails.
             hopeful = rows[order[hopes][np.argsort(ranking.standing(values[hopes]), kind="stable")]]
             if beaten := len(waiting) - len(hopeful):
-                rejections = Counter({("ranking", NO_GOAL): beaten})
+                rejections = Counter({("outscored" if self.by_hopes else "ranking", NO_GOAL): beaten})
                 none = rows[:0]
                 self._tally.add(Outcome(problem.blank_finds(none), none, np.zeros(0, np.float32), none, 0, rejections))
             # Where many fail, larger rounds keep the workers busy.
             count = min(max(int(waits[ranking.standing(values) == 0][:top].sum()), sent // 4), len(hopeful))
             count = min(max(sent // 4, 1), count) * waits[0] if only_first else count
             self._waiting, sent = [hopeful[count:]], sent + count
+            self._hopes = [values[hopes, first][count:]] if self.by_hopes else []
             if only_first and not count:
                 return
             if count:
                 self.checked += count
                 parts = np.array_split(hopeful[:count], min(count, _MOST_JOBS_A_ROUND))
-                yield (Job(part, np.zeros((0, len(problem.ranking.key_names))), levels=self.levels) for part in parts)
+                yield (Job(part, cutoff, levels=self.levels) for part in parts)

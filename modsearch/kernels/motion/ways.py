@@ -116,19 +116,19 @@ def _curve_is_free(
 
 
 @inner
-def _cost(timer: Timer, controls: Any, count: int) -> tuple[float, float]:
-    """What the search makes least, and the time in it."""
+def _cost(timer: Timer, controls: Any, count: int, floor: float) -> tuple[float, float]:
+    """What the search makes least, and the time in it. The bounds rely on no curve being sought below `floor` (s)."""
     time, spread = curve_time(timer, controls, count, 1.0), 0.0
     for k in range(count - 1):
         squared = 0.0
         for j in range(timer.mover.n):
             squared += ((controls[k + 1, j] - controls[k, j]) / timer.mover.drives[j, _SPEED]) ** 2
         spread += math.sqrt(squared)
-    return (time + _CALM * spread) * (1 + _WORTH_A_CONTROL * count), time
+    return (max(time, 4 * floor - 3 * time) + _CALM * spread) * (1 + _WORTH_A_CONTROL * count), time
 
 
 @inner
-def _best_bend(world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any) -> int:
+def _best_bend(world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, floor: float) -> int:
     """Try curves of one or two inner controls, ever wider, from the first control to the second. Returns how many
     controls the best has, or 0 if none is free.
     """
@@ -144,7 +144,7 @@ def _best_bend(world: Any, margins: Any, timer: Timer, space: Workspace, control
                 share = k / (count - 1) + 0.2 * lag * min(size, 1.0)
                 own = offset * (1 + 0.4 * _normal(random))
                 trial[k, j] = _in_range(timer, j, ends[0, j] + share * (ends[1, j] - ends[0, j]) + own)
-        cost = _cost(timer, trial, count)[0]
+        cost = _cost(timer, trial, count, floor)[0]
         if cost < best and _curve_is_free(world, margins, timer, space, trial, count, -1):
             best, found = cost, count
             _copy(trial, 0, controls, 0, count)
@@ -317,13 +317,13 @@ def _mutate(timer: Timer, space: Workspace, controls: Any, count: int, again: in
 def _shorten(
     world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, count: int, steps: int, floor: float
 ) -> tuple[int, float]:
-    (cost, time), again = _cost(timer, controls, count), 0
+    (cost, time), again = _cost(timer, controls, count, floor), 0
     for _ in range(steps + 10 * count):
-        if time <= floor * 1.002:
+        if abs(time - floor) <= 0.002 * floor:
             break
         tried, k = _mutate(timer, space, controls, count, again)
-        (new, seconds), again = _cost(timer, space.trial, tried), 0
-        if new < cost and seconds >= floor and _curve_is_free(world, margins, timer, space, space.trial, tried, k):
+        (new, seconds), again = _cost(timer, space.trial, tried, floor), 0
+        if new < cost and _curve_is_free(world, margins, timer, space, space.trial, tried, k):
             _copy(space.trial, 0, controls, 0, tried)
             again, count, cost, time = k * (tried == count), tried, new, seconds
     return count, time
@@ -344,7 +344,7 @@ def find_way(
     _measure_units(timer, space, floor)
     if count == 2:
         _line_is_free(world, margins, timer, controls[0], controls[1])  # measures the levers
-        count = _best_bend(world, margins, timer, space, controls)
+        count = _best_bend(world, margins, timer, space, controls, floor)
     corners = 0 if count else _connect(world, margins, timer, space, controls, rounds)
     if corners:
         corners = _skip_corners(world, margins, timer, space.chords, corners, space.nodes)

@@ -108,7 +108,7 @@ def _try_goal(tables: Tables, work: Work, row: Any, base: int, goal: int, at_sta
         if pool.merit[best] >= 0:
             return Reason.OPEN.value, 0.0
         # With joints to spare, a near miss gets the second look that `evaluate` gives every arm.
-        if not is_redundant(work) or work.arm.slack or pool.merit[best] < (-1 if is_path else _NEAR_MISS):
+        if not is_redundant(work) or work.arm.slack or pool.merit[best] < _NEAR_MISS - is_path:
             break
     return pool.reason[best], 0.5 - 0.5 / (1 - pool.merit[best])
 

@@ -23,6 +23,7 @@ from modsearch.kernels.motion.inverse_dynamics import joint_torques, take_sines
 from modsearch.kernels.postures.goal import Want, collect_postures, is_redundant, reach_goal
 from modsearch.kernels.postures.null_space import wander
 from modsearch.kernels.postures.pool import keep
+from modsearch.kernels.protocol import MOST_BRANCHES
 from modsearch.kernels.simd.algebra import TURN, Number, wrapped
 from modsearch.kernels.simd.lanes import ALL, WIDTH, filled_like, least, load, select, smaller, sqrt, store
 from modsearch.space.options import MAX_DOF
@@ -105,7 +106,7 @@ def find_choices(tables: Tables, work: Work, base: int, chains: Chains, thorough
         for batch in range(_WANDERS if thorough and chains.roomy[place] and work.aim.settings.collisions else 0):
             wander(tables, work, base, batch)
             keep(work, WIDTH)
-        while chains.counts[place] < (_VARIED if chains.roomy[place] else MOST_CHOICES):
+        while chains.counts[place] < (_VARIED if is_pose else MOST_CHOICES):
             best, most = -1, 0.0
             for entry in range(pool.count):
                 if pool.merit[entry] >= 0:
@@ -115,6 +116,8 @@ def find_choices(tables: Tables, work: Work, base: int, chains: Chains, thorough
             if best < 0:
                 break
             _add_choice(work, chains, place, pool.q, best * MAX_DOF, 1)
+        # Two joints on one line make a null space that no count of joints shows.
+        chains.roomy[place] |= is_pose and chains.counts[place] > MOST_BRANCHES
         if not chains.counts[place]:
             return False
     return True
