@@ -59,6 +59,7 @@ class _Scratch(NamedTuple):
     bows: Array  # (arm's solids + 1, n + 1)
     q: Array  # one joint in the lanes
     frames: Array  # each solid's axes and origin, at both ends
+    wanted: Array  # which solids are tested
     posture: Array
     simplex: Array
     stack: Array
@@ -79,8 +80,8 @@ def _world(arm: _Forest, cell: _Forest, solids: _Solids, pairs: Array) -> World:
     n, own = len(solids.slides), len(solids.radii)
     scratch = _Scratch(
         np.zeros((WIDTH + 1, n)), np.zeros(n), np.zeros(WIDTH), np.zeros((own + 1, n)), np.zeros((own + 1, n + 1)),
-        np.zeros((1, WIDTH), np.float32), np.zeros((8 * own, 3, WIDTH), np.float32), np.zeros(n), np.zeros((3, 3)),
-        np.zeros((256, 2), np.int64),
+        np.zeros((1, WIDTH), np.float32), np.zeros((8 * own, 3, WIDTH), np.float32),
+        np.zeros(len(solids.links), bool), np.zeros(n), np.zeros((3, 3)), np.zeros((256, 2), np.int64),
     )  # fmt: skip
     return World(arm, cell, solids, pairs, np.argsort(-pairs[:, 1], kind="stable"), scratch)
 

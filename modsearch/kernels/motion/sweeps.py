@@ -70,7 +70,7 @@ def _row(like: Number, table: Any, row: int) -> Vector:
 
 @inner
 def _place_solids(world: Any, count: int) -> None:
-    """The frames of the arm's solids, in its base's, at both ends of the first `count` stretches."""
+    """The frames of the arm's `wanted` solids, in its base's, at both ends of the first `count` stretches."""
     solids, scratch = world.solids, world.scratch
     for end in range(2):
         zero = filled_like(load(scratch.q, 0), 0.0)
@@ -82,6 +82,8 @@ def _place_solids(world: Any, count: int) -> None:
         )
         link = 0
         for solid in range(len(solids.radii)):
+            if not scratch.wanted[solid]:
+                continue
             while link < solids.links[solid]:
                 for lane in range(WIDTH):
                     scratch.q[0, lane] = scratch.path[min(lane, count - 1) + end, link]
@@ -198,7 +200,7 @@ def _measure_bows(world: Any, solid: int, last: int) -> float:
 
 
 @inner
-def _stretches_hit(world: Any, margins: Any, count: int) -> int:
+def _stretches_hit(world: Any, margins: Any, count: int, pairs: int) -> int:
     """As `first_hit`, for the `count` stretches of `scratch.path`."""
     solids, scratch = world.solids, world.scratch
     for j in range(len(solids.slides)):
@@ -206,9 +208,10 @@ def _stretches_hit(world: Any, margins: Any, count: int) -> int:
         for i in range(count):
             scratch.changes[j] = max(scratch.changes[j], abs(scratch.path[i + 1, j] - scratch.path[i, j]))
     for solid in range(len(solids.radii)):
-        _measure_bows(world, solid, solids.links[solid])
+        if scratch.wanted[solid]:
+            _measure_bows(world, solid, solids.links[solid])
     _place_solids(world, count)
-    for place in range(len(world.order)):
+    for place in range(pairs):
         p = world.order[place]
         near, far = world.pairs[p, 0], world.pairs[p, 1]
         need = margins[p, 0] + scratch.bows[far, solids.links[near]] + _PAD * solids.balls[near]
@@ -219,19 +222,27 @@ def _stretches_hit(world: Any, margins: Any, count: int) -> int:
                 last += 1
             if last > first and not advance(world, p, margins, first, last):
                 # What was in the way once is likely to be again.
-                world.order[0], world.order[place] = p, world.order[0]
-                return p
+                for later in range(place, 0, -1):
+                    world.order[later] = world.order[later - 1]
+                world.order[0] = p
+                return place
             first = last + 1
     return -1
 
 
 @inner
-def first_hit(world: Any, margins: Any, path: Any, count: int) -> int:
-    """A pair that may come within its margin on the straight moves through the first `count` of `path`, or -1."""
-    if not len(world.pairs):
+def first_hit(world: Any, margins: Any, path: Any, count: int, pairs: int) -> int:
+    """Test the straight moves through the first `count` of `path`, for the first so many `pairs` of `world.order`.
+
+    Returns -1 if they are free. Otherwise a pair that may come within its margin goes to the front, from this place.
+    """
+    if not pairs:
         return -1
-    scratch, dof = world.scratch, len(world.solids.slides)
-    filled = 0
+    scratch, dof, filled = world.scratch, len(world.solids.slides), 0
+    for solid in range(len(scratch.wanted)):
+        scratch.wanted[solid] = pairs == len(world.pairs)
+    for place in range(pairs if pairs < len(world.pairs) else 0):
+        scratch.wanted[world.pairs[world.order[place], 0]] = scratch.wanted[world.pairs[world.order[place], 1]] = True
     _measure_levers(world, path, count)
     # Backwards, since the end of a move is what is least known to be free.
     for j in range(dof):
@@ -246,7 +257,7 @@ def first_hit(world: Any, margins: Any, path: Any, count: int) -> int:
             for j in range(dof):
                 scratch.path[filled, j] = path[i - 1, j] + (1 - part / parts) * (path[i, j] - path[i - 1, j])
             if filled == WIDTH or (i == 1 and part == parts):
-                hit = _stretches_hit(world, margins, filled)
+                hit = _stretches_hit(world, margins, filled, pairs)
                 if hit >= 0:
                     return hit
                 for j in range(dof):
@@ -259,6 +270,6 @@ def first_hit(world: Any, margins: Any, path: Any, count: int) -> int:
 def sweep(world: Any, margins: Any, paths: Any, is_clear: Any, gaps: Any) -> None:
     """Mark the `paths` without a `first_hit`. One of a single posture only lowers `gaps` (pairs,) to its distances."""
     for k in range(len(paths)):
-        is_clear[k] = paths.shape[1] > 1 and first_hit(world, margins, paths[k], paths.shape[1]) < 0
+        is_clear[k] = paths.shape[1] > 1 and first_hit(world, margins, paths[k], paths.shape[1], len(world.pairs)) < 0
         for p in range(len(gaps)):
             gaps[p] = min(gaps[p], room_at(world, p, paths[k, 0], margins[p, 0], margins[p, 1], gaps[p], False))

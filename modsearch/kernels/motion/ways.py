@@ -32,6 +32,7 @@ _SAG, _MOST_CHORDS = 5e-4, 48
 _CALM = 0.02
 # The search adds controls up to so many, and drops one that gains less than this share.
 _USUAL_CONTROLS, _WORTH_A_CONTROL = 7, 0.002
+_ALL = -1
 _SPEED = Drive.SPEED.value
 
 
@@ -46,6 +47,8 @@ class Workspace(NamedTuple):
     change: Array  # (n,) the last change to a control that gained
     units: Array  # (n,) the size of a large change
     chords: Array  # (·, n)
+    proved: Array  # (MOST_CONTROLS, n) the last controls that were tested in full
+    suspects: Array  # (1,) how many pairs have been in the way; they lead the world's order
 
 
 def make_workspace(joints: int, rounds: int, seed: int) -> Workspace:
@@ -53,7 +56,7 @@ def make_workspace(joints: int, rounds: int, seed: int) -> Workspace:
     nodes, chords = 4 * rounds + 2, MOST_CONTROLS * _MOST_CHORDS
     trees = np.empty((nodes, joints)), np.empty(nodes, np.int64), np.empty(nodes, np.int64)
     rest = np.empty((MOST_CONTROLS, joints)), np.zeros(joints), np.zeros(joints), np.empty((chords, joints))
-    return Workspace(np.array([seed % 2**64], np.uint64), *trees, *rest)
+    return Workspace(np.array([seed % 2**64], np.uint64), *trees, *rest, rest[0].copy(), np.zeros(1, np.int64))
 
 
 @inner
@@ -93,15 +96,15 @@ def _line_is_free(world: Any, margins: Any, timer: Timer, start: Any, end: Any) 
     aim_line(timer, start, end, False)
     for j in range(timer.mover.n):
         timer.ends[0, j], timer.ends[1, j] = start[j], end[j]
-    return first_hit(world, margins, timer.ends, 2) < 0 and holds(timer, timer.line, 3)
+    return first_hit(world, margins, timer.ends, 2, len(world.pairs)) < 0 and holds(timer, timer.line, 3)
 
 
 @inner
 def _curve_is_free(
     world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, count: int, near: int
 ) -> bool:
-    """The pieces that the controls next to number `near` shape, or all if that is negative."""
-    first, last = (0, count - 2) if near < 0 else (max(near - 3, 0), min(near + 2, count - 2))
+    """With a control that is `near`, only for the suspects, and only the pieces that it and its neighbours shape."""
+    first, last = (0, count - 2) if near <= 0 else (max(near - 3, 0), min(near + 2, count - 2))
     filled, levers = 0, world.scratch.levers
     for piece in range(first, last if len(world.pairs) else 0):
         sag = 0.0
@@ -112,7 +115,9 @@ def _curve_is_free(
             for j in range(timer.mover.n):
                 space.chords[filled, j] = on_curve(controls, count, piece + k / chords, j)[0]
             filled += 1
-    return first_hit(world, margins, space.chords, filled) < 0 and holds(timer, controls, count)
+    hit = first_hit(world, margins, space.chords, filled, len(world.pairs) if near == _ALL else space.suspects[0])
+    space.suspects[0] += hit >= space.suspects[0]
+    return hit < 0 and (near != _ALL or holds(timer, controls, count))
 
 
 @inner
@@ -145,7 +150,11 @@ def _best_bend(world: Any, margins: Any, timer: Timer, space: Workspace, control
                 own = offset * (1 + 0.4 * _normal(random))
                 trial[k, j] = _in_range(timer, j, ends[0, j] + share * (ends[1, j] - ends[0, j]) + own)
         cost = _cost(timer, trial, count, floor)[0]
-        if cost < best and _curve_is_free(world, margins, timer, space, trial, count, -1):
+        if (
+            cost < best
+            and _curve_is_free(world, margins, timer, space, trial, count, 0)
+            and _curve_is_free(world, margins, timer, space, trial, count, _ALL)
+        ):
             best, found = cost, count
             _copy(trial, 0, controls, 0, count)
     return found
@@ -264,7 +273,7 @@ def _round_corners(
                 )
             if filled + 4 > MOST_CONTROLS or share < 1e-3:
                 return 0
-            if _curve_is_free(world, margins, timer, space, trial, 3, -1):
+            if _curve_is_free(world, margins, timer, space, trial, 3, _ALL):
                 break
             share /= 3
         for place in range(3):
@@ -276,6 +285,28 @@ def _round_corners(
     filled += count == 2
     _copy(corners, count - 1, controls, filled, 1)
     return filled + 1
+
+
+@inner
+def _change_joint(timer: Timer, space: Workspace, count: int) -> None:
+    """Change one joint all along `space.trial`: towards going straight, or so that it swerves more or less."""
+    trial, random, n = space.trial, space.random, timer.mover.n
+    along, across, style = 0.0, 0.0, _uniform(random)
+    joint, other, pull = int(_uniform(random) * n), int(_uniform(random) * n), min(1.3 * _uniform(random) ** 2, 1.0)
+    size = 0.03 * 20 ** _uniform(random) * space.units[other] * _normal(random)
+    for k in range(1, count - 1):
+        along = across = 0.0
+        for j in range(n):
+            weight = ((trial[count - 1, j] - trial[0, j]) / timer.mover.drives[j, _SPEED]) ** 4
+            across += weight
+            along += weight * (trial[k, j] - trial[0, j]) / (trial[count - 1, j] - trial[0, j] + 1e-300)
+        share = min(max(along / (across + 1e-300), 0.0), 1.0)
+        for j in range(n):
+            if style < 0.7 and (j == joint or style < 0.1):
+                straight = trial[0, j] + share * (trial[count - 1, j] - trial[0, j])
+                trial[k, j] += pull * (straight - trial[k, j]) * (1.0 if j == joint else 0.5)
+            if style > 0.4 and j == other:
+                trial[k, j] = _in_range(timer, j, trial[k, j] + size)
 
 
 @inner
@@ -298,6 +329,9 @@ def _mutate(timer: Timer, space: Workspace, controls: Any, count: int, again: in
             trial[k, j] += back * (controls[k - 1, j] - controls[k, j])
             trial[k + 1, j] += ahead * (controls[k + 1, j] - controls[k, j])
         count, k = count + 1, k + (_uniform(random) < 0.5)
+    elif kind > 0.55:
+        _change_joint(timer, space, count)
+        return count, 0
     size, joint = 0.02 * 30 ** _uniform(random), int(_uniform(random) * timer.mover.n)
     pull, along, style = _uniform(random) ** 2, _uniform(random), _uniform(random)
     for j in range(timer.mover.n):
@@ -318,14 +352,26 @@ def _shorten(
     world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, count: int, steps: int, floor: float
 ) -> tuple[int, float]:
     (cost, time), again = _cost(timer, controls, count, floor), 0
-    for _ in range(steps + 10 * count):
-        if abs(time - floor) <= 0.002 * floor:
+    proved, unproved, trust = (count, cost, time), 0, 1
+    _copy(controls, 0, space.proved, 0, count)
+    for left in range(steps + 10 * count, -1, -1):
+        is_done = not left or abs(time - floor) <= 0.002 * floor
+        if unproved >= (1 if is_done else trust):
+            if _curve_is_free(world, margins, timer, space, controls, count, _ALL):
+                proved, trust = (count, cost, time), min(2 * trust, 16)
+                _copy(controls, 0, space.proved, 0, count)
+            else:
+                (count, cost, time), trust, again, is_done = proved, max(trust // 2, 1), 0, not left
+                _copy(space.proved, 0, controls, 0, count)
+            unproved = 0
+        if is_done:
             break
         tried, k = _mutate(timer, space, controls, count, again)
         (new, seconds), again = _cost(timer, space.trial, tried, floor), 0
         if new < cost and _curve_is_free(world, margins, timer, space, space.trial, tried, k):
             _copy(space.trial, 0, controls, 0, tried)
             again, count, cost, time = k * (tried == count), tried, new, seconds
+            unproved += 1
     return count, time
 
 
