@@ -14,7 +14,17 @@ from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.evaluation.witnesses import witness_rows
 from modsearch.kernels.model.target_packing import room_in
-from modsearch.kernels.protocol import MOST_BRANCHES, SHARE_ROUNDING, Followed, Postures, Reason, Screen, Slot, passes, worst_values
+from modsearch.kernels.protocol import (
+    MOST_BRANCHES,
+    SHARE_ROUNDING,
+    Followed,
+    Postures,
+    Reason,
+    Screen,
+    Slot,
+    passes,
+    worst_values,
+)
 from modsearch.metrics.registry import BUILT_IN, POSTURE_METRICS
 from modsearch.tasks.cases import Case, Sample, sample_task
 from modsearch.tasks.task import Goal, Requirement

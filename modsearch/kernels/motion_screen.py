@@ -32,7 +32,7 @@ class MotionScreen:
 
     def bounds(self, tables: Tables, work: Array, rows: Array, base: int, to_beat: float) -> Array:
         """See `bound_motions`."""
-        return self._run(tables, work, rows, base, to_beat, True, -1.0)
+        return self._run(tables, work, rows, base, to_beat, -1.0)
 
     def connected(
         self, tables: Tables, work: Array, row: Array, base: int, near: dict[int, Array] | None, size: float
@@ -41,11 +41,11 @@ class MotionScreen:
         chains = self._chains
         for place, goal in enumerate(chains.goals.tolist() if near else ()):
             chains.choices[place, 0, : len(near[goal])], chains.counts[place] = near[goal], 1  # type: ignore[index]
-        self._run(tables, work, row[None], base, 0.0, False, size if near else 0.0)
+        self._run(tables, work, row[None], base, 0.0, size if near else 0.0)
         places = np.flatnonzero(chains.roomy & chains.counts.all())
         return {int(chains.goals[k]): chains.choices[k, bool(near) : chains.counts[k]].copy() for k in places}
 
-    def _run(self, tables: Tables, work: Array, rows: Array, base: int, *options: float | bool) -> Array:
+    def _run(self, tables: Tables, work: Array, rows: Array, base: int, to_beat: float, size: float) -> Array:
         bounds = np.zeros((len(rows), 2))
-        bound_motions(tables, work, self._timers, rows, base, self._chains, self._routes, *options, bounds)
+        bound_motions(tables, work, self._timers, rows, base, self._chains, self._routes, to_beat, size, bounds)
         return bounds

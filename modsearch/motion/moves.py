@@ -11,7 +11,8 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.kernels.motion.durations import MOST_CONTROLS, SURE_SHARE
-from modsearch.kernels.motion.ways import find_way, make_workspace
+from modsearch.kernels.motion.ways import find_way
+from modsearch.kernels.motion.workspace import make_workspace
 from modsearch.motion.clearance import Clearance, World, empty_world
 from modsearch.motion.curves import Curve, bent, line
 from modsearch.motion.estimates import Ease, Timing
@@ -26,9 +27,9 @@ _ROOM = 0.003
 _ROUNDS = ((400, 24), (4000, 4))
 # The share of its quick figure that a straight move is expected to take at least.
 _CLOSE = 0.99
-# Each pass over a detour: its fresh starts, the steps of each, the steps for the best, and the share of that one's
-# time below which later passes seldom bring it.
-_PASSES = ((0, 0, 100, 0.8), (2, 100, 300, 0.93), (5, 250, 1200, SURE_SHARE))
+# Each pass over a detour: its fresh starts, the steps of each, the steps for the best, and the share of what that
+# one takes over the straight move which later passes seldom get rid of.
+_PASSES = ((0, 0, 250, 0.2), (2, 120, 300, 0.55), (5, 200, 1000, 0.95))
 
 
 class Stage(IntEnum):
@@ -97,7 +98,7 @@ class Move:
         for stage, (starts, steps, more, share) in zip((Stage.SHORTEN, Stage.POLISH, Stage.TIME), _PASSES, strict=True):
             if search.found:
                 time = search.improve(starts, steps, more)
-                self.least = max(self.least, min(share * time, known))
+                self.least = max(self.least, min(floor + share * (time - floor), known))
                 yield stage
         # The samples of a curve are other chords of it than those that were checked.
         for _, controls in search.found:
@@ -162,7 +163,8 @@ class _Detours:
 
     def begin(self, level: int) -> bool:
         """Look for a first curve with the rounds of this level, if any are left."""
-        for self._easy, share in ((True, 0.6), (False, 0.4)) if self._moves.may_search(self._goals, level) else ():
+        for easy, share in ((True, 0.6), (False, 0.4)) if self._moves.may_search(self._goals, level) else ():
+            self._easy = easy
             if self._run(self._ends, round(share * _ROUNDS[level][0]), 0):
                 return True
         self._moves.failures[self._goals, level] += 1

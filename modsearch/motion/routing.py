@@ -136,10 +136,7 @@ class Router:
             transfer.advance(move)
         if move.stage != Stage.NOTHING:
             self._push(
-                route,
-                choice.option,
-                transfer.promise(move),
-                partial(self._go, route, choice, move, turns, move.stage),
+                route, choice.option, transfer.promise(move), partial(self._go, route, choice, move, turns, move.stage)
             )
         elif move.leg is not None:
             leg, stop = [stretch._replace(q=stretch.q + turns) for stretch in move.leg], self._stops[number]

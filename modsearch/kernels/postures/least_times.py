@@ -93,10 +93,8 @@ def _least_energy(tables: Tables, timer: Timer, base: int, chains: Chains, route
 
 
 @inner
-def _least_time(
-    tables: Tables, timer: Timer, base: int, chains: Chains, routes: Routes, to_beat: float, torques: bool
-) -> float:
-    """By speeds and accelerations; then, as long as the best route could beat `to_beat`, by its moves' `torques`."""
+def _least_time(tables: Tables, timer: Timer, base: int, chains: Chains, routes: Routes, to_beat: float) -> float:
+    """By speeds and accelerations; then, as long as the best route could beat `to_beat`, by its moves' torques."""
     for stop in range(1, len(chains.stops)):
         before, place = chains.stops[stop - 1], chains.stops[stop]
         for a in range(chains.counts[before]):
@@ -105,7 +103,7 @@ def _least_time(
                 routes.moves[stop, a, b], routes.is_timed[stop, a, b] = least * (least >= 1e-3), False
     while True:
         (time, a), is_known = _best_route(chains, routes), True
-        for stop in range(1, len(chains.stops) if torques and time <= to_beat else 0):
+        for stop in range(1, len(chains.stops) if time <= to_beat else 0):
             b = routes.onward[stop - 1, a]
             if not routes.is_timed[stop, a, b]:
                 start, end = chains.choices[chains.stops[stop - 1], a], chains.choices[chains.stops[stop], b]
@@ -130,7 +128,7 @@ def _begin(tables: Tables, work: Work, timer: Timer, row: Any, base: int, chains
 @entry
 def bound_motions(
     tables: Tables, works: Any, timers: Any, rows: Any, base: int, chains: Chains, routes: Routes, to_beat: float,
-    torques: bool, size: float, bounds: Any,
+    size: float, bounds: Any,
 ) -> None:  # fmt: skip
     """Write each arm's least time in motion and least energy to `bounds` (rows, 2); zeros if it has no postures.
 
@@ -150,6 +148,6 @@ def bound_motions(
         elif share < 1:
             add_connected(tables, work, timer, base, chains, size == 0)
         if found and size < 0:
-            bounds[number, 0] = share * _least_time(tables, timer, base, chains, routes, to_beat / share, torques)
-            bounds[number, 1] = _least_energy(tables, timer, base, chains, routes) if torques and share == 1 else 0.0
+            bounds[number, 0] = share * _least_time(tables, timer, base, chains, routes, to_beat / share)
+            bounds[number, 1] = _least_energy(tables, timer, base, chains, routes) if share == 1 else 0.0
     settings.solids = solids
