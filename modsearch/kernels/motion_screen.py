@@ -22,7 +22,7 @@ class MotionScreen:
         goals, places = np.unique(stops, return_inverse=True)
         count, by_choice = len(goals), (len(stops), MOST_CHOICES)
         self._chains = Chains(
-            goals, places, np.zeros((count, MOST_CHOICES, joints)), np.zeros(count, int), np.zeros(count, bool),
+            goals, places, np.zeros((count, MOST_CHOICES, joints)), np.zeros(count, int), np.zeros(count, int),
             np.zeros((count, MAX_DOF + 1, WIDTH), np.float32), np.zeros(MAX_DOF),
         )  # fmt: skip
         by_pair = (*by_choice, MOST_CHOICES)
@@ -42,7 +42,7 @@ class MotionScreen:
         for place, goal in enumerate(chains.goals.tolist() if near else ()):
             chains.choices[place, 0, : len(near[goal])], chains.counts[place] = near[goal], 1  # type: ignore[index]
         self._run(tables, work, row[None], base, 0.0, size if near else 0.0)
-        places = np.flatnonzero(chains.roomy & chains.counts.all())
+        places = np.flatnonzero(chains.spare * chains.counts.all())
         return {int(chains.goals[k]): chains.choices[k, bool(near) : chains.counts[k]].copy() for k in places}
 
     def _run(self, tables: Tables, work: Array, rows: Array, base: int, to_beat: float, size: float) -> Array:

@@ -22,11 +22,9 @@ from modsearch.robot.chain import Chain
 
 # m. What a detour keeps clear of obstacles, unless its ends are nearer than three times that.
 _ROOM = 0.003
-# Rounds of RRT-Connect for a blocked move: (at a time, how often that may fail between two goals). The second level is
-# tried only when nothing else is left.
-_ROUNDS = ((400, 24), (4000, 4))
-# The share of its quick figure that a straight move is expected to take at least.
-_CLOSE = 0.99
+# Rounds of RRT-Connect for a blocked move: (at first, how often that may fail between two goals). The second level is
+# tried only when nothing else is left. Each time that so many searches have failed, the next get as many rounds more.
+_ROUNDS, _FAILURES_A_STEP = ((400, 18), (4000, 4)), 3
 # Each pass over a detour: its fresh starts, the steps of each, the steps for the best, and the share of what that
 # one takes over the straight move which later passes seldom get rid of.
 _PASSES = ((0, 0, 250, 0.2), (2, 120, 300, 0.55), (5, 200, 1000, 0.95))
@@ -77,7 +75,6 @@ class Move:
         self.least = max(self.least, floor)
         is_free = ease != Ease.NOT_AT_ALL and (clearance is None or clearance.clear(np.array([first, last])))
         if is_free:
-            self.least = max(self.least, floor / SURE_SHARE * _CLOSE * (ease == Ease.FREELY))
             yield Stage.TIME if ease == Ease.FREELY else Stage.DETOUR
             self.leg = self._timed(first, _lines(first, last), last, None)
         if is_free and ease == Ease.FREELY:
@@ -163,9 +160,10 @@ class _Detours:
 
     def begin(self, level: int) -> bool:
         """Look for a first curve with the rounds of this level, if any are left."""
+        rounds = _ROUNDS[level][0] * (1 + self._moves.failures[self._goals, level] // _FAILURES_A_STEP)
         for easy, share in ((True, 0.6), (False, 0.4)) if self._moves.may_search(self._goals, level) else ():
             self._easy = easy
-            if self._run(self._ends, round(share * _ROUNDS[level][0]), 0):
+            if self._run(self._ends, round(share * rounds), 0):
                 return True
         self._moves.failures[self._goals, level] += 1
         return False

@@ -24,9 +24,9 @@ _FREELY = 6
 _DOUBT = {Stage.CHECK: 0.0005, Stage.DETOUR: 0.007, Stage.SHORTEN: 0.007, Stage.POLISH: 0.01, Stage.TIME: 0.003}
 # By what is known of its straight line, a move that has not been begun promises so many times its bound: a little
 # more than it will once it has, or all the moves that tie would be begun.
-_UNBEGUN = np.array([1.022, 1.022, 1.033])
+_UNBEGUN = np.array([1.001, 1.001, 1.012])
 # Two pockets between which so many detours were not found, and no way is known, are taken to be apart.
-_FAILURES = 2
+_FAILURES = 5
 # A pair of postures is joined in only so many ways round.
 _FIRST_WAYS = 3
 # A longer way round must promise this much more for each rad, so that no joint spins for next to nothing.

@@ -20,7 +20,7 @@ MOST_CONTROLS = 34
 _CELLS_A_PIECE = 8
 _MOST_CELLS, _MOST_ROWS = (MOST_CONTROLS - 2) * _CELLS_A_PIECE, 2 * (1 + MOST_LOADS) * MAX_DOF
 # No straight move takes less than this share of its figure here, nor a strained one of its figure without gravity.
-SURE_SHARE, _STRAINED_SHARE = 0.97, 0.8
+SURE_SHARE, _STRAINED_SHARE = 0.99, 0.8
 # rad. Where a joint turns so far, its other way round can be the quicker.
 _NEARLY_AS_FAR = 2.0
 # rad or m, summed over the joints: how closely a move is searched for a posture that cannot be held.
@@ -101,12 +101,12 @@ def holds(timer: Timer, controls: Any, count: int) -> bool:
 
 
 @inner
-def allow_holding(timer: Timer, start: Any, end: Any, easy: bool) -> None:
+def allow_holding(timer: Timer, start: Any, end: Any, easy: bool) -> bool:
     """Set `timer.holding` for a move between two postures: so that the arm moves freely, or at all.
 
-    Between the two, friction and gravity leave it so little that it only creeps.
+    Between the two, friction and gravity leave it so little that it only creeps. Says whether the ends need more.
     """
-    mover, swing = timer.mover, timer.swing
+    mover, swing, is_strained = timer.mover, timer.swing, False
     for j in range(mover.n):
         torque = mover.drives[j, _TORQUE]
         freely = max(_EASY * torque - mover.drives[j, _COULOMB], torque / 2)
@@ -117,7 +117,9 @@ def allow_holding(timer: Timer, start: Any, end: Any, easy: bool) -> None:
         joint_torques(mover, swing, number, 1.0, 0.0, 0.0, swing.static)
         for j in range(mover.n):
             needed = max(abs(swing.static[j, 0]), abs(swing.static[j, 1])) * (1 + 1e-5)
+            is_strained |= needed > timer.holding[j]
             timer.holding[j] = min(max(timer.holding[j], needed), mover.drives[j, _TORQUE])
+    return is_strained
 
 
 @inlined
@@ -230,21 +232,21 @@ def least_time(timer: Timer, start: Any, end: Any, short: bool) -> float:
     # Within rounding, postures are joined in no time.
     if least < 1e-3:
         return 0.0
-    allow_holding(timer, start, end, True)
-    time, line = _line_time(timer), timer.line
+    is_strained = allow_holding(timer, start, end, True)
+    time, line = _line_time(timer, is_strained), timer.line
     for j in range(timer.mover.n * short):
         change = line[2, j] - line[0, j]
         other = change - math.copysign(TURN, change)
         if wraps(timer.mover, j) and abs(change) > _NEARLY_AS_FAR and travel_time(timer.mover, j, abs(other)) < time:
             line[1, j], line[2, j] = line[0, j] + other / 2, line[0, j] + other
-            time = min(time, _line_time(timer))
+            time = min(time, _line_time(timer, is_strained))
             line[1, j], line[2, j] = line[0, j] + change / 2, line[0, j] + change
     return max(least, time)
 
 
 @inner
-def _line_time(timer: Timer) -> float:
-    time = SURE_SHARE * curve_time(timer, timer.line, 3, 1.0)
+def _line_time(timer: Timer, is_strained: bool) -> float:
+    time = math.inf if is_strained else SURE_SHARE * curve_time(timer, timer.line, 3, 1.0)
     if not time < HUGE or not holds(timer, timer.line, 3):
         time = _STRAINED_SHARE * curve_time(timer, timer.line, 3, 0.0)
     return time if time < HUGE else 0.0

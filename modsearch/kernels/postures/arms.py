@@ -16,9 +16,9 @@ from modsearch.kernels.postures.goal import (
     Want,
     collect_postures,
     goal_beyond_reach,
-    is_redundant,
     reach_goal,
     recheck_next,
+    spare_joints,
 )
 from modsearch.kernels.postures.pool import best_entry, fetch, keep
 from modsearch.kernels.postures.steering import steer
@@ -108,7 +108,7 @@ def _try_goal(tables: Tables, work: Work, row: Any, base: int, goal: int, at_sta
         if pool.merit[best] >= 0:
             return Reason.OPEN.value, 0.0
         # With joints to spare, a near miss gets the second look that `evaluate` gives every arm.
-        if not is_redundant(work) or work.arm.slack or pool.merit[best] < _NEAR_MISS - is_path:
+        if spare_joints(work) <= 0 or work.arm.slack or pool.merit[best] < _NEAR_MISS - is_path:
             break
     return pool.reason[best], 0.5 - 0.5 / (1 - pool.merit[best])
 

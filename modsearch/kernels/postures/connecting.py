@@ -16,13 +16,12 @@ from modsearch.kernels.ik.multistart import random_lanes
 from modsearch.kernels.model.arm import take_aim
 from modsearch.kernels.model.drives import Drive
 from modsearch.kernels.model.placing import take_payload
+from modsearch.kernels.model.record import HUGE
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Work
-from modsearch.kernels.motion.durations import Timer, wraps
+from modsearch.kernels.motion.durations import Timer, aim_line, curve_time, wraps
 from modsearch.kernels.motion.inverse_dynamics import joint_torques, take_sines
-from modsearch.kernels.postures.goal import Want, collect_postures, is_redundant, reach_goal
-from modsearch.kernels.postures.null_space import wander
-from modsearch.kernels.postures.pool import keep
+from modsearch.kernels.postures.goal import Want, collect_postures, look_for_pockets, reach_goal, spare_joints
 from modsearch.kernels.protocol import MOST_BRANCHES
 from modsearch.kernels.simd.algebra import TURN, Number, wrapped
 from modsearch.kernels.simd.lanes import ALL, WIDTH, filled_like, least, load, select, smaller, sqrt, store
@@ -30,8 +29,6 @@ from modsearch.space.options import MAX_DOF
 
 # A goal has up to so many choices, of which so many are picked for being far apart.
 MOST_CHOICES, _VARIED = 80, 24
-# The batches of postures that look for pockets among the obstacles.
-_WANDERS = 8
 # The batches of chains for a few stops, and the sweeps through each. Of each, so many chains are kept.
 _BATCHES, _SWEEPS, _KEPT = 6, 24, 4
 # A wary chain tests each move at so many postures. Each that fails adds this share of the time, and more if by far.
@@ -46,6 +43,7 @@ class _Manner(IntEnum):
     BLIND = 0  # A move is random, and is kept anyway.
     HASTY = 1  # It is kept if it saves time.
     WARY = 2  # Likewise, but a straight move that seems blocked counts for more.
+    EXACT = 3  # Likewise, and the times are those of the arm's dynamics.
 
 
 class Chains(NamedTuple):
@@ -55,7 +53,7 @@ class Chains(NamedTuple):
     stops: Array  # the place of the goal at each stop
     choices: Array  # (goals, MOST_CHOICES, joints)
     counts: Array  # how many each has
-    roomy: Array  # whether its postures can move
+    spare: Array  # in how many directions its postures can move
     lanes: Array  # (goals, MAX_DOF + 1, WIDTH) the chains, and each posture's gap from a collision
     agility: Array  # (MAX_DOF,) about the acceleration that each joint's torque gives it
 
@@ -101,11 +99,10 @@ def find_choices(tables: Tables, work: Work, base: int, chains: Chains, thorough
         if reach_goal(tables, work, base, chains.goals[place]):
             return False
         is_pose = work.aim.goal.is_case or work.aim.goal.targets[1] == work.aim.goal.targets[0] + 1
-        chains.roomy[place] = is_pose and is_redundant(work)
+        chains.spare[place] = is_pose * max(spare_joints(work), 0)
         collect_postures(tables, work, base, Want.EVERY)
-        for batch in range(_WANDERS if thorough and chains.roomy[place] and work.aim.settings.collisions else 0):
-            wander(tables, work, base, batch)
-            keep(work, WIDTH)
+        if thorough and chains.spare[place] and work.aim.settings.collisions:
+            look_for_pockets(tables, work, base)
         while chains.counts[place] < (_VARIED if is_pose else MOST_CHOICES):
             best, most = -1, 0.0
             for entry in range(pool.count):
@@ -117,7 +114,7 @@ def find_choices(tables: Tables, work: Work, base: int, chains: Chains, thorough
                 break
             _add_choice(work, chains, place, pool.q, best * MAX_DOF, 1)
         # Two joints on one line make a null space that no count of joints shows.
-        chains.roomy[place] |= is_pose and chains.counts[place] > MOST_BRANCHES
+        chains.spare[place] = max(chains.spare[place], is_pose and chains.counts[place] > MOST_BRANCHES)
         if not chains.counts[place]:
             return False
     return True
@@ -130,11 +127,11 @@ def _change(timer: Timer, j: int, start: Number, end: Number) -> Number:
 
 @inner
 def _measure_moves(
-    tables: Tables, work: Work, timer: Timer, base: int, chains: Chains, place: int, q: Any, wary: bool
+    tables: Tables, work: Work, timer: Timer, base: int, chains: Chains, place: int, q: Any, manner: int
 ) -> None:
     """Put into `standing` row 0 about how long the moves to and from a goal take, if it has the postures `q`.
 
-    If it is `wary`, a move that seems blocked counts for more, and the lanes' postures are overwritten.
+    In a wary `manner`, the lanes' postures are overwritten.
     """
     total = filled_like(load(q, 0), 0.0)
     for stop in range(1, len(chains.stops)):
@@ -148,8 +145,15 @@ def _measure_moves(
                 eighth = eighth + squared * squared * squared * squared
             # The slowest joint counts most, and the others a little.
             time = sqrt(sqrt(sqrt(eighth)))
+            for lane in range(WIDTH * (manner == _Manner.EXACT)):
+                for j in range(work.arm.n):
+                    timer.ends[0, j], timer.ends[1, j], timer.holding[j] = q[j, lane], others[j, lane], HUGE
+                aim_line(timer, timer.ends[0], timer.ends[1], True)
+                work.fast.standing[1, lane] = min(curve_time(timer, timer.line, 3, 1.0), 1e6)
+            # The rough figure has no plateaus, so it leads on where the exact one does not.
+            time = time * 0.15 + load(work.fast.standing, 1) if manner == _Manner.EXACT else time
             total = total + time
-            for probe in range(_PROBES * wary):
+            for probe in range(_PROBES if manner >= _Manner.WARY and work.aim.settings.collisions else 0):
                 for j in range(work.arm.n):
                     change = _change(timer, j, load(q, j), load(others, j))
                     store(work.fast.q, j, load(q, j) + change * ((probe + 0.5) / _PROBES))
@@ -186,7 +190,7 @@ def _go_on(tables: Tables, work: Work, base: int, chains: Chains, before: int, p
                 own[j, lane] = chains.choices[place, choice, j]
             nearest = min(nearest, apart)
     store(own, MAX_DOF, 0.0)
-    if chains.roomy[place]:
+    if chains.spare[place]:
         _aim_at(tables, work, base, chains.goals[place])
         for j in range(work.arm.n):
             store(state.q, j, load(others, j))
@@ -218,8 +222,8 @@ def _move(
     back, ahead = random_lanes(tables.starts, row + 1, 0) + 0.5, random_lanes(tables.starts, row + 1, 1) + 0.5
     stride = (random_lanes(tables.starts, row + 1, 2) + 0.5) * (2 * size)
     _aim_at(tables, work, base, chains.goals[place])
-    blind, wary = manner == _Manner.BLIND, manner == _Manner.WARY
-    _measure_moves(tables, work, timer, base, chains, place, own, wary)
+    blind = manner == _Manner.BLIND
+    _measure_moves(tables, work, timer, base, chains, place, own, manner)
     now = load(state.standing, 0)
     for j in range(arm.n):
         q = load(own, j)
@@ -232,7 +236,7 @@ def _move(
     lanes = return_to_target(arm, work.aim, state, FLOAT32_FLOOR, ALL, 8, False)
     for j in range(arm.n):
         store(state.held, j, load(state.q, j))
-    _measure_moves(tables, work, timer, base, chains, place, state.held, wary)
+    _measure_moves(tables, work, timer, base, chains, place, state.held, manner)
     lanes &= ALL if blind else load(state.standing, 0) < now
     for j in range(arm.n):
         store(state.q, j, load(state.held, j))
@@ -245,18 +249,43 @@ def _sweep(
     tables: Tables, work: Work, timer: Timer, base: int, chains: Chains, row: int, size: float, manner: int
 ) -> None:
     for stop in range(len(chains.stops)):
-        if chains.roomy[chains.stops[stop]]:
+        if chains.spare[chains.stops[stop]]:
             _move(tables, work, timer, base, chains, stop, row + 2 * stop, size, manner)
 
 
 @inner
-def _keep_best(tables: Tables, work: Work, timer: Timer, base: int, chains: Chains, most: int, wary: bool) -> None:
-    """Add the postures of the quickest chains that are new, of up to `most`."""
+def _measure_chains(tables: Tables, work: Work, timer: Timer, base: int, chains: Chains, manner: int) -> None:
+    """As `_measure_moves`, for all goals."""
     total = filled_like(load(work.fast.q, 0), 0.0)
     for place in range(len(chains.goals)):
         _aim_at(tables, work, base, chains.goals[place])
-        _measure_moves(tables, work, timer, base, chains, place, chains.lanes[place], wary)
+        _measure_moves(tables, work, timer, base, chains, place, chains.lanes[place], manner)
         total = total + load(work.fast.standing, 0)
+    store(work.fast.standing, 0, total)
+
+
+@inner
+def _breed(tables: Tables, work: Work, timer: Timer, base: int, chains: Chains) -> None:
+    """Copies of the quickest chains take the places of the slowest."""
+    _measure_chains(tables, work, timer, base, chains, _Manner.EXACT.value)
+    times, taken = work.fast.standing, 0
+    for _ in range(3):
+        best = worst = -1
+        for lane in range(WIDTH):
+            if not taken >> lane & 1:
+                best = lane if best < 0 or times[0, lane] < times[0, best] else best
+                worst = lane if worst < 0 or times[0, lane] >= times[0, worst] else worst
+        taken |= 1 << best | 1 << worst
+        for place in range(len(chains.goals)):
+            for j in range(MAX_DOF + 1):
+                chains.lanes[place, j, worst] = chains.lanes[place, j, best]
+
+
+@inner
+def _keep_best(tables: Tables, work: Work, timer: Timer, base: int, chains: Chains, most: int, manner: int) -> None:
+    """Add the postures of the quickest chains that are new, of up to `most`."""
+    _measure_chains(tables, work, timer, base, chains, manner)
+    total = load(work.fast.standing, 0)
     for _ in range(WIDTH):
         best, lane, added = total <= least(total), 0, False
         while not best >> lane & 1 and lane < WIDTH - 1:
@@ -297,7 +326,7 @@ def add_connected(tables: Tables, work: Work, timer: Timer, base: int, chains: C
     """Add to the choices that `find_choices` made those of short chains; if `thorough`, of wary ones too."""
     _measure_agility(timer, chains)
     stops, batches = len(chains.stops), _BATCHES if len(chains.stops) <= 8 else 2
-    for batch in range(batches * (1 + (thorough and work.aim.settings.collisions != 0))):
+    for batch in range(batches * (1 + thorough)):
         anchor, wary = batch % stops, batch >= batches
         place = chains.stops[anchor]
         for k in range(work.arm.n * WIDTH):
@@ -312,7 +341,12 @@ def add_connected(tables: Tables, work: Work, timer: Timer, base: int, chains: C
             size = 0.7 * 0.08 ** (sweep / _SWEEPS)
             manner = _Manner.BLIND if batch >= stops and sweep < 2 else _Manner.WARY if wary else _Manner.HASTY
             _sweep(tables, work, timer, base, chains, 97 * batch + 11 * sweep, size, manner.value)
-        _keep_best(tables, work, timer, base, chains, _KEPT, wary)
+        for sweep in range(_SWEEPS * wary):
+            size = 0.5 * 0.1 ** (sweep / _SWEEPS)
+            _sweep(tables, work, timer, base, chains, 97 * batch + 11 * sweep + 300, size, _Manner.EXACT.value)
+            if sweep % 4 == 3 and sweep > _SWEEPS // 4:
+                _breed(tables, work, timer, base, chains)
+        _keep_best(tables, work, timer, base, chains, _KEPT, (_Manner.EXACT if wary else _Manner.HASTY).value)
 
 
 @inner
@@ -323,8 +357,8 @@ def add_neighbours(tables: Tables, work: Work, timer: Timer, base: int, chains: 
         for j in range(work.arm.n):
             store(chains.lanes[place], j, chains.choices[place, 0, j])
         store(chains.lanes[place], MAX_DOF, 0.0)
-    for sweep in range(9 if work.aim.settings.collisions else 3):
-        manner = _Manner.BLIND if sweep == 0 else _Manner.HASTY if sweep < 3 else _Manner.WARY
+    for sweep in range(12):
+        manner = _Manner.BLIND if sweep == 0 else _Manner.HASTY if sweep < 3 else _Manner.EXACT
         _sweep(tables, work, timer, base, chains, int(1000 * size) + 11 * sweep, size / (1 + sweep % 3), manner.value)
-        if sweep == 0 or sweep == 2 or sweep == 8:
-            _keep_best(tables, work, timer, base, chains, 8, sweep == 8)
+        if sweep == 0 or sweep == 2 or sweep == 11:
+            _keep_best(tables, work, timer, base, chains, 8, manner.value)

@@ -22,7 +22,7 @@ from modsearch.kernels.simd.lanes import WIDTH, load, select, store
 _LOOSE = 0.025
 # Virtual joints with more travel than this (rad) give an arm as much room as a joint to spare.
 _ROOMY = 1.0
-_PATH_PROBES = 4
+_PATH_PROBES, _WANDERS = 4, 8
 # A path is steered from up to so many batches of starts, or until so many have had one that gets through.
 _STEERED_BATCHES, _ENOUGH_BATCHES = 10, 3
 
@@ -65,9 +65,9 @@ def reach_goal(tables: Tables, work: Work, base: int, goal: int) -> float:
 
 
 @inlined
-def is_redundant(work: Work) -> bool:
-    """Whether the arm has more real joints than its present target needs."""
-    return work.arm.levels[work.arm.n] + work.aim.target.freedom > 6
+def spare_joints(work: Work) -> int:
+    """How many more real joints the arm has than its present target needs; negative if it has fewer."""
+    return work.arm.levels[work.arm.n] + work.aim.target.freedom - 6
 
 
 @inner
@@ -76,7 +76,7 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
     arm, aim, pool = work.arm, work.aim, work.pool
     first = aim.goal.targets[0]
     is_path = aim.goal.targets[1] > first + 1
-    redundant = is_redundant(work) or arm.slack > _ROOMY
+    redundant = spare_joints(work) > 0 or arm.slack > _ROOMY
     take_payload(tables.capsules, work)
     pool.count, count, merit, cluttered = 0, 1, 0.0, False
     for round_ in range(8):
@@ -120,6 +120,19 @@ def collect_postures(tables: Tables, work: Work, base: int, want: int) -> None:
                 climb(tables, work, base, stride, stages, cautious, batch)
                 if _satisfied(pool, want):
                     return
+    if cluttered and want == Want.EVERY and aim.settings.collisions and not is_path and best_entry(pool, True) < 0:
+        look_for_pockets(tables, work, base)
+
+
+@inner
+def look_for_pockets(tables: Tables, work: Work, base: int) -> None:
+    """Add to the pool postures from all over the null space, which pass where the arm's very shapes fit."""
+    settings = work.aim.settings
+    solids, settings.solids = settings.solids, True
+    for batch in range(_WANDERS):
+        wander(tables, work, base, batch)
+        keep(work, WIDTH)
+    settings.solids = solids
 
 
 @inlined

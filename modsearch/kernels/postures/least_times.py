@@ -14,8 +14,9 @@ from modsearch.kernels.motion.inverse_dynamics import BODY, Mover, add_body, pot
 from modsearch.kernels.postures.connecting import Chains, add_connected, add_neighbours, find_choices
 from modsearch.kernels.scalar_poses import IDENTITY, composed, pose_at, put_pose
 
-# The planner moves postures on from those that are found here, which seldom takes the time below this share.
-REFINED_SHARE = 0.85
+# The planner moves postures on from those that are found here. That seldom takes the time below this share, for each
+# joint to spare.
+_REFINED_SHARE = 0.88
 
 
 class Routes(NamedTuple):
@@ -142,7 +143,7 @@ def bound_motions(
         _begin(tables, work, timer, rows[number], base, chains)
         found, share = size > 0 or find_choices(tables, work, base, chains, size == 0), 1.0
         for place in range(len(chains.goals) * found):
-            share = REFINED_SHARE if chains.roomy[place] else share
+            share = min(share, _REFINED_SHARE ** chains.spare[place])
         if size > 0:
             add_neighbours(tables, work, timer, base, chains, size)
         elif share < 1:
