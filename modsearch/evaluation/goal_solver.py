@@ -116,8 +116,8 @@ class GoalSolver:
         task, dof = self._problem.task, int(self._problem.dofs(row).sum())
         cases = [span[-1] for span in self.sample.spans]
         stops = tuple(cases[stop.goal] for stop in task.itinerary)
-        spare = max(dof + room_in(list(goal.targets[0].tolerances))[0] - 6 for goal in task.goals)
-        if len(set(stops)) < 2 or (spare <= 0 and max(map(len, options)) < MOST_BRANCHES):
+        is_redundant = any(dof + room_in(list(goal.targets[0].tolerances))[0] > 6 for goal in task.goals)
+        if len(set(stops)) < 2 or not (is_redundant or max(map(len, options)) >= MOST_BRANCHES):
             return {}
         near: Any = chosen and {case: choice.start for case, choice in zip(cases, chosen, strict=True)}
         more = {}

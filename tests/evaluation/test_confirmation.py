@@ -56,16 +56,23 @@ def test_a_search_cut_short_fills_its_list_from_the_next_in_line(overrating_scre
 
 
 def test_a_wrong_motion_is_not_listed(monkeypatch):
-    task, plan = small_task(motion=True), motion.plan_motion
+    task, plan = small_task(motion=True), motion.Planner.plan
     right = ids_of(ms.search(task, top=4, n_jobs=1))
 
-    def hurried(assembly, *arguments, **options):
-        planned = plan(assembly, *arguments, **options)
-        if assembly.module_ids != right[0]:
+    made, arms = motion.Planner.__init__, {}
+
+    def noting(planner, assembly, *arguments, **options):
+        made(planner, assembly, *arguments, **options)
+        arms[planner] = assembly.module_ids
+
+    def hurried(planner, *arguments, **options):
+        planned = plan(planner, *arguments, **options)
+        if arms[planner] != right[0] or not isinstance(planned, motion.Motion):
             return planned
         return replace(planned, t=planned.t * 0.9, cycle_time=float(np.max(planned.t * 0.9)))
 
-    monkeypatch.setattr(motion, "plan_motion", hurried)
+    monkeypatch.setattr(motion.Planner, "__init__", noting)
+    monkeypatch.setattr(motion.Planner, "plan", hurried)
     with pytest.warns(ms.ModsearchWarning, match="its motion is wrong: it passes the limit on"):
         found = ms.search(task, top=3, n_jobs=1)
     assert found.complete and ids_of(found) == right[1:]

@@ -192,6 +192,10 @@ def curve_time(timer: Timer, controls: Any, count: int, weight: float) -> float:
         time += (
             2 * (timer.nodes[k + 1] - timer.nodes[k]) / (math.sqrt(timer.squares[k]) + math.sqrt(timer.squares[k + 1]))
         )
+    for k, end in ((1, 0), (cells - 1, cells)):
+        # An arm that is at full speed after one cell may have got there much sooner.
+        if timer.squares[k] >= timer.caps[k]:
+            time -= abs(timer.nodes[k] - timer.nodes[end]) / math.sqrt(timer.squares[k])
     return time
 
 
