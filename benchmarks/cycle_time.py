@@ -22,26 +22,26 @@ _TIMED = 500
 
 
 def measure() -> list[Measurement]:
-    return [*_beside_first_release(), *_whole_shelf()]
+    return [*_beside_first_release("shelf"), *_beside_first_release("six-axis"), *_whole_shelf()]
 
 
-def write_task(folder: Path) -> str:
-    """The job of `shelf` for these few arms, from the catalogue of the first release."""
-    task = yaml.safe_load((CHECKOUT / "module_dbs/examples/shelf.yaml").read_text())
+def _write_task(folder: Path, example: str) -> str:
+    """The job of an example for these few arms, from the catalogue of the first release."""
+    task = yaml.safe_load((CHECKOUT / f"module_dbs/examples/{example}.yaml").read_text())
     task |= {"modules": str(shared("data/catalogues/hebi.yaml")), "space": {"slots": _SLOTS}, "rank_by": "cycle_time"}
     (folder / "task.json").write_text(json.dumps(task))
     return str(folder / "task.json")
 
 
-def _beside_first_release() -> list[Measurement]:
+def _beside_first_release(example: str) -> list[Measurement]:
     with tempfile.TemporaryDirectory() as folder, timer(released()) as old, timer(CHECKOUT) as new:
-        task = write_task(Path(folder))
+        task = _write_task(Path(folder), example)
         for each in (old, new):
             searched(each, (task, {"budget": 8}))
         (first, _), (before, old_winner), (last, winner) = (searched(each, (task, {})) for each in (new, old, new))
     ratio, times = 2 * before / (first + last), (winner["cycle_time"], old_winner["cycle_time"])
     return [
-        Measurement("384 arms", f"{last:.1f} s; the first release takes {before:.1f} s"),
+        Measurement(f"384 arms for {example}", f"{last:.1f} s; the first release takes {before:.1f} s"),
         Measurement("times as fast", f"{ratio:.1f}", "≥ 20", ratio >= 20),
         Measurement("the winner", f"{times[0]:.3f} s", f"≤ {times[1]:.3f} s", times[0] <= times[1]),
     ]

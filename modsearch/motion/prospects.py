@@ -57,6 +57,7 @@ class _Transfer:
         self._worked: dict[tuple[int, int], list[Move]] = {}
         self._windings: dict[Move, float] = {}
         self._costly = Counter[Stage]()
+        self._unbegun = _UNBEGUN
         self._pockets: dict[tuple[int, int], Array] = {}
 
     def ways(self, start: Array, before: int, option: int, shift: Array | None) -> Iterator[tuple[Array, Move, Array]]:
@@ -78,19 +79,21 @@ class _Transfer:
 
     def promise(self, move: Move) -> float:
         """s. What a move is expected to take, at best."""
-        factor = self._unbegun()[_Line.UNKNOWN] if move.stage == Stage.CHECK else self._doubt(move.stage)
+        factor = self._unbegun[_Line.UNKNOWN] if move.stage == Stage.CHECK else self._doubt(move.stage)
         factor *= 1.0 if move.stage == Stage.NOTHING else self._windings[move]
         return float(move.least * factor + LAST_RESORT * move.last_resort)
 
     def advance(self, move: Move) -> None:
         """Do a move's next stage."""
         self._costly[move.stage] += 1
+        straight, round_about = self._doubt(Stage.TIME), self._doubt(Stage.DETOUR)
+        self._unbegun = _UNBEGUN * self._doubt(Stage.CHECK) * [min(straight, round_about), straight, round_about]
         move.advance()
 
     def promises(self) -> Array:
         """That of each pair's best move."""
         is_blocked = self.lines == _Line.BLOCKED
-        times = self._least * self._unbegun()[self.lines] * (1 + 0.02 * is_blocked * self._failures)
+        times = self._least * self._unbegun[self.lines] * (1 + 0.02 * is_blocked * self._failures)
         is_apart = (self._failures >= _FAILURES) & ~self._joined | (not self._moves.may_search(self._goals, 0))
         times += is_blocked * is_apart * (LAST_RESORT * (1 + self._failures) if self._may_search() else _GIVEN_UP)
         for pair, ways in self._worked.items():
@@ -133,10 +136,6 @@ class _Transfer:
 
     def _doubt(self, stage: Stage) -> float:
         return 1 + _DOUBT.get(stage, 0.0) * max(self._costly[stage] - _FREELY, 0)
-
-    def _unbegun(self) -> Array:
-        straight, round_about = self._doubt(Stage.TIME), self._doubt(Stage.DETOUR)
-        return np.asarray(_UNBEGUN * self._doubt(Stage.CHECK) * [min(straight, round_about), straight, round_about])
 
     def _may_search(self) -> bool:
         return self._moves.may_search(self._goals, 0) or self._moves.may_search(self._goals, 1)

@@ -91,7 +91,8 @@ def summary_lines(search: SearchResult) -> list[str]:
     if not search.complete and search.bound is not None:
         name = search.ranking.names[0]
         gap = "" if search.gap is None else f", a gap of {search.gap:.2%}"
-        lines.append(f"No arm can do better than a {name} of {format_figure(name, search.bound)}{gap}.")
+        article = "an" if name[0] in "aeiou" else "a"
+        lines.append(f"No arm can do better than {article} {name} of {format_figure(name, search.bound)}{gap}.")
     return lines * bool(summary.space_size) + ([] if search.results else [why_none(search)])
 
 

@@ -131,7 +131,7 @@ def bound_motions(
     tables: Tables, works: Any, timers: Any, rows: Any, base: int, chains: Chains, routes: Routes, to_beat: float,
     size: float, bounds: Any,
 ) -> None:  # fmt: skip
-    """Write each arm's least time in motion and least energy to `bounds` (rows, 2); zeros if it has no postures.
+    """Write each arm's least time in motion and least energy to `bounds` (rows, 2); infinite if it has no postures.
 
     That is for a negative `size`. Otherwise it only leaves postures for the planner in `chains`: with a size of 0 all
     that it can find, and else some about so far (rad) from the ones there now.
@@ -148,6 +148,7 @@ def bound_motions(
             add_neighbours(tables, work, timer, base, chains, size)
         elif share < 1:
             add_connected(tables, work, timer, base, chains, size == 0)
+        bounds[number, 0] = bounds[number, 1] = math.inf
         if found and size < 0:
             bounds[number, 0] = share * _least_time(tables, timer, base, chains, routes, to_beat / share)
             bounds[number, 1] = _least_energy(tables, timer, base, chains, routes) if share == 1 else 0.0
