@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from modsearch import clock
 from modsearch.arrays import Array
 from modsearch.evaluation.motion_bounds import motion_bounds
 from modsearch.evaluation.one_task import OneTask
@@ -12,6 +13,8 @@ from modsearch.evaluation.outcome import NO_GOAL, Fault, Finds, Job
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.sets import Sets
 from modsearch.kernels.protocol import VERDICT, Reason, passes
+
+_TARGETS_AT_ONCE = 64
 
 
 class AllTasks:
@@ -84,9 +87,15 @@ class AllTasks:
         case = fault.case if fault.case < 0 else fault.case * len(self.each) + task
         return fault._replace(goal=fault.goal + self._problem.first_goal(task), case=case)
 
-    def motion_bounds(self, rows: Array, to_beat: float) -> Array:
-        """See that function. These are the worst task's."""
-        return np.asarray(np.max([motion_bounds(t.problem, t.screen, rows, to_beat) for t in self.each], axis=0))
+    def motion_bounds(self, rows: Array, to_beat: float, deadline: float | None) -> Array | None:
+        """See that function. These are the worst task's; None if the `deadline` passes first."""
+        bounds = np.zeros((len(rows), 2))
+        step = max(_TARGETS_AT_ONCE // max(self._problem.task.target_count, 1), 1)
+        for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+            if deadline is not None and clock.now() > deadline:
+                return None
+            bounds[part] = np.max([motion_bounds(t.problem, t.screen, rows[part], to_beat) for t in self.each], axis=0)
+        return bounds
 
     def relaxed_least_times(self, rows: Array, to_beat: float) -> Array:
         """See `RelaxedScreen.least_times`, likewise."""

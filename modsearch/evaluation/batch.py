@@ -85,13 +85,8 @@ class BatchEvaluator:
         for place, arm in enumerate(passed.tolist() if job.glance is not None else ()):
             if fault := self.tasks.glance(finds.take(slice(place, place + 1)), job.glance or ()):
                 faults[arm] = fault
-        hopes = np.zeros(len(rows) if job.screen_only and problem.ranking.led_by_motion else 0)
-        if len(hopes):
-            bounds = self.tasks.motion_bounds(rows[passed], time_to_beat(problem.ranking, job.cutoff))
-            hopes[passed] = bounds[:, MOTION_METRICS.index(problem.ranking.names[0])]
-            beaten = passed[hopes[passed] > job.cutoff[:, 0].min(initial=math.inf)]
-            verdicts["reason"][beaten], verdicts["goal"][beaten] = Reason.OUTSCORED, NO_GOAL
-            hopes = hopes[verdicts["reason"] == Reason.OPEN]
+        waits = job.screen_only and problem.ranking.led_by_motion
+        hopes = self._hopes_of_open(rows, verdicts, job.cutoff, deadline) if waits else np.zeros(0)
         for arm, fault in faults.items():
             verdicts[arm] = fault.reason, 0, fault.goal, 0.0
         failed = ~passes(verdicts["reason"])
@@ -110,6 +105,16 @@ class BatchEvaluator:
             tuple(fault.case for fault in faults.values() if fault.case >= 0 and problem.is_continuous),
             hopes,
         )
+
+    def _hopes_of_open(self, rows: Array, verdicts: Array, cutoff: Array, deadline: float | None) -> Array:
+        """The first metric at best of the arms that stay OPEN. Those that cannot reach the cutoff become OUTSCORED."""
+        ranking, arms = self.problem.ranking, np.flatnonzero(verdicts["reason"] == Reason.OPEN)
+        if (bounds := self.tasks.motion_bounds(rows[arms], time_to_beat(ranking, cutoff), deadline)) is None:
+            raise TimeoutError
+        hopes = bounds[:, MOTION_METRICS.index(ranking.names[0])]
+        beaten = hopes > cutoff[:, 0].min(initial=math.inf)
+        verdicts["reason"][arms[beaten]], verdicts["goal"][arms[beaten]] = Reason.OUTSCORED, NO_GOAL
+        return hopes[~beaten]
 
     def sequel(self, job: Job, outcome: Outcome) -> Job:
         """The job that goes on where `outcome` left off."""
@@ -157,7 +162,9 @@ class BatchEvaluator:
         if "coverage" in ranking.built_in:
             hopes[:, ranking.column("coverage")] = pending.values[:, ranking.column("coverage")]
         if (timed := [name for name in MOTION_METRICS if name in ranking.built_in]) and not problem.lists_all:
-            bounds = self.tasks.motion_bounds(pending.rows, time_to_beat(ranking, cutoff))
+            bounds = self.tasks.motion_bounds(pending.rows, time_to_beat(ranking, cutoff), deadline)
+            if bounds is None:
+                return []
             hopes[:, ranking.columns_of(timed)] = bounds[:, list(map(MOTION_METRICS.index, timed))]
         finished: list[Finds] = []
         hoped_keys, sum_keys = ranking.keys(hopes), ranking.keys(sums)

@@ -13,9 +13,9 @@ from modsearch.arrays import Array
 from modsearch.evaluation.problem import Problem
 from modsearch.evaluation.screens import make_screen
 from modsearch.evaluation.witnesses import witness_rows
-from modsearch.kernels.model.target_packing import room_in
 from modsearch.kernels.protocol import (
     MOST_BRANCHES,
+    MOST_CONNECTED,
     SHARE_ROUNDING,
     Followed,
     Postures,
@@ -116,8 +116,8 @@ class GoalSolver:
         task, dof = self._problem.task, int(self._problem.dofs(row).sum())
         cases = [span[-1] for span in self.sample.spans]
         stops = tuple(cases[stop.goal] for stop in task.itinerary)
-        is_redundant = any(dof + room_in(list(goal.targets[0].tolerances))[0] > 6 for goal in task.goals)
-        if len(set(stops)) < 2 or not (is_redundant or max(map(len, options)) >= MOST_BRANCHES):
+        is_redundant = dof > self._problem.needed_joints or any(len(own) >= MOST_BRANCHES for own in options)
+        if not (is_redundant and len(set(stops)) > 1 and len(stops) <= MOST_CONNECTED):
             return {}
         near: Any = chosen and {case: choice.start for case, choice in zip(cases, chosen, strict=True)}
         more = {}

@@ -206,6 +206,12 @@ class Problem:
         return any(is_varied(goal) for task in self.tasks for goal in task.goals)
 
     @cached_property
+    def needed_joints(self) -> int:
+        """An arm with more joints has some to spare at a goal."""
+        goals = (goal for task in self.tasks for goal in task.goals)
+        return min((6 - room_in(list(goal.targets[0].tolerances))[0] for goal in goals), default=MAX_DOF)
+
+    @cached_property
     def may_miss(self) -> bool:
         """Whether an arm may miss some of a region."""
         limits = [requirement.low for requirement in self.task.require if requirement.metric == "coverage"]

@@ -16,8 +16,8 @@ from modsearch.kernels.protocol import VERDICT, Reason, passes
 from modsearch.metrics.registry import BUILT_IN
 from modsearch.space.options import MAX_DOF
 
-# Sets that one job splits at each level. It hands back the others, so that no job runs long.
-_MOST_SPLIT = 4096
+# Sets that one job splits at each level. It hands back the others, so that no job runs long. Fewer, if they are timed.
+_MOST_SPLIT, _MOST_TIMED = 4096, 64
 
 
 class Sieve:
@@ -32,6 +32,7 @@ class Sieve:
         sets, ranking, rows = self._sets, self._problem.ranking, job.rows
         # Stiffness rests most on the first joint. A joint's load is known once those beyond it are chosen.
         from_base = self._metric is not None and BUILT_IN[self._metric].elastic
+        most = _MOST_TIMED if "cycle_time" in ranking.built_in else _MOST_SPLIT
         rejections: Counts = Counter()
         rest, misses = [rows[:0]], closest(rows[:0], np.zeros(0, np.float32), 0)
         while len(rows):
@@ -48,8 +49,8 @@ class Sieve:
             rejections += count_verdicts(verdicts[failed], sets.sizes(rows[failed]))
             if len(rest) == 2:
                 misses = closest(rows[failed], verdicts["shortfall"][failed], job.misses)
-            rest.append(rows[~failed][_MOST_SPLIT:])
-            rows = sets.split(rows[~failed][:_MOST_SPLIT], from_base=from_base)
+            rest.append(rows[~failed][most:])
+            rows = sets.split(rows[~failed][:most], from_base=from_base)
         nothing = self._problem.blank_finds(job.rows[:0])
         return Outcome(nothing, sets.strongest(misses[0]), misses[1], np.concatenate(rest), 0, +rejections)
 
@@ -78,6 +79,8 @@ class Sieve:
         problem, passed = self._problem, np.flatnonzero(passes(verdicts["reason"]))
         to_beat = time_to_beat(problem.ranking, job.cutoff)
         if to_beat < math.inf and not problem.is_continuous:
+            # With joints to spare, the bound is loose and costly.
+            passed = passed[self._sets.relaxed.dofs(rows[passed]).sum(axis=1) <= problem.needed_joints]
             slow = passed[self._tasks.relaxed_least_times(rows[passed], to_beat) > to_beat]
             verdicts["reason"][slow], verdicts["goal"][slow] = Reason.OUTSCORED, NO_GOAL
 

@@ -3,7 +3,6 @@
 import math
 
 from modsearch.evaluation.problem import Problem
-from modsearch.kernels.model.target_packing import room_in
 
 
 def verdicts_version(problem: Problem) -> int:
@@ -15,5 +14,4 @@ def verdicts_version(problem: Problem) -> int:
     moves = any(task.motion for task in problem.tasks)
     version += problem.confirm_each and moves
     # Motions are planned through more postures, and an arm with joints to spare gets a second look.
-    freedoms = (room_in(list(goal.targets[0].tolerances))[0] for task in problem.tasks for goal in task.goals)
-    return version + 10 * (moves or problem.joints + max(freedoms, default=0) > 6)
+    return version + 10 * (moves or problem.joints > problem.needed_joints)

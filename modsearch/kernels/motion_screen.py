@@ -8,7 +8,7 @@ from modsearch.arrays import Array
 from modsearch.kernels.model.record import HUGE
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.motion.durations import Timer
-from modsearch.kernels.postures.connecting import MOST_CHOICES, Chains
+from modsearch.kernels.postures.choices import MOST_CHOICES, Chains
 from modsearch.kernels.postures.least_times import Routes, bound_motions
 from modsearch.kernels.simd.lanes import WIDTH
 from modsearch.space.options import MAX_DOF

@@ -14,6 +14,8 @@ from modsearch.metrics.registry import BUILT_IN, SCORE, SCREEN_COLUMNS
 MAX_PATH_STEP = 0.2
 # The most isolated postures in which an arm meets a pose.
 MOST_BRANCHES = 16
+# In a motion of more stops, postures are not moved to suit their neighbours. That could not be interrupted in time.
+MOST_CONNECTED = 32
 # The most elastic beams in one arm.
 MAX_BEAMS = 96
 # Of so many joints with backlash every corner is tried. Each further one adds all that its play can.

@@ -1,4 +1,4 @@
-"""Postures that connect: for each goal some that differ, and some that lie near those of its neighbours in the motion.
+"""Postures that connect: for each goal, some that lie near those of its neighbours in the motion.
 
 Each lane holds a chain of one posture a goal. A chain starts from a posture of one goal, from which the solver goes on
 to the next. Then its postures move through their null spaces, wherever that shortens the moves between them.
@@ -6,9 +6,8 @@ to the next. Then its postures move through their null spaces, wherever that sho
 
 import math
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any
 
-from modsearch.arrays import Array
 from modsearch.kernels.checks.merit import check_lanes
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.ik.damped_least_squares import FLOAT32_FLOOR, reset_weights, return_to_target, within_limits
@@ -21,20 +20,16 @@ from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Work
 from modsearch.kernels.motion.durations import Timer, aim_line, curve_time, wraps
 from modsearch.kernels.motion.inverse_dynamics import joint_torques, take_sines
-from modsearch.kernels.postures.goal import Want, collect_postures, look_for_pockets, reach_goal, spare_joints
-from modsearch.kernels.protocol import MOST_BRANCHES
-from modsearch.kernels.simd.algebra import TURN, Number, wrapped
+from modsearch.kernels.postures.choices import VARIED, Chains, add_choice, joint_distance
+from modsearch.kernels.protocol import MOST_CONNECTED
+from modsearch.kernels.simd.algebra import Number, wrapped
 from modsearch.kernels.simd.lanes import ALL, WIDTH, filled_like, least, load, select, smaller, sqrt, store
 from modsearch.space.options import MAX_DOF
 
-# A goal has up to so many choices, of which so many are picked for being far apart.
-MOST_CHOICES, _VARIED = 80, 24
 # The batches of chains for a few stops, and the sweeps through each. Of each, so many chains are kept.
 _BATCHES, _SWEEPS, _KEPT = 6, 24, 4
 # A wary chain tests each move at so many postures. Each that fails adds this share of the time, and more if by far.
 _PROBES, _PENALTY = 5, 0.04
-# rad. Choices nearer than this to another add nothing.
-_ALIKE = 0.02
 # m. A move does not take a posture nearer than this to a collision.
 _ROOM = 0.006
 
@@ -46,78 +41,11 @@ class _Manner(IntEnum):
     EXACT = 3  # Likewise, and the times are those of the arm's dynamics.
 
 
-class Chains(NamedTuple):
-    """The goals of one motion, by their places in `goals`, and what is found for them."""
-
-    goals: Array  # their numbers in the task
-    stops: Array  # the place of the goal at each stop
-    choices: Array  # (goals, MOST_CHOICES, joints)
-    counts: Array  # how many each has
-    spare: Array  # in how many directions its postures can move
-    lanes: Array  # (goals, MAX_DOF + 1, WIDTH) the chains, and each posture's gap from a collision
-    agility: Array  # (MAX_DOF,) about the acceleration that each joint's torque gives it
-
-
 @inner
 def _aim_at(tables: Tables, work: Work, base: int, goal: int) -> None:
     work.aim.goal = tables.goals[base, goal]
     take_aim(tables.targets, tables.tolerances, base, work.aim.goal.targets[0], work.aim)
     take_payload(tables.capsules, work)
-
-
-@inlined
-def _apart(work: Work, j: int, change: float) -> float:
-    return abs(change / work.arm.scale if work.arm.prismatic[j] else change - TURN * round(change / TURN))
-
-
-@inner
-def _distance(work: Work, chains: Chains, place: int, q: Any, first: int, stride: int) -> float:
-    """From the goal's nearest choice to the posture whose joints lie `stride` apart in `q`, by the farthest joint."""
-    nearest = math.inf
-    for choice in range(chains.counts[place]):
-        apart = 0.0
-        for j in range(work.arm.n):
-            apart = max(apart, _apart(work, j, chains.choices[place, choice, j] - q[first + j * stride]))
-        nearest = min(nearest, apart)
-    return nearest
-
-
-@inner
-def _add_choice(work: Work, chains: Chains, place: int, q: Any, first: int, stride: int) -> None:
-    if chains.counts[place] < MOST_CHOICES and _distance(work, chains, place, q, first, stride) > _ALIKE:
-        for j in range(work.arm.n):
-            chains.choices[place, chains.counts[place], j] = q[first + j * stride]
-        chains.counts[place] += 1
-
-
-@inner
-def find_choices(tables: Tables, work: Work, base: int, chains: Chains, thorough: bool) -> bool:
-    """Give each goal the postures that pass; of many, the best and those farthest apart. Says whether all have some."""
-    pool = work.pool
-    for place in range(len(chains.goals)):
-        chains.counts[place] = 0
-        if reach_goal(tables, work, base, chains.goals[place]):
-            return False
-        is_pose = work.aim.goal.is_case or work.aim.goal.targets[1] == work.aim.goal.targets[0] + 1
-        chains.spare[place] = is_pose * max(spare_joints(work), 0)
-        collect_postures(tables, work, base, Want.EVERY)
-        if thorough and chains.spare[place] and work.aim.settings.collisions:
-            look_for_pockets(tables, work, base)
-        while chains.counts[place] < (_VARIED if is_pose else MOST_CHOICES):
-            best, most = -1, 0.0
-            for entry in range(pool.count):
-                if pool.merit[entry] >= 0:
-                    apart = _distance(work, chains, place, pool.q, entry * MAX_DOF, 1)
-                    worth = apart - _ALIKE if chains.counts[place] else pool.merit[entry] + 1.0
-                    best, most = (entry, worth) if worth > most else (best, most)
-            if best < 0:
-                break
-            _add_choice(work, chains, place, pool.q, best * MAX_DOF, 1)
-        # Two joints on one line make a null space that no count of joints shows.
-        chains.spare[place] = max(chains.spare[place], is_pose and chains.counts[place] > MOST_BRANCHES)
-        if not chains.counts[place]:
-            return False
-    return True
 
 
 @inlined
@@ -164,8 +92,8 @@ def _measure_moves(
 
 
 @inner
-def _settle(tables: Tables, work: Work, base: int, chains: Chains, place: int, lanes: int) -> int:
-    """Give the chains in `lanes` the postures of `work.fast.q` where those pass, and return where they do."""
+def _settle(tables: Tables, work: Work, base: int, chains: Chains, place: int, lanes: int) -> None:
+    """Give the chains in `lanes` the postures of `work.fast.q` where those pass."""
     state, own, n = work.fast, chains.lanes[place], work.arm.n
     store(state.inner_gap, 0, 1.0)
     check_lanes(tables.obstacles, work, base, False)
@@ -173,7 +101,6 @@ def _settle(tables: Tables, work: Work, base: int, chains: Chains, place: int, l
     for j in range(n):
         store(own, j, select(lanes, load(state.q, j), load(own, j)))
     store(own, MAX_DOF, select(lanes, load(state.inner_gap, 0), load(own, MAX_DOF)))
-    return lanes
 
 
 @inner
@@ -185,7 +112,7 @@ def _go_on(tables: Tables, work: Work, base: int, chains: Chains, before: int, p
         for choice in range(chains.counts[place]):
             apart = 0.0
             for j in range(work.arm.n):
-                apart += _apart(work, j, chains.choices[place, choice, j] - others[j, lane]) ** 2
+                apart += joint_distance(work, j, chains.choices[place, choice, j] - others[j, lane]) ** 2
             for j in range(work.arm.n * (apart < nearest)):
                 own[j, lane] = chains.choices[place, choice, j]
             nearest = min(nearest, apart)
@@ -195,14 +122,8 @@ def _go_on(tables: Tables, work: Work, base: int, chains: Chains, before: int, p
         for j in range(work.arm.n):
             store(state.q, j, load(others, j))
         reset_weights(work.aim, state, ALL)
-        _settle(
-            tables,
-            work,
-            base,
-            chains,
-            place,
-            return_to_target(work.arm, work.aim, state, FLOAT32_FLOOR, ALL, 30, False),
-        )
+        arrived = return_to_target(work.arm, work.aim, state, FLOAT32_FLOOR, ALL, 30, False)
+        _settle(tables, work, base, chains, place, arrived)
 
 
 @inner
@@ -294,7 +215,7 @@ def _keep_best(tables: Tables, work: Work, timer: Timer, base: int, chains: Chai
             count = chains.counts[place]
             for j in range(work.arm.n):
                 work.exact.proposed[j, 0] = chains.lanes[place, j, lane]
-            _add_choice(work, chains, place, work.exact.proposed[:, 0], 0, 1)
+            add_choice(work, chains, place, work.exact.proposed[:, 0], 0, 1)
             added |= chains.counts[place] > count
         total, most = select(1 << lane, 1e30, total), most - added
         if not most:
@@ -325,12 +246,15 @@ def _measure_agility(timer: Timer, chains: Chains) -> None:
 def add_connected(tables: Tables, work: Work, timer: Timer, base: int, chains: Chains, thorough: bool) -> None:
     """Add to the choices that `find_choices` made those of short chains; if `thorough`, of wary ones too."""
     _measure_agility(timer, chains)
-    stops, batches = len(chains.stops), _BATCHES if len(chains.stops) <= 8 else 2
+    stops, batches = (
+        len(chains.stops),
+        _BATCHES if len(chains.stops) <= 8 else 2 * (len(chains.stops) <= MOST_CONNECTED),
+    )
     for batch in range(batches * (1 + thorough)):
         anchor, wary = batch % stops, batch >= batches
         place = chains.stops[anchor]
         for k in range(work.arm.n * WIDTH):
-            choice = (k % WIDTH + batch // stops % 2 * (_VARIED - WIDTH)) % chains.counts[place]
+            choice = (k % WIDTH + batch // stops % 2 * (VARIED - WIDTH)) % chains.counts[place]
             chains.lanes[place, k // WIDTH, k % WIDTH] = chains.choices[place, choice, k // WIDTH]
         store(chains.lanes[place], MAX_DOF, 0.0)
         for stop in range(anchor + 1, stops):

@@ -11,7 +11,8 @@ from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Work
 from modsearch.kernels.motion.durations import Timer, aim_line, least_time
 from modsearch.kernels.motion.inverse_dynamics import BODY, Mover, add_body, potential, take_load
-from modsearch.kernels.postures.connecting import Chains, add_connected, add_neighbours, find_choices
+from modsearch.kernels.postures.choices import Chains, find_choices
+from modsearch.kernels.postures.connecting import add_connected, add_neighbours
 from modsearch.kernels.scalar_poses import IDENTITY, composed, pose_at, put_pose
 
 # The planner moves postures on from those that are found here. That seldom takes the time below this share, for each
