@@ -1,7 +1,7 @@
 """How often a search misses an arm that is known to do its task, and how good its motions are.
 
 To tune the solver, `python -m benchmarks.planted SEED SHARE [WORD]` runs that share of the trials of another seed, of
-the kinds with this word in their name, and names the trials that went badly.
+the kinds with this word in their name. The trials that go badly are named.
 """
 
 import sys
@@ -18,7 +18,7 @@ from benchmarks.planted_trials import KINDS, Kind, planted_time, trial
 from tests.motion.recheck import recheck
 
 # The solver's constants were tuned on other seeds.
-_SEED = 100
+_SEED = 101
 _TRIALS = {"": 650, "path": 300, "motion": 200}
 _SEARCH_SEEDS = 3
 _SLOW, _SPREAD = 1.25, 1.05
@@ -62,7 +62,7 @@ def verdicts(kind: Kind, seed: int, share: float = 1.0) -> list[Verdict]:
 
 
 def measure() -> list[Measurement]:
-    return _summary({name: verdicts(kind, _SEED) for name, kind in KINDS.items()})
+    return _summary(_run(_SEED, 1.0, ""))
 
 
 def _summary(by_kind: dict[str, list[Verdict]]) -> list[Measurement]:
@@ -87,15 +87,15 @@ def _share(name: str, bad: list[bool], most: float) -> Measurement:
     return Measurement(name, f"{sum(bad)} of {len(bad):,}", f"≤ {100 * most:g} %", sum(bad) <= most * len(bad))
 
 
-def _tune(seed: str, share: str, word: str = "") -> None:
-    by_kind = {name: verdicts(kind, int(seed), float(share)) for name, kind in KINDS.items() if word in name}
+def _run(seed: int, share: float, word: str) -> dict[str, list[Verdict]]:
+    by_kind = {name: verdicts(kind, seed, share) for name, kind in KINDS.items() if word in name}
     for name, own in by_kind.items():
         for number, v in enumerate(own):
             if v.missed or v.slowness > _SLOW or v.spread >= _SPREAD or not v.sound:
-                print(name, number, v)
-    for row in _summary(by_kind):
-        print(*row[:3], sep=" | ")
+                print(name, number, v, file=sys.stderr)
+    return by_kind
 
 
 if __name__ == "__main__":
-    _tune(*sys.argv[1:])
+    for row in _summary(_run(int(sys.argv[1]), float(sys.argv[2]), " ".join(sys.argv[3:]))):
+        print(*row[:3], sep=" | ")

@@ -1,5 +1,6 @@
 """The limits of an arm's joints: the least time that they allow, and the whole turns that their ranges do."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +61,12 @@ class JointLimits(NamedTuple):
         """The least shift (n,) of `origin` with which a move to `path` can have these `nearest_turns`."""
         lowest, highest = self._turns_left(path)
         return np.asarray(TURN * np.clip(0.0, lowest - turns, highest - turns))
+
+    def shift_with_room(self, paths: Sequence[Array]) -> Array:
+        """The least shift (n,) of the first of these `paths` (·, n) after which short ways through all stay in range."""
+        whole, (low, high) = np.unwrap(np.concatenate(paths), axis=0), self._turns_left(paths[0])
+        turns = np.clip(0.0, np.ceil((self.lower - whole.min(0)) / TURN), np.floor((self.upper - whole.max(0)) / TURN))
+        return np.asarray(TURN * np.clip(turns, low, high) + 0.0)
 
     def _turns_left(self, path: Array) -> tuple[Array, Array]:
         """The least and the most whole turns (..., n) that can be added to `path` (..., m, n)."""

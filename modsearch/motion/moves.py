@@ -27,7 +27,7 @@ _ROOM = 0.003
 _ROUNDS, _FAILURES_A_STEP = ((400, 18), (4000, 4)), 3
 # Each pass over a detour: its fresh starts, the steps of each, the steps for the best, and the share of what that
 # one takes over the straight move which later passes seldom get rid of.
-_PASSES = ((0, 0, 250, 0.2), (2, 120, 300, 0.55), (5, 200, 1000, 0.95))
+_PASSES = ((0, 0, 250, 0.2), (2, 120, 300, 0.55), (7, 200, 1000, 0.95))
 
 
 class Stage(IntEnum):
@@ -134,9 +134,6 @@ class Moves:
     def may_search(self, goals: tuple[int, int], level: int) -> bool:
         """Whether rounds of this level are left for detours between these goals."""
         return self.failures[goals, level] < _ROUNDS[level][1]
-
-    def __len__(self) -> int:
-        return len(self._known)
 
     def world(self, clearance: Clearance | None, ends: Array) -> tuple[World, Array]:
         """What a detour between these `ends` (2, n) must avoid, and by what margins."""

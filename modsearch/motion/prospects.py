@@ -21,7 +21,7 @@ _GIVEN_UP = 1e9
 # Once a leg has had a costly stage so often, each further move must promise this much more for it. Among thousands
 # of moves, many are always a little more promising than the best is.
 _FREELY = 6
-_DOUBT = {Stage.CHECK: 0.0005, Stage.DETOUR: 0.007, Stage.SHORTEN: 0.007, Stage.POLISH: 0.01, Stage.TIME: 0.003}
+_DOUBT = {Stage.CHECK: 0.0005, Stage.DETOUR: 0.005, Stage.SHORTEN: 0.005, Stage.POLISH: 0.01, Stage.TIME: 0.003}
 # By what is known of its straight line, a move that has not been begun promises so many times its bound: a little
 # more than it will once it has, or all the moves that tie would be begun.
 _UNBEGUN = np.array([1.001, 1.001, 1.012])
@@ -180,7 +180,9 @@ class Prospects:
         return self.paths[goal, option]
 
     def raise_bounds(self, to_beat: float) -> bool:
-        """Work on the quickest chain of moves, cheapest stage first, until it is whole. False if it is too slow.
+        """Work on the quickest chain of moves, cheapest stage first, until it is whole or there is none.
+
+        Returns False as soon as it is too slow for `to_beat` (s).
 
         The search for a route goes stop by stop. Without this it would polish a first move before it saw that the
         last one is blocked.
@@ -191,17 +193,17 @@ class Prospects:
                 bounds.moves[k] = self.transfers[k].promises()
             time, options = bounds.quickest()
             if time >= _GIVEN_UP:
-                return to_beat == math.inf
+                return True
             pairs = list(pairwise(options))
             if changed := [k for k, pair in enumerate(pairs) if self.transfers[k].lines[pair] == _Line.UNKNOWN]:
-                if time > _CHECKED_TOGETHER * to_beat:
+                if LAST_RESORT > time > _CHECKED_TOGETHER * to_beat:
                     return False
                 for k, times in enumerate(bounds.through()):
                     self.transfers[k].check((times <= _CHECKED_TOGETHER * time) & (k in changed))
                 continue
             if any([self._time_stay(number, option) for number, option in enumerate(options)]):
                 continue
-            if time > to_beat and (time >= LAST_RESORT or self._undoubted(time, pairs) > to_beat):
+            if time > to_beat and self._undoubted(time, pairs) > to_beat:
                 return False
             best = [transfer.best(pair) for transfer, pair in zip(self.transfers, pairs, strict=True)]
             promised = [transfer.promise(move) for transfer, move in zip(self.transfers, best, strict=True)]

@@ -17,10 +17,10 @@ from modsearch.motion.prospects import LAST_RESORT, Prospects
 from modsearch.motion.time_bounds import ends
 from modsearch.tasks.task import Task
 
-# For each stop: the work on moves after which the first whole route will do, and the moves after which the search
-# gives up, or does if it had no hope. A stage of a move is one unit of work, but for its check.
-_PATIENCE, _CHECK_WORK = 60, 0.1
-_MOST_MOVES, _LAST_MOVES = 2000, 200
+# For each stop: the work after which the first whole route will do, and that after which the search gives up, or does
+# if it had no hope. Listing the ways to a posture is one unit of work, and so is a stage of a move, but for its check.
+_PATIENCE, _MOST_WORK, _LAST_WORK = 60, 1000, 100
+_CHECK_WORK = 0.1
 # The time still to go counts so much more than the time behind, so that of routes that tie, one is finished.
 _GREED = 1.003
 
@@ -45,7 +45,7 @@ class Router:
     """Searches for a route. After a failure, `stuck` is the stop that was never completed."""
 
     def __init__(self, moves: Moves, task: Task, postures: Sequence[Array], fastest: bool) -> None:
-        self._moves, self._postures, self._fastest = moves, postures, fastest
+        self._postures, self._fastest = postures, fastest
         self._limits, self._stops = moves.legs.limits, task.itinerary
         self._prospects = Prospects(moves, task, postures)
         self._bounds, self.paths = self._prospects.bounds, self._prospects.paths
@@ -68,9 +68,8 @@ class Router:
         if is_hopeless := self._to_go[0].min() >= LAST_RESORT:
             self._to_go = [np.where(times < math.inf, times, 0.0) for times in self._to_go]  # to find where it is stuck
         self._expand(Route())
-        most_moves = len(self._moves) + (_LAST_MOVES if is_hopeless else _MOST_MOVES) * len(self._stops)
-        while self._queue and len(self._moves) < most_moves:
-            if self._fastest and not self._hurried and self._queue[0][2][-1] > _GREED * to_beat:
+        while self._queue and self._work < (_LAST_WORK if is_hopeless else _MOST_WORK) * len(self._stops):
+            if self._fastest and not self._hurried and LAST_RESORT > self._queue[0][2][-1] > _GREED * to_beat:
                 self.outrun = True
                 return None
             if (route := heapq.heappop(self._queue)[-1]()) is not None:
@@ -107,14 +106,19 @@ class Router:
                 self._push(route, option, 0.0, partial(self._begin, option))
 
     def _begin(self, option: int) -> None:
-        path = self._postures[self._stops[0].goal][option]
-        for shift in self._limits.shifts(path, path[ends(self._stops[0])[0]], None):
+        path, options = self._postures[self._stops[0].goal][option], self._bounds.quickest()[1]
+        shifts = self._limits.shifts(path, path[ends(self._stops[0])[0]], None)
+        if option == options[0]:
+            # Not all copies are tried, so one must leave the room that the quickest chain of moves needs.
+            chain = [self._postures[stop.goal][k] for stop, k in zip(self._stops, options, strict=True)]
+            shifts = np.vstack([self._limits.shift_with_room(chain), shifts])
+        for shift in shifts:
             self._arrive(Route(), Alternative(option, shift), [])
 
     def _branch(self, route: Route, option: int) -> None:
         number = len(route.moves)
         known, before = route.choices.get(self._stops[number].goal), route.choices[self._stops[number - 1].goal]
-        transfer = self._prospects.transfers[number - 1]
+        transfer, self._work = self._prospects.transfers[number - 1], self._work + 1
         for shift, move, turns in transfer.ways(self._posture(route), before.option, option, known and known.shift):
             self._push(
                 route,

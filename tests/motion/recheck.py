@@ -41,9 +41,10 @@ def recheck(assembly, task, base, t, q, *, step=0.01):
 def _parts(task, t, q, tool):
     """The moves and paths: first and last sample, the goals whose payloads count, and the path's goal."""
     slopes = np.abs(np.diff(q, axis=0)).sum(axis=1) / np.diff(t)
-    # The speed at each sample, extrapolated from before it and from after it.
+    # The speed at each sample, extrapolated from before it and from after it. The roots favour a sample at which one
+    # side is surely at rest, since a stop within a sample or two spoils the other.
     padded = np.pad(slopes, 2, mode="constant")
-    speeds = np.abs(3 * padded[1:-2] - padded[:-3]) + np.abs(3 * padded[2:-1] - padded[3:])
+    speeds = np.sqrt(np.abs([3 * padded[1:-2] - padded[:-3], 3 * padded[2:-1] - padded[3:]])).sum(axis=0)
     speeds[[0, -1]] = 0
     speeds[:-1][slopes == 0] = 0
 

@@ -184,3 +184,12 @@ def test_a_six_axis_arm_in_a_cell():
     goals = tuple(goal_at(arm, q, "goal", "full", base, payload=Payload(3.0)) for q in stations)
     task = Task(goals, obstacles=cell.obstacles)
     checked(arm, task, [q[None, None] for q in stations], base=base)
+
+
+def test_a_time_to_beat_stops_the_plan_only_of_an_arm_that_is_too_slow():
+    arm = flat_arm(1)
+    free, barred = (task_through(arm, [[-1.0], [1.0]], obstacles) for obstacles in ([], [POST]))
+    seconds = plan(arm, *free).cycle_time
+    assert plan(arm, *free, to_beat=0.95 * seconds) is None
+    assert plan(arm, *free, to_beat=1.001 * seconds).cycle_time == seconds
+    assert isinstance(plan(arm, *barred, to_beat=100 * seconds), NoMotion)

@@ -45,6 +45,19 @@ def test_a_motion_is_about_as_quick_as_the_planted_one(number):
     assert ms.evaluate(planted.arm, planted.task).metrics["cycle_time"] == arm.metrics["cycle_time"]
 
 
+@pytest.mark.parametrize(
+    "number",
+    [
+        pytest.param(1, id="the joints' ranges leave room for only some whole turns"),
+        pytest.param(78, id="a wrist's long way round is the quicker"),
+    ],
+)
+def test_two_seeds_find_the_same_time(number):
+    planted = trial(MOTIONS, 100, number)
+    first, second = (ms.evaluate(planted.arm, planted.task, seed=seed).metrics["cycle_time"] for seed in range(2))
+    assert first == pytest.approx(second, rel=0.02)
+
+
 def test_postures_move_through_the_null_space_whatever_the_seed():
     planted = trial(MOTIONS, 2, 26)
     times = [ms.evaluate(planted.arm, planted.task, seed=seed).metrics["cycle_time"] for seed in range(2)]

@@ -21,8 +21,6 @@ _CELLS_A_PIECE = 8
 _MOST_CELLS, _MOST_ROWS = (MOST_CONTROLS - 2) * _CELLS_A_PIECE, 2 * (1 + MOST_LOADS) * MAX_DOF
 # No straight move takes less than this share of its figure here, nor a strained one of its figure without gravity.
 SURE_SHARE, _STRAINED_SHARE = 0.99, 0.8
-# rad. Where a joint turns so far, its other way round can be the quicker.
-_NEARLY_AS_FAR = 2.0
 # rad or m, summed over the joints: how closely a move is searched for a posture that cannot be held.
 _HOLD_STEP = 0.1
 # Between two such postures a torque can peak by about this share.
@@ -238,10 +236,11 @@ def least_time(timer: Timer, start: Any, end: Any, short: bool) -> float:
         return 0.0
     is_strained = allow_holding(timer, start, end, True)
     time, line = _line_time(timer, is_strained), timer.line
+    # Where torque is the limit, a quick joint's long way round can lighten the load.
     for j in range(timer.mover.n * short):
         change = line[2, j] - line[0, j]
         other = change - math.copysign(TURN, change)
-        if wraps(timer.mover, j) and abs(change) > _NEARLY_AS_FAR and travel_time(timer.mover, j, abs(other)) < time:
+        if wraps(timer.mover, j) and travel_time(timer.mover, j, abs(other)) < time:
             line[1, j], line[2, j] = line[0, j] + other / 2, line[0, j] + other
             time = min(time, _line_time(timer, is_strained))
             line[1, j], line[2, j] = line[0, j] + change / 2, line[0, j] + change

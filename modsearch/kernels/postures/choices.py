@@ -13,7 +13,7 @@ from modsearch.kernels.simd.algebra import TURN
 from modsearch.space.options import MAX_DOF
 
 # A goal has up to so many choices, of which so many are picked for being far apart.
-MOST_CHOICES, VARIED = 80, 24
+MOST_CHOICES, VARIED = 88, 24
 # rad. Choices nearer than this to another add nothing.
 _ALIKE = 0.02
 

@@ -246,11 +246,9 @@ def _measure_agility(timer: Timer, chains: Chains) -> None:
 def add_connected(tables: Tables, work: Work, timer: Timer, base: int, chains: Chains, thorough: bool) -> None:
     """Add to the choices that `find_choices` made those of short chains; if `thorough`, of wary ones too."""
     _measure_agility(timer, chains)
-    stops, batches = (
-        len(chains.stops),
-        _BATCHES if len(chains.stops) <= 8 else 2 * (len(chains.stops) <= MOST_CONNECTED),
-    )
-    for batch in range(batches * (1 + thorough)):
+    stops = len(chains.stops)
+    batches = _BATCHES if stops <= 8 else 2 * (stops <= MOST_CONNECTED)
+    for batch in range(batches + thorough * batches * 3 // 2):
         anchor, wary = batch % stops, batch >= batches
         place = chains.stops[anchor]
         for k in range(work.arm.n * WIDTH):
