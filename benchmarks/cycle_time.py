@@ -51,8 +51,6 @@ def _whole_shelf() -> list[Measurement]:
     limit, task = 1000 / run_timor(shared_task("improv-three-goals"), _TIMED).rate, ms.load_task("shelf")
     seconds, result = cpu_seconds(lambda: ms.search(task, rank_by="cycle_time", n_jobs=1))
     return [
-        Measurement(
-            "all of shelf", f"{seconds:.1f} s", f"≤ {limit:.1f} s", result.summary.complete and seconds <= limit
-        ),
+        Measurement("all of shelf", f"{seconds:.1f} s", f"≤ {limit:.1f} s", result.complete and seconds <= limit),
         Measurement("its winner", f"{result.results[0].metrics['cycle_time']:.3f} s"),
     ]

@@ -63,7 +63,7 @@ class JointLimits(NamedTuple):
         return np.asarray(TURN * np.clip(0.0, lowest - turns, highest - turns))
 
     def shift_with_room(self, paths: Sequence[Array]) -> Array:
-        """The least shift (n,) of the first of these `paths` (·, n) after which short ways through all stay in range."""
+        """The least shift (n,) of the first of `paths` (·, n) after which short ways through all stay in range."""
         whole, (low, high) = np.unwrap(np.concatenate(paths), axis=0), self._turns_left(paths[0])
         turns = np.clip(0.0, np.ceil((self.lower - whole.min(0)) / TURN), np.floor((self.upper - whole.max(0)) / TURN))
         return np.asarray(TURN * np.clip(turns, low, high) + 0.0)

@@ -1,4 +1,4 @@
-"""Tasks that are built tightly round a known answer. Each of these needs one of the solver's remedies."""
+"""Tasks that are built tightly round a known answer. Each is hard in the way that its id says."""
 
 import pytest
 
