@@ -62,7 +62,7 @@ class Driver:
                 self._replay()
                 with uninterrupted():
                     self._add(name, outcome)
-                    if self._store and outcome.evaluated:
+                    if self._store and (outcome.evaluated or len(outcome.hopes)):
                         self._store.save(name, outcome, self._receiver.summary())
                 progress.update()
         self._replay()
@@ -95,5 +95,5 @@ class Driver:
     def _add(self, name: str, outcome: Outcome) -> None:
         job = self._out.pop(name)
         self._receiver.add(job, outcome)
-        if len(outcome.rest) and not (job.screen_only or job.band):
+        if len(outcome.rest) and not (job.screen_only or job.band or len(outcome.hopes)):
             self._unfinished.append(self._workers.evaluator.sequel(job, outcome))

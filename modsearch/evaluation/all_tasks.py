@@ -62,12 +62,12 @@ class AllTasks:
         return verdicts
 
     def check(
-        self, screened: Finds, is_open: Array, hope: Array, cutoff: Array, deadline: float | None, *, few_places: bool
+        self, screened: Finds, is_open: Array, hope: Array, cutoff: Array, deadline: float | None, **options: bool
     ) -> Finds | Fault:
         """As `ExactChecks.check`, in the tasks in which the arm `is_open`."""
         by_task = list(screened.each)
         for task in (task for task in self._quickest_first if is_open[task]):
-            found = self.each[task].exact_checks.check(by_task[task], hope, cutoff, deadline, few_places=few_places)
+            found = self.each[task].exact_checks.check(by_task[task], hope, cutoff, deadline, **options)
             if isinstance(found, Fault):
                 return self._fault_of(task, found)
             by_task[task] = found

@@ -87,6 +87,8 @@ class BatchEvaluator:
                 faults[arm] = fault
         waits = job.screen_only and problem.ranking.led_by_motion
         hopes = self._hopes_of_open(rows, verdicts, job.cutoff, deadline) if waits else np.zeros(0)
+        if job.defers and (fault := faults.get(0)) and fault.reason in (Reason.RANKING, Reason.OUTSCORED):
+            faults, hopes = {}, np.array([max(fault.hope, job.cutoff[0, 0])])
         for arm, fault in faults.items():
             verdicts[arm] = fault.reason, 0, fault.goal, 0.0
         failed = ~passes(verdicts["reason"])
@@ -153,7 +155,7 @@ class BatchEvaluator:
     ) -> list[Finds]:
         """Check the arms that may still be listed, the most promising first, and note their verdicts and faults."""
         problem, ranking, cutoff = self.problem, self.problem.ranking, job.cutoff
-        check = partial(self.tasks.check, few_places=job.levels is not None)
+        check = partial(self.tasks.check, few_places=job.levels is not None, defers=job.defers)
         sums = problem.blank_values(pending.rows)
         hopes = sums.copy()
         for name in (ranking.best, SCORE) if ranking.best else ():

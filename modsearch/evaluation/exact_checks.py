@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,11 +21,16 @@ from modsearch.metrics.ranking import rounded
 from modsearch.metrics.registry import MOTION_METRICS, SCREEN_COLUMNS
 from modsearch.robot.assembly import Assembly
 
+if TYPE_CHECKING:
+    from modsearch.evaluation.quickest_motion import MotionSearch
+
 # How many postures of a goal, and of a path, the motion may choose from.
 _CHOICES, _PATH_CHOICES = 16, 4
 # Of the places in a region at which an arm passes the screen, so many are checked at most, or for the scout; and so
 # many are compared for a metric that the screen does not know.
 _MOST_PLACES, _FEW_PLACES, _PLACES_COMPARED = 24, 2, 8
+# The plans of so many arms that wait again are kept. Any other begins anew, and comes to the same.
+_MOST_LEFT = 128
 
 
 class ExactChecks:
@@ -39,6 +44,7 @@ class ExactChecks:
         self._motion_limits = [r for r in problem.task.require if r.metric in MOTION_METRICS]
         self._caps = caps_of(problem.task.require)
         self._goals_have_caps = any(caps_of(goal.require) for goal in problem.task.goals)
+        self._left: dict[tuple[bytes, int], MotionSearch] = {}
 
     def needs_nothing_more(self, finds: Finds) -> Array:
         """Which arms are feasible as the screen left them, if it saw no close call."""
@@ -52,9 +58,13 @@ class ExactChecks:
         return done
 
     def check(
-        self, screened: Finds, hope: Array, cutoff: Array, deadline: float | None, *, few_places: bool = False
-    ) -> Finds | Fault:
-        """One arm at its best base pose. `hope` are its values at best. Raises TimeoutError past the `deadline`."""
+        self, screened: Finds, hope: Array, cutoff: Array, deadline: float | None, *, few_places: bool = False,
+        defers: bool = False,
+    ) -> Finds | Fault:  # fmt: skip
+        """One arm at its best base pose. `hope` are its values at best. Raises TimeoutError past the `deadline`.
+
+        If it `defers`, an arm that is too slow for the cutoff will come again.
+        """
         assembly, ranking = self._problem.assembly(screened.rows[0]), self._problem.ranking
         results: list[Finds | Fault] = []
         enough = 1 if ranking.by_sums else math.inf
@@ -65,7 +75,7 @@ class ExactChecks:
                 raise TimeoutError
             # Where one place has failed, many will, and a fault at the last goal should not wait for the others.
             fault = self._base_search and results and self._problem.is_varied and self.glance(screened.rows[0], base)
-            results.append(fault or self._at_base(screened, assembly, base, hope, cutoff, deadline))
+            results.append(fault or self._at_base(screened, assembly, base, hope, cutoff, deadline, defers))
             if sum(isinstance(result, Finds) for result in results) >= enough:
                 break
         if finds := [result for result in results if isinstance(result, Finds)]:
@@ -103,8 +113,9 @@ class ExactChecks:
         )
 
     def _at_base(
-        self, screened: Finds, assembly: Assembly, base: int, hope: Array, cutoff: Array, deadline: float | None
-    ) -> Finds | Fault:
+        self, screened: Finds, assembly: Assembly, base: int, hope: Array, cutoff: Array, deadline: float | None,
+        defers: bool,
+    ) -> Finds | Fault:  # fmt: skip
         problem, task, row = self._problem, self._task, screened.rows[0]
         scene, values = problem.scene(assembly, base), problem.blank_values(screened.rows)
         if not problem.meets_requirements(values)[0]:
@@ -122,23 +133,18 @@ class ExactChecks:
                 scene is None or scene.at(g).free(q) for g, q in zip(task.goals, postures, strict=True)
             ):
                 return self._with_own_metrics(screened, assembly)
-        options: list[list[GoalPostures]] = []
-        for goal, span in enumerate(self._spans):
-            if deadline is not None and clock.now() > deadline:
-                raise TimeoutError
-            most = 1 if not task.motion else _CHOICES if span.stop == span.start + 1 else _PATH_CHOICES
-            found = self.solver.solve(row, base, goal, scene, None if self._caps else most)
-            if isinstance(found, Miss):
-                return Fault(found.reason, goal, case=found.case)
-            options.append(found)
+        search = self._left.pop((row.tobytes(), base), None)
+        options = search.options if search else self._options(row, base, scene, deadline)
+        if isinstance(options, Fault):
+            return options
         if any(goal.region for goal in task.goals):
             values[0, problem.ranking.column("coverage")] = min(choices[0].coverage for choices in options)
-        if self._caps and not self._meet_caps(options):
-            return Fault(Reason.REQUIRE)
         chosen, motions = [choices[0] for choices in options], np.full(1, None)
         if task.motion:
-            planned = self._plan(row, assembly, base, scene, options, hope, cutoff, deadline)
-            if isinstance(planned, Fault):
+            search = search or self._motion_search(row, assembly, base, scene, options)
+            if isinstance(planned := self._plan(search, hope, cutoff, deadline), Fault):
+                if defers and planned.reason == Reason.OUTSCORED and len(self._left) < _MOST_LEFT:
+                    self._left[row.tobytes(), base] = search
                 return planned
             motion = planned.motion
             chosen = [choice._replace(q=q) for choice, q in zip(planned.chosen, motion.postures, strict=True)]
@@ -162,6 +168,19 @@ class ExactChecks:
         find = Finds(screened.rows, np.array([base]), padded, values, motions, witnesses)
         return self._with_own_metrics(find, assembly)
 
+    def _options(self, row: Array, base: int, scene: Any, deadline: float | None) -> list[list[GoalPostures]] | Fault:
+        """The ways to do each goal."""
+        options = []
+        for goal, span in enumerate(self._spans):
+            if deadline is not None and clock.now() > deadline:
+                raise TimeoutError
+            most = 1 if not self._task.motion else _CHOICES if span.stop == span.start + 1 else _PATH_CHOICES
+            found = self.solver.solve(row, base, goal, scene, None if self._caps else most)
+            if isinstance(found, Miss):
+                return Fault(found.reason, goal, case=found.case)
+            options.append(found)
+        return [choices[:_CHOICES] for choices in options] if self._meet_caps(options) else Fault(Reason.REQUIRE)
+
     def _meet_caps(self, options: list[list[GoalPostures]]) -> bool:
         """A metric is its worst goal's, so narrow one goal to the postures that are poor enough."""
         for slot, low, high in self._caps:
@@ -172,28 +191,30 @@ class ExactChecks:
             options[goal] = poor[goal]
         return True
 
-    def _plan(
-        self, row: Array, assembly: Assembly, base: int, scene: Any, options: list[list[GoalPostures]], hope: Array,
-        cutoff: Array, deadline: float | None,
-    ) -> Any:  # fmt: skip
-        from modsearch.evaluation.quickest_motion import MotionSearch, Planned
+    def _motion_search(self, *arguments: Any) -> "MotionSearch":
+        from modsearch.evaluation.quickest_motion import MotionSearch
+
+        return MotionSearch(self._problem, self.solver, *arguments, keeps_options=bool(self._caps))
+
+    def _plan(self, search: "MotionSearch", hope: Array, cutoff: Array, deadline: float | None) -> Any:
+        from modsearch.evaluation.quickest_motion import Planned
         from modsearch.motion import NoMotion
 
-        ranking, options = self._problem.ranking, [choices[:_CHOICES] for choices in options]
-        search = MotionSearch(self._problem, self.solver, row, assembly, base, scene, deadline)
+        ranking = self._problem.ranking
+        search.planner.allow(deadline)
         allowed = min((r.high for r in self._motion_limits if r.metric == "cycle_time"), default=math.inf)
         to_beat = time_to_beat(ranking, cutoff, hope)
-        fastest = partial(search.fastest, options, min(to_beat, allowed), keeps_options=bool(self._caps))
+        fastest = partial(search.fastest, min(to_beat, allowed))
         if ranking.best is None or ranking.names[0] == "cycle_time":
             planned = fastest()
-        elif isinstance(planned := search.best_postures(options, keeps_options=bool(self._caps)), Planned):
+        elif isinstance(planned := search.best_postures(), Planned):
             self._put_motion(hope := hope[None].copy(), planned.motion)
             if any(not r.low <= hope[0, ranking.column(r.metric)] <= r.high for r in self._motion_limits):
                 # The best postures are too far apart; others may keep the limit.
                 planned = fastest()
-        if planned is None:
+        if isinstance(planned, float):
             too_slow = Fault(Reason.REQUIRE, NO_GOAL, f"cycle_time is more than the {allowed:.3g} s that are allowed")
-            return Fault(Reason.OUTSCORED) if to_beat < allowed else too_slow
+            return Fault(Reason.OUTSCORED, hope=planned) if to_beat < allowed else too_slow
         return Fault(Reason.MOTION, planned.goal, planned.reason) if isinstance(planned, NoMotion) else planned
 
     def _put_motion(self, values: Array, motion: Any) -> None:

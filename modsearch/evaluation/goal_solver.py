@@ -18,6 +18,7 @@ from modsearch.kernels.protocol import (
     MOST_CONNECTED,
     SHARE_ROUNDING,
     Followed,
+    Near,
     Postures,
     Reason,
     Screen,
@@ -108,10 +109,10 @@ class GoalSolver:
 
     def connected(
         self, row: Array, base: int, scene: Any, options: Sequence[Sequence[GoalPostures]],
-        chosen: Sequence[GoalPostures] | None, size: float,
+        chosen: Sequence[GoalPostures] = (), movable: Iterable[int] = (), size: float = 0.0,
     ) -> dict[int, list[GoalPostures]]:  # fmt: skip
         """More `options` for the goals at which the arm has joints to spare: those that make short moves, or those
-        about `size` (rad) from the `chosen`.
+        about `size` (rad) from the `chosen`, for the goals that are `movable`.
         """
         task, dof = self._problem.task, int(self._problem.dofs(row).sum())
         cases = [span[-1] for span in self.sample.spans]
@@ -119,9 +120,9 @@ class GoalSolver:
         is_redundant = dof > self._problem.needed_joints or any(len(own) >= MOST_BRANCHES for own in options)
         if not (is_redundant and len(set(stops)) > 1 and len(stops) <= MOST_CONNECTED):
             return {}
-        near: Any = chosen and {case: choice.start for case, choice in zip(cases, chosen, strict=True)}
-        more = {}
-        for case, starts in self.screen.connected(row, base, stops, near, size).items():
+        begun: Any = {case: choice.start for case, choice in zip(cases, chosen, strict=False)}
+        near, more = Near(begun, [cases[goal] for goal in movable], size) if chosen else None, {}
+        for case, starts in self.screen.connected(row, base, stops, near).items():
             goal = task.goals[number := cases.index(case)]
             found = self.screen.postures(row, base, case, given=starts) if len(starts) else None
             ways = free_postures(found, dof, scene and collision_test(scene.at(goal), many=True)) if found else ()
@@ -264,8 +265,8 @@ def free_postures(found: Postures, dof: int, all_free: AllFree | None, *, varied
     for follow, count in ((found.follow, len(found.starts)), (found.steer, _MOST_STEERED)):
         starts = found.starts[: count if follow and not is_done else 0, :dof]
         gaps = np.full(len(starts), math.inf)
-        while gaps.max(initial=0.0) > _ALIKE:
-            start, gaps[number] = starts[number := int(gaps.argmax())], 0.0
+        while len(gaps) and gaps[number := int(gaps.argmax())] > _ALIKE:
+            start, gaps[number] = starts[number], 0.0
             if all_free and (found.targets > _SHORT or follow is found.steer) and not all_free(start[None]):
                 continue
             if follow and (way := follow(number)) and (not all_free or all_free(way.q[way.close_calls, :dof])):

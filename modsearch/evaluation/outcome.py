@@ -41,15 +41,20 @@ class Job(NamedTuple):
     band: Band | None = None  # if given, the rows are sets to be sifted, as far as this band holds them
     levels: int | None = None  # if given, a base is looked for at so many levels only, and checked at few places
     glance: tuple[int, ...] | None = None  # if given, those that are left for later must pass a glance at these cases
+    defers: bool = False  # whether the cutoff is a guess, so that its one arm waits again if it looks too slow for that
 
 
 class Fault(NamedTuple):
-    """Why an arm is not listed, with the goal and its case if it is one goal's fault, and perhaps a sentence."""
+    """Why an arm is not listed, with the goal and its case if it is one goal's fault, and perhaps a sentence.
+
+    One that is too slow has the cycle time (s) that it could at best `hope` for.
+    """
 
     reason: Reason
     goal: int = NO_GOAL
     detail: str = ""
     case: int = -1
+    hope: float = 0.0
 
 
 class Finds(NamedTuple):

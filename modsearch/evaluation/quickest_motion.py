@@ -10,7 +10,8 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.evaluation.goal_solver import GoalPostures, GoalSolver
 from modsearch.evaluation.problem import Problem
-from modsearch.motion import Motion, NoMotion, Planner
+from modsearch.motion import Effort, Motion, NoMotion, Planner
+from modsearch.motion.promises import Promising, changed
 from modsearch.robot.assembly import Assembly
 
 # Each round tries postures about so far (rad) from the chosen ones, and leaves the later ones about this much to gain.
@@ -29,50 +30,57 @@ class Planned(NamedTuple):
 
 
 class MotionSearch:
-    """For the arm of one `row` at one `base`. Past the `deadline`, TimeoutError is raised."""
+    """For the arm of one `row` at one `base`. Unless it `keeps_options`, it adds postures that connect."""
 
     def __init__(
         self, problem: Problem, solver: GoalSolver, row: Array, assembly: Assembly, base: int, scene: Any,
-        deadline: float | None,
+        options: list[list[GoalPostures]], *, keeps_options: bool,
     ) -> None:  # fmt: skip
-        task = problem.task
-        self._connected = partial(solver.connected, row, base, scene)
-        self._planner = Planner(assembly, task, task.base_pose(base), scene, seed=problem.seed, deadline=deadline)
+        task, self.options, self._keeps_options = problem.task, options, keeps_options
+        self._connected = partial(solver.connected, row, base, scene, options)
+        self.planner = Planner(assembly, task, task.base_pose(base), scene, seed=problem.seed)
+        self._fastest: Effort[Planned | NoMotion] | None = None
 
-    def best_postures(self, options: Options, *, keeps_options: bool) -> Planned | NoMotion:
+    def best_postures(self) -> Planned | NoMotion:
         """Through each goal's first option, unless only later ones connect."""
-        planned = self._plan(options, fastest=False)
+        planned = Effort(self._plan(self.options, fastest=False)).within(math.inf)
         if isinstance(planned, NoMotion):
             # With joints to spare, other postures may connect.
-            return self.fastest(options, math.inf, keeps_options=keeps_options) or planned
+            planned = Effort(self._quickest()).within(math.inf)
         assert planned is not None
         return planned
 
-    def fastest(self, options: Options, to_beat: float, *, keeps_options: bool) -> Planned | NoMotion | None:
-        """None if it cannot take `to_beat` (s) or less. Unless it `keeps_options`, it adds postures that connect."""
-        more = {} if keeps_options else self._connected(options, None, 0.0)
-        best = self._plan(_with(options, more), fastest=True, to_beat=to_beat / (_REFINED_SHARE if more else 1))
-        if not (more and isinstance(best, Planned)):
-            return best
-        for size, share in _ROUNDS:
-            best = self._refined(options, best, size)
-            if best.motion.cycle_time * share > to_beat:
-                return None
+    def fastest(self, to_beat: float) -> Planned | NoMotion | float:
+        """The outcome, or what it promises once that is more than `to_beat` (s). It can then be asked again."""
+        effort, self._fastest = self._fastest or Effort(self._quickest()), None
+        if (outcome := effort.within(to_beat)) is not None:
+            return outcome
+        self._fastest = effort
+        return float(effort.promise)
+
+    def _quickest(self) -> Promising[Planned | NoMotion]:
+        more = {} if self._keeps_options else self._connected()
+        first = self._plan(_with(self.options, more), fastest=True)
+        best = yield from changed(first, lambda time: time * (_REFINED_SHARE if more else 1))
+        for size, share in _ROUNDS if more else ():
+            if isinstance(best, Planned):
+                best = self._refined(best, list(more), size)
+                yield best.motion.cycle_time * share
         return best
 
-    def _refined(self, options: Options, best: Planned, size: float) -> Planned:
+    def _refined(self, best: Planned, movable: list[int], size: float) -> Planned:
         for repeat in range(_MOST_REPEATS):
             time, chosen = best.motion.cycle_time, [[choice] for choice in best.chosen]
-            near = _with(chosen, self._connected(options, best.chosen, size * 0.9**repeat))
-            better = self._plan(near, fastest=True, to_beat=time * (1 - 1e-3))
+            near = _with(chosen, self._connected(best.chosen, movable, size * 0.9**repeat))
+            better = Effort(self._plan(near, fastest=True)).within(time * (1 - 1e-3))
             best = better if isinstance(better, Planned) and better.motion.cycle_time < time else best
             if best.motion.cycle_time > time * (1 - _WORTH_REPEATING):
                 break
         return best
 
-    def _plan(self, options: Options, *, fastest: bool, to_beat: float = math.inf) -> Planned | NoMotion | None:
+    def _plan(self, options: Options, *, fastest: bool) -> Promising[Planned | NoMotion]:
         postures = [np.array([choice.q for choice in choices]) for choices in options]
-        motion = self._planner.plan(postures, fastest=fastest, to_beat=to_beat)
+        motion = yield from self.planner.plan(postures, fastest=fastest)
         if not isinstance(motion, Motion):
             return motion
         return Planned(motion, [own[k] for own, k in zip(options, motion.choices, strict=True)])

@@ -9,7 +9,8 @@ from modsearch.kernels.model.record import HUGE
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.motion.durations import Timer
 from modsearch.kernels.postures.choices import MOST_CHOICES, Chains
-from modsearch.kernels.postures.least_times import Routes, bound_motions
+from modsearch.kernels.postures.least_times import Asked, Routes, bound_motions
+from modsearch.kernels.protocol import Near
 from modsearch.kernels.simd.lanes import WIDTH
 from modsearch.space.options import MAX_DOF
 from modsearch.tasks.task import Task
@@ -32,20 +33,24 @@ class MotionScreen:
 
     def bounds(self, tables: Tables, work: Array, rows: Array, base: int, to_beat: float) -> Array:
         """See `bound_motions`."""
-        return self._run(tables, work, rows, base, to_beat, -1.0)
+        return self._run(tables, work, rows, base, Asked.BOUNDS, to_beat=to_beat)
 
-    def connected(
-        self, tables: Tables, work: Array, row: Array, base: int, near: dict[int, Array] | None, size: float
-    ) -> dict[int, Array]:
+    def connected(self, tables: Tables, work: Array, row: Array, base: int, near: Near | None) -> dict[int, Array]:
         """See `Screen`."""
         chains = self._chains
-        for place, goal in enumerate(chains.goals.tolist() if near else ()):
-            chains.choices[place, 0, : len(near[goal])], chains.counts[place] = near[goal], 1  # type: ignore[index]
-        self._run(tables, work, row[None], base, 0.0, size if near else 0.0)
+        if near is None:
+            self._run(tables, work, row[None], base, Asked.ALL_CHOICES)
+        else:
+            starts = np.array([near.starts[goal] for goal in chains.goals.tolist()])
+            chains.choices[:, 0, : starts.shape[1]], chains.counts[:] = starts, 1
+            chains.spare[:] = np.isin(chains.goals, near.movable)
+            self._run(tables, work, row[None], base, Asked.NEAR_CHOICES, size=near.size)
         places = np.flatnonzero(chains.spare * chains.counts.all())
         return {int(chains.goals[k]): chains.choices[k, bool(near) : chains.counts[k]].copy() for k in places}
 
-    def _run(self, tables: Tables, work: Array, rows: Array, base: int, to_beat: float, size: float) -> Array:
-        bounds = np.zeros((len(rows), 2))
-        bound_motions(tables, work, self._timers, rows, base, self._chains, self._routes, to_beat, size, bounds)
+    def _run(
+        self, tables: Tables, work: Array, rows: Array, base: int, asked: Asked, to_beat: float = 0.0, size: float = 0.0
+    ) -> Array:
+        bounds, room = np.zeros((len(rows), 2)), (self._chains, self._routes)
+        bound_motions(tables, work, self._timers, rows, base, *room, int(asked), to_beat, size, bounds)
         return bounds

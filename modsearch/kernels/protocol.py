@@ -112,6 +112,14 @@ class Postures(NamedTuple):
     steer: Callable[[int], Followed | None] | None = None
 
 
+class Near(NamedTuple):
+    """Postures about `size` (rad) from the `starts` (n,), which each goal has; only the `movable` goals get any."""
+
+    starts: dict[int, Array]
+    movable: list[int]
+    size: float
+
+
 class Screen(Protocol):
     """Finds postures for arms, which come as rows; see `robot/numbering.py`."""
 
@@ -137,13 +145,8 @@ class Screen(Protocol):
         A time above `to_beat` need not be the highest known.
         """
 
-    def connected(
-        self, row: Array, base: int, stops: tuple[int, ...], near: dict[int, Array] | None = None, size: float = 0.0
-    ) -> dict[int, Array]:
-        """For those of these goals at which the arm has joints to spare, postures (·, joints) that make short moves.
-
-        After a first call, it can be asked for some about `size` (rad) from the postures `near`, one for each goal.
-        """
+    def connected(self, row: Array, base: int, stops: tuple[int, ...], near: Near | None = None) -> dict[int, Array]:
+        """For those of these goals at which the arm has joints to spare, postures (·, joints) that make short moves."""
 
 
 def ordinary_angles(joints: int) -> Array:

@@ -26,6 +26,7 @@ from modsearch.kernels.protocol import (
     VERDICT,
     Cells,
     Followed,
+    Near,
     Postures,
     Reason,
     Screened,
@@ -155,13 +156,11 @@ class CompiledScreen:
         rows = self._rows(rows, None)
         return self._motions(stops).bounds(self.tables, self.work, rows, base, float(to_beat))
 
-    def connected(
-        self, row: Array, base: int, stops: tuple[int, ...], near: dict[int, Array] | None = None, size: float = 0.0
-    ) -> dict[int, Array]:
+    def connected(self, row: Array, base: int, stops: tuple[int, ...], near: Near | None = None) -> dict[int, Array]:
         """See `Screen`."""
         base, cell = self._placed(base)
         local = self._row(row, cell)
-        return self._motions(stops).connected(self.tables, self.work, local, base, near, size)
+        return self._motions(stops).connected(self.tables, self.work, local, base, near)
 
     def _motions(self, stops: tuple[int, ...]) -> "MotionScreen":
         from modsearch.kernels.motion_screen import MotionScreen

@@ -1,6 +1,6 @@
 """Collision-free paths through a task's goals, and their timing."""
 
 from modsearch.motion.planning import Motion, NoMotion, Planner
-from modsearch.motion.time_bounds import least_cycle_time
+from modsearch.motion.promises import Effort
 
-__all__ = ["Motion", "NoMotion", "Planner", "least_cycle_time"]
+__all__ = ["Effort", "Motion", "NoMotion", "Planner"]

@@ -81,7 +81,7 @@ def _world(arm: _Forest, cell: _Forest, solids: _Solids, pairs: Array) -> World:
     scratch = _Scratch(
         np.zeros((WIDTH + 1, n)), np.zeros(n), np.zeros(WIDTH), np.zeros((own + 1, n)), np.zeros((own + 1, n + 1)),
         np.zeros((1, WIDTH), np.float32), np.zeros((8 * own, 3, WIDTH), np.float32),
-        np.zeros(len(solids.links), bool), np.zeros(n), np.zeros((3, 3)), np.zeros((256, 2), np.int64),
+        np.zeros(len(solids.links), bool), np.zeros(n), np.zeros((6, 7)), np.zeros((256, 2), np.int64),
     )  # fmt: skip
     return World(arm, cell, solids, pairs, np.argsort(-pairs[:, 1], kind="stable"), scratch)
 

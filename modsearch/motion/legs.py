@@ -41,7 +41,7 @@ class Legs:
         self, chain: Chain, task: Task, base: Array | None, scene: Scene | None, deadline: float | None
     ) -> None:
         self.limits = joint_limits(chain)
-        self._chain, self._task, self._base, self._deadline = chain, task, base, deadline
+        self._chain, self._task, self._base, self.deadline = chain, task, base, deadline
         self.passages = None if scene is None else Passages(scene, task)
         self._loads = [load_key(goal.payload) for goal in task.goals]
         self._carrying: dict[frozenset[tuple[float, ...]], Dynamics] = {}
@@ -140,7 +140,7 @@ class Legs:
 
     def check_clock(self) -> None:
         """Raise TimeoutError past the deadline."""
-        if self._deadline is not None and clock.now() > self._deadline:
+        if self.deadline is not None and clock.now() > self.deadline:
             raise TimeoutError("the time ran out while a motion was planned")
 
 

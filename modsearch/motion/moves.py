@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.kernels.motion.descent import ROUGH_CONTROLS
 from modsearch.kernels.motion.durations import MOST_CONTROLS, SURE_SHARE
 from modsearch.kernels.motion.ways import find_way
-from modsearch.kernels.motion.workspace import make_workspace
+from modsearch.kernels.motion.workspace import make_workspace, with_room
 from modsearch.motion.clearance import Clearance, World, empty_world
 from modsearch.motion.curves import Curve, bent, line
 from modsearch.motion.estimates import Ease, Timing
@@ -25,9 +27,6 @@ _ROOM = 0.003
 # Rounds of RRT-Connect for a blocked move: (at first, how often that may fail between two goals). The second level is
 # tried only when nothing else is left. Each time that so many searches have failed, the next get as many rounds more.
 _ROUNDS, _FAILURES_A_STEP = ((400, 18), (4000, 4)), 3
-# Each pass over a detour: its fresh starts, the steps of each, the steps for the best, and the share of what that
-# one takes over the straight move which later passes seldom get rid of.
-_PASSES = ((0, 0, 250, 0.2), (2, 120, 300, 0.55), (7, 200, 1000, 0.95))
 
 
 class Stage(IntEnum):
@@ -41,6 +40,24 @@ class Stage(IntEnum):
     NOTHING = 5
 
 
+class _Pass(NamedTuple):
+    """Over a detour, once it has a first curve."""
+
+    starts: int  # fresh ones
+    shakes: int  # for the best curve
+    controls: int  # the fewest that it ends with; with none, it is left as it is
+    share: float  # of what the detour then loses to the straight move, what later passes seldom get rid of
+    then: Stage
+
+
+_PASSES = (
+    _Pass(0, 0, 0, 0.25, Stage.SHORTEN),
+    _Pass(1, 0, 5, 0.5, Stage.SHORTEN),
+    _Pass(1, 20, 5, 0.75, Stage.POLISH),
+    _Pass(3, 60, 6, 0.95, Stage.TIME),
+)
+
+
 class Move:
     """From `start` to `end` (n,). It takes at `least` so many s, as far as is known, or infinitely many.
 
@@ -49,7 +66,7 @@ class Move:
 
     def __init__(self, moves: "Moves", goals: tuple[int, int], start: Array, end: Array, least: float) -> None:
         self._moves, self._goals, self.start, self.end = moves, goals, start, end
-        self.least, self.stage, self.last_resort = least, Stage.CHECK, False
+        self.least, self.stage, self.last_resort, self.is_straight = least, Stage.CHECK, False, False
         self.leg: Leg | None = None
         self._stages = self._work()
 
@@ -74,14 +91,16 @@ class Move:
         floor, ease = self._moves.timing.straight(goals, first, last)
         self.least = max(self.least, floor)
         is_free = ease != Ease.NOT_AT_ALL and (clearance is None or clearance.clear(np.array([first, last])))
+        self.is_straight = is_free and ease == Ease.FREELY
         if is_free:
-            yield Stage.TIME if ease == Ease.FREELY else Stage.DETOUR
+            yield Stage.TIME if self.is_straight else Stage.DETOUR
             self.leg = self._timed(first, _lines(first, last), last, None)
-        if is_free and ease == Ease.FREELY:
+        if self.is_straight:
             return
         self.least = max(self.least, floor / SURE_SHARE * (not is_free))
         yield Stage.DETOUR
-        if legs.can_hold(goals, start) and legs.can_hold(goals, end):
+        is_held = ease != Ease.NOT_AT_ALL and not self._moves.rests_differently
+        if is_held or (legs.can_hold(goals, start) and legs.can_hold(goals, end)):
             yield from self._go_round(first, last, clearance, floor / SURE_SHARE)
 
     def _go_round(self, first: Array, last: Array, clearance: Clearance | None, floor: float) -> Iterator[Stage]:
@@ -92,14 +111,14 @@ class Move:
             self.last_resort = False
             search.begin(1)
         known = math.inf if self.leg is None else duration(self.leg)
-        for stage, (starts, steps, more, share) in zip((Stage.SHORTEN, Stage.POLISH, Stage.TIME), _PASSES, strict=True):
+        for starts, shakes, controls, share, stage in _PASSES:
             if search.found:
-                time = search.improve(starts, steps, more)
+                time = search.improve(starts, shakes, controls)
                 self.least = max(self.least, min(floor + share * (time - floor), known))
                 yield stage
         # The samples of a curve are other chords of it than those that were checked.
-        for _, controls in search.found:
-            if (leg := self._timed(first, [bent(controls)], last, clearance)) is not None:
+        for _, curve in search.found:
+            if (leg := self._timed(first, [bent(curve)], last, clearance)) is not None:
                 self.leg = leg if duration(leg) < known else self.leg
                 return
 
@@ -153,34 +172,34 @@ class _Detours:
         self.found: list[tuple[float, Array]] = []
         # Each move has random numbers of its own, so it does not matter which others were worked out.
         digest = hashlib.sha256(repr((moves.seed, goals)).encode() + ends.round(3).tobytes()).digest()
-        self._random = np.random.default_rng(int.from_bytes(digest[:8]))
+        self._space = make_workspace(ends.shape[1], int.from_bytes(digest[:8]))
 
     def begin(self, level: int) -> bool:
         """Look for a first curve with the rounds of this level, if any are left."""
         rounds = _ROUNDS[level][0] * (1 + self._moves.failures[self._goals, level] // _FAILURES_A_STEP)
         for easy, share in ((True, 0.6), (False, 0.4)) if self._moves.may_search(self._goals, level) else ():
             self._easy = easy
-            if self._run(self._ends, round(share * rounds), 0):
+            if self._run(self._ends, round(share * rounds)):
                 return True
         self._moves.failures[self._goals, level] += 1
         return False
 
-    def improve(self, starts: int, steps: int, more: int) -> float:
-        """Start afresh so many times, with so many `steps` each, and give the best some `more`. Returns its time."""
+    def improve(self, starts: int, shakes: int, controls: int) -> float:
+        """Do a `_Pass`, and return the time of the best curve."""
         for _ in range(starts):
             if self.found[0][0] > 1.01 * self._floor:
-                self._run(self._ends, _ROUNDS[0][0], steps)
-        self._run(self.found[0][1], 0, more)
+                self._run(self._ends, _ROUNDS[0][0])
+        if controls:
+            self._run(self.found[0][1], 0, shakes, controls)
         return self.found[0][0]
 
-    def _run(self, begun: Array, rounds: int, steps: int) -> bool:
+    def _run(self, begun: Array, rounds: int, shakes: int = 0, fewest: int = ROUGH_CONTROLS) -> bool:
         self._moves.legs.check_clock()
         controls = np.zeros((MOST_CONTROLS, begun.shape[1]))
         controls[: len(begun)] = begun
-        space = make_workspace(begun.shape[1], rounds, int(self._random.integers(2**63)))
-        timers = self._moves.timing.timers(self._goals)
+        timers, space = self._moves.timing.timers(self._goals), with_room(self._space, rounds)
         count, time = find_way(
-            *self._world, timers, space, controls, len(begun), self._easy, rounds, steps, self._floor
+            *self._world, timers, space, controls, len(begun), self._easy, rounds, shakes, fewest, self._floor
         )
         if count:
             self.found = sorted([(time, controls[:count]), *self.found], key=lambda each: abs(each[0] - self._floor))

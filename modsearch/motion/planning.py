@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from modsearch.motion.cooling import cooled, rms_shares
 from modsearch.motion.estimates import Timing
 from modsearch.motion.legs import Legs
 from modsearch.motion.moves import Moves
+from modsearch.motion.promises import Promising, changed
 from modsearch.motion.routing import Route, Router
 from modsearch.motion.time_bounds import ends
 from modsearch.motion.timing import LONGEST, Stretch
@@ -55,17 +56,18 @@ class Planner:
         self, assembly: Assembly, task: Task, base: Array | None, scene: Scene | None, *, seed: int,
         deadline: float | None = None,
     ) -> None:  # fmt: skip
-        self._chain, self._task = assembly.chain, task
+        self._chain, self._task, self._base, self._scene, self._seed = assembly.chain, task, base, scene, seed
+        self._mild = replace(task, moving_torque=task.rms_torque) if task.rms_torque else task
+        self._moves, self._deadline = dict[Task, Moves](), deadline
 
-        @cache
-        def moves(task: Task) -> Moves:
-            legs, timing = Legs(assembly.chain, task, base, scene, deadline), Timing(assembly.chain, task, base)
-            return Moves(assembly.chain, legs, timing, seed, rests_differently=bool(task.moving_torque))
+    def allow(self, deadline: float | None) -> None:
+        """Set another deadline, for work that is taken up again."""
+        self._deadline = deadline
+        for moves in self._moves.values():
+            moves.legs.deadline = deadline
 
-        self._moves, self._mild = moves, replace(task, moving_torque=task.rms_torque) if task.rms_torque else task
-
-    def plan(self, postures: Sequence[Array], *, fastest: bool, to_beat: float = math.inf) -> Motion | NoMotion | None:
-        """The motion through `task.itinerary`. None means that no motion would take `to_beat` (s) or less.
+    def plan(self, postures: Sequence[Array], *, fastest: bool) -> Promising[Motion | NoMotion]:
+        """The work on a motion through `task.itinerary`.
 
         `postures[g]` (k, m, n) holds k valid alternatives for the m targets of goal g. With `fastest` they are
         chosen for the least time; otherwise a later one serves only where the earlier do not connect.
@@ -77,30 +79,31 @@ class Planner:
         if not task.itinerary:
             q = np.clip(0.0, self._chain.figures("lower"), self._chain.figures("upper"))
             return Motion([], (), np.zeros(1), q[None], 0.0, 0.0)
-
-        def attempt(task: Task) -> tuple[Motion | NoMotion | None, bool]:
-            moves = self._moves(task)
-            return _plan(self._chain, task, postures, moves.legs, Router(moves, task, postures, fastest), to_beat)
-
-        motion, too_hot = attempt(task)
+        motion, too_hot = yield from self._attempt(task, postures, fastest)
         if not too_hot or ((task.moving_torque or task.torque), task.rms_torque) != ("peak", "continuous"):
             return motion
         # Postures and ways that never need more than the limit on the root mean square may do better than slowing.
-        mild = attempt(self._mild)[0]
-        if mild is None:
-            return motion if isinstance(motion, Motion) and motion.cycle_time <= to_beat else None
+        known = motion.cycle_time if isinstance(motion, Motion) else math.inf
+        mild, _ = yield from changed(self._attempt(self._mild, postures, fastest), partial(min, known))
         if isinstance(mild, Motion) and isinstance(motion, Motion):
             return min(motion, mild, key=lambda each: (0 if fastest else sum(each.choices), each.cycle_time))
         return mild if isinstance(mild, Motion) else motion
 
+    def _attempt(self, task: Task, postures: list[Array], fastest: bool) -> Promising[tuple[Motion | NoMotion, bool]]:
+        if task not in self._moves:
+            legs = Legs(self._chain, task, self._base, self._scene, self._deadline)
+            timing, differs = Timing(self._chain, task, self._base), bool(task.moving_torque)
+            self._moves[task] = Moves(self._chain, legs, timing, self._seed, rests_differently=differs)
+        router = Router(self._moves[task], task, postures, fastest)
+        route = yield from router.search()
+        return _finish(self._chain, task, postures, self._moves[task].legs, router, route)
 
-def _plan(
-    chain: Chain, task: Task, postures: list[Array], legs: Legs, router: Router, to_beat: float
-) -> tuple[Motion | NoMotion | None, bool]:
+
+def _finish(
+    chain: Chain, task: Task, postures: list[Array], legs: Legs, router: Router, route: Route | None
+) -> tuple[Motion | NoMotion, bool]:
     """The outcome, and whether the root mean square of a torque was too high at full speed."""
-    route, last = router.search(to_beat), task.itinerary[-1].goal
-    if router.outrun:
-        return None, False
+    last = task.itinerary[-1].goal
     if route is None:
         return NoMotion(task.itinerary[router.stuck].goal, _explain(task, postures, router, legs)), False
     if route.time > LONGEST:

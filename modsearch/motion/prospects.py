@@ -9,9 +9,11 @@ from itertools import islice, pairwise
 import numpy as np
 
 from modsearch.arrays import Array
+from modsearch.kernels.motion.durations import SURE_SHARE
 from modsearch.motion.legs import Leg, duration
 from modsearch.motion.limits import TURN
 from modsearch.motion.moves import Move, Moves, Stage
+from modsearch.motion.promises import Promising
 from modsearch.motion.time_bounds import TimeBounds, ends
 from modsearch.tasks.task import Task
 
@@ -24,7 +26,7 @@ _FREELY = 6
 _DOUBT = {Stage.CHECK: 0.0005, Stage.DETOUR: 0.005, Stage.SHORTEN: 0.005, Stage.POLISH: 0.01, Stage.TIME: 0.003}
 # By what is known of its straight line, a move that has not been begun promises so many times its bound: a little
 # more than it will once it has, or all the moves that tie would be begun.
-_UNBEGUN = np.array([1.001, 1.001, 1.012])
+_UNBEGUN = np.array([1.001, 1.001, 1.002]) / SURE_SHARE
 # Two pockets between which so many detours were not found, and no way is known, are taken to be apart.
 _FAILURES = 5
 # A pair of postures is joined in only so many ways round.
@@ -80,6 +82,7 @@ class _Transfer:
     def promise(self, move: Move) -> float:
         """s. What a move is expected to take, at best."""
         factor = self._unbegun[_Line.UNKNOWN] if move.stage == Stage.CHECK else self._doubt(move.stage)
+        factor /= SURE_SHARE if move.is_straight and move.stage == Stage.TIME else 1.0
         factor *= 1.0 if move.stage == Stage.NOTHING else self._windings[move]
         return float(move.least * factor + LAST_RESORT * move.last_resort)
 
@@ -179,10 +182,8 @@ class Prospects:
             self.paths[goal, option] = self._legs.follow(goal, self._postures[goal][option])
         return self.paths[goal, option]
 
-    def raise_bounds(self, to_beat: float) -> bool:
+    def raise_bounds(self) -> Promising[None]:
         """Work on the quickest chain of moves, cheapest stage first, until it is whole or there is none.
-
-        Returns False as soon as it is too slow for `to_beat` (s).
 
         The search for a route goes stop by stop. Without this it would polish a first move before it saw that the
         last one is blocked.
@@ -193,25 +194,24 @@ class Prospects:
                 bounds.moves[k] = self.transfers[k].promises()
             time, options = bounds.quickest()
             if time >= _GIVEN_UP:
-                return True
+                return
             pairs = list(pairwise(options))
             if changed := [k for k, pair in enumerate(pairs) if self.transfers[k].lines[pair] == _Line.UNKNOWN]:
-                if LAST_RESORT > time > _CHECKED_TOGETHER * to_beat:
-                    return False
+                if time < LAST_RESORT:
+                    yield time / _CHECKED_TOGETHER
                 for k, times in enumerate(bounds.through()):
                     self.transfers[k].check((times <= _CHECKED_TOGETHER * time) & (k in changed))
                 continue
             if any([self._time_stay(number, option) for number, option in enumerate(options)]):
                 continue
-            if time > to_beat and self._undoubted(time, pairs) > to_beat:
-                return False
+            yield min(time, self._undoubted(time, pairs))
             best = [transfer.best(pair) for transfer, pair in zip(self.transfers, pairs, strict=True)]
             promised = [transfer.promise(move) for transfer, move in zip(self.transfers, best, strict=True)]
             if changed := [k for k, pair in enumerate(pairs) if min(promised[k], _GIVEN_UP) > bounds.moves[k][pair]]:
                 continue
             k = min(range(len(best)), key=lambda k: best[k].stage, default=-1)
             if k < 0 or best[k].stage == Stage.NOTHING:
-                return True
+                return
             self.transfers[k].work_on(pairs[k])
             changed = [k]
 

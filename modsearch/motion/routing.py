@@ -13,6 +13,7 @@ import numpy as np
 from modsearch.arrays import Array
 from modsearch.motion.legs import Leg, duration
 from modsearch.motion.moves import Move, Moves, Stage
+from modsearch.motion.promises import Promising
 from modsearch.motion.prospects import LAST_RESORT, Prospects
 from modsearch.motion.time_bounds import ends
 from modsearch.tasks.task import Task
@@ -50,6 +51,7 @@ class Router:
         self._prospects = Prospects(moves, task, postures)
         self._bounds, self.paths = self._prospects.bounds, self._prospects.paths
         self._to_go: list[Array] = []
+        self._quickest: list[int] = []
         self._last_visit = {stop.goal: number for number, stop in enumerate(self._stops)}
         self._queue: list[tuple[Any, ...]] = []
         self._ticket = itertools.count()
@@ -57,21 +59,18 @@ class Router:
         self._work = 0.0
         self._hurried = False
         self.stuck = 0
-        self.outrun = False
 
-    def search(self, to_beat: float) -> Route | None:
-        """The best route found through all the stops. It is `outrun` once all must take longer than `to_beat`."""
-        if self._fastest and not self._prospects.raise_bounds(to_beat):
-            self.outrun = True
-            return None
-        self._to_go = self._bounds.to_go()
+    def search(self) -> Promising[Route | None]:
+        """The best route found through all the stops."""
+        if self._fastest:
+            yield from self._prospects.raise_bounds()
+        self._to_go, self._quickest = self._bounds.to_go(), self._bounds.quickest()[1]
         if is_hopeless := self._to_go[0].min() >= LAST_RESORT:
             self._to_go = [np.where(times < math.inf, times, 0.0) for times in self._to_go]  # to find where it is stuck
         self._expand(Route())
         while self._queue and self._work < (_LAST_WORK if is_hopeless else _MOST_WORK) * len(self._stops):
-            if self._fastest and not self._hurried and LAST_RESORT > self._queue[0][2][-1] > _GREED * to_beat:
-                self.outrun = True
-                return None
+            if self._fastest and not self._hurried and (time := self._queue[0][2][-1]) < LAST_RESORT:
+                yield time / _GREED
             if (route := heapq.heappop(self._queue)[-1]()) is not None:
                 return route
             if not self._hurried and self._work > _PATIENCE * len(self._stops):
@@ -106,7 +105,7 @@ class Router:
                 self._push(route, option, 0.0, partial(self._begin, option))
 
     def _begin(self, option: int) -> None:
-        path, options = self._postures[self._stops[0].goal][option], self._bounds.quickest()[1]
+        path, options = self._postures[self._stops[0].goal][option], self._quickest
         shifts = self._limits.shifts(path, path[ends(self._stops[0])[0]], None)
         if option == options[0]:
             # Not all copies are tried, so one must leave the room that the quickest chain of moves needs.

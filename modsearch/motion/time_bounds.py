@@ -7,17 +7,8 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.motion.estimates import Timing
-from modsearch.motion.limits import JointLimits, joint_limits
-from modsearch.robot.assembly import Assembly
+from modsearch.motion.limits import JointLimits
 from modsearch.tasks.task import Goal, Stop, Task
-
-
-def least_cycle_time(assembly: Assembly, task: Task, postures: Sequence[Array], base: Array | None = None) -> float:
-    """A time (s) that no motion of a `Planner` through these `postures` can beat."""
-    if not task.itinerary:
-        return 0.0
-    bounds = TimeBounds(Timing(assembly.chain, task, base), joint_limits(assembly.chain), task, postures)
-    return float(bounds.to_go()[0].min(initial=np.inf))
 
 
 class TimeBounds:

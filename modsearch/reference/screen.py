@@ -16,6 +16,7 @@ from modsearch.kernels.protocol import (
     VERDICT,
     Cells,
     Followed,
+    Near,
     Postures,
     Reason,
     Screened,
@@ -82,9 +83,7 @@ class ReferenceScreen:
         """See `Screen`. It uses no bounds."""
         return np.zeros((len(rows), 2))
 
-    def connected(
-        self, row: Array, base: int, stops: tuple[int, ...], near: dict[int, Array] | None = None, size: float = 0.0
-    ) -> dict[int, Array]:
+    def connected(self, row: Array, base: int, stops: tuple[int, ...], near: Near | None = None) -> dict[int, Array]:
         """See `Screen`. It searches no null space."""
         return {}
 

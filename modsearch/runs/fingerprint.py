@@ -100,7 +100,7 @@ def job_name(method: str, job: Job, columns: list[int]) -> str:
     """The name of a job's outcome in a stored run. Only these `columns` count, so that a new metric changes none."""
     digest = hashlib.sha256(f"{method} {job.misses} {job.every_goal}".encode())
     digest.update(job.rows.tobytes())
-    digest.update(job.cutoff.tobytes() + b"screen only" * job.screen_only)
+    digest.update(job.cutoff.tobytes() + b"screen only" * job.screen_only + b"defers" * job.defers)
     digest.update(b"" if job.glance is None else repr(job.glance).encode())
     digest.update(b"" if job.levels is None else b"levels %d" % job.levels)
     digest.update(b"" if job.band is None else repr(job.band.high).encode())

@@ -99,7 +99,7 @@ class Schedule:
         elif self._backlog and job.band:
             self._backlog.add(outcome.rest)
         else:
-            if job.screen_only:
+            if job.screen_only or len(outcome.hopes):
                 self._shortlist.add(outcome)
             if not self._problem.lists_all or self._budget < math.inf:
                 self._scout.learn(job, outcome)

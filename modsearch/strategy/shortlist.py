@@ -14,6 +14,8 @@ from modsearch.evaluation.problem import Problem
 from modsearch.strategy.tally import Tally
 
 _MOST_JOBS_A_ROUND = 64
+# In a race, an arm is planned until it promises so many times the worst hope of its round.
+_LEAD = 1.04
 
 
 class Shortlist:
@@ -32,6 +34,8 @@ class Shortlist:
         self.by_hopes = for_motion and ranking.led_by_motion and has_motion_bounds(problem)
         self.by_hopes &= not (problem.lists_all or problem.is_continuous or ranking.distinct)
         self.in_use = self.by_hopes or (waits and ranking.by_sums and not (ranking.pareto or problem.lists_all))
+        self._races = self.by_hopes and ranking.names[0] == "cycle_time"
+        self._races &= all(len(task.bases) == 1 and not task.base_regions for task in problem.tasks)
         self._hopes, self.least_hope = [np.zeros(0)], 0.0
 
     def __len__(self) -> int:
@@ -91,7 +95,12 @@ class Shortlist:
             self._hopes = [values[hopes, first][count:]] if self.by_hopes else []
             if only_first and not count:
                 return
-            if count:
-                self.checked += count
+            self.checked += count
+            guess = _LEAD * values[hopes, first][:count].max(initial=0.0) + 1e-3
+            if count and self._races and not len(cutoff) and guess < math.inf:
+                # The best hopes are often those of arms with long detours, which a cutoff would soon stop.
+                cutoff = np.array([[guess, *[math.inf] * (cutoff.shape[1] - 1)]])
+                yield (Job(row[None], cutoff, defers=True) for row in hopeful[:count])
+            elif count:
                 parts = np.array_split(hopeful[:count], min(count, _MOST_JOBS_A_ROUND))
                 yield (Job(part, cutoff, levels=self.levels) for part in parts)

@@ -66,7 +66,7 @@ def test_a_wrong_motion_is_not_listed(monkeypatch):
         arms[planner] = assembly.module_ids
 
     def hurried(planner, *arguments, **options):
-        planned = plan(planner, *arguments, **options)
+        planned = yield from plan(planner, *arguments, **options)
         if arms[planner] != right[0] or not isinstance(planned, motion.Motion):
             return planned
         return replace(planned, t=planned.t * 0.9, cycle_time=float(np.max(planned.t * 0.9)))

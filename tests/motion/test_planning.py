@@ -6,11 +6,11 @@ import pytest
 
 import modsearch as ms
 from modsearch.collision.scene import Cell, Scene
-from modsearch.motion import Motion, NoMotion, least_cycle_time
+from modsearch.motion import Motion, NoMotion
 from modsearch.robot.assembly import Assembly
 from modsearch.tasks.task import Payload, Stop, Task
 from tests.motion.recheck import recheck
-from tests.motion.trials import checked, elbow_arm, flat_arm, goal_at, plan, task_through
+from tests.motion.trials import checked, elbow_arm, flat_arm, goal_at, least_cycle_time, plan, task_through
 from tests.robot.toy_arms import base_module, box, carrier, meshed, pose
 from tests.shared_data import shared
 

@@ -3,7 +3,10 @@
 import numpy as np
 
 from modsearch.collision.scene import Cell, Scene
-from modsearch.motion import Motion, Planner, least_cycle_time
+from modsearch.motion import Effort, Motion, Planner
+from modsearch.motion.estimates import Timing
+from modsearch.motion.limits import joint_limits
+from modsearch.motion.time_bounds import TimeBounds
 from modsearch.reference.trajectory import trajectory_fault
 from modsearch.tasks.targets import make_target
 from modsearch.tasks.task import Goal, Obstacle, Task
@@ -36,10 +39,17 @@ def task_through(arm, postures, obstacles=(), goal_fields=None, **fields):
     return task, [np.atleast_2d(np.array(q, float))[None] for q in postures]
 
 
-def plan(arm, task, postures, *, base=None, seed=0, fastest=True, deadline=None, **options):
+def plan(arm, task, postures, *, base=None, seed=0, fastest=True, deadline=None, to_beat=np.inf):
     cell = Cell([(one.name, one.shapes) for one in task.obstacles], task.margin)
     scene = Scene(arm, cell, base) if task.collisions else None
-    return Planner(arm, task, base, scene, seed=seed, deadline=deadline).plan(postures, fastest=fastest, **options)
+    planner = Planner(arm, task, base, scene, seed=seed, deadline=deadline)
+    return Effort(planner.plan(postures, fastest=fastest)).within(to_beat)
+
+
+def least_cycle_time(arm, task, postures, base=None):
+    """The planner's bound, before it has worked on any move."""
+    bounds = TimeBounds(Timing(arm.chain, task, base), joint_limits(arm.chain), task, postures)
+    return bounds.to_go()[0].min(initial=np.inf) if task.itinerary else 0.0
 
 
 def checked(arm, task, postures, *, base=None, **options):

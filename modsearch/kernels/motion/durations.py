@@ -9,7 +9,7 @@ from typing import Any
 
 from modsearch.kernels.compiling import entry, inlined, inner
 from modsearch.kernels.model.drives import ACCELERATION_CEILING, Drive
-from modsearch.kernels.model.record import HUGE, KernelRecord, f8, field
+from modsearch.kernels.model.record import HUGE, KernelRecord, f8, field, i8
 from modsearch.kernels.motion.inverse_dynamics import MOST_LOADS, SWING, Mover, joint_torques, take_load, take_sines
 from modsearch.kernels.motion.reachability import fill_profile
 from modsearch.kernels.simd.algebra import TURN
@@ -17,8 +17,8 @@ from modsearch.kernels.simd.lanes import WIDTH, load
 from modsearch.space.options import MAX_DOF
 
 MOST_CONTROLS = 34
-_CELLS_A_PIECE = 8
-_MOST_CELLS, _MOST_ROWS = (MOST_CONTROLS - 2) * _CELLS_A_PIECE, 2 * (1 + MOST_LOADS) * MAX_DOF
+_CELLS_A_PIECE = 5
+MOST_CELLS, _MOST_ROWS = (MOST_CONTROLS - 2) * _CELLS_A_PIECE, 2 * (1 + MOST_LOADS) * MAX_DOF
 # No straight move takes less than this share of its figure here, nor a strained one of its figure without gravity.
 SURE_SHARE, _STRAINED_SHARE = 0.99, 0.8
 # rad or m, summed over the joints: how closely a move is searched for a posture that cannot be held.
@@ -39,13 +39,16 @@ class Timer(KernelRecord):
     holding = field(f8, MAX_DOF)  # the static torque that each joint may need on the way
     line = field(f8, 3, MAX_DOF)  # the controls of a straight move
     ends = field(f8, 2, MAX_DOF)  # the same as a path
-    nodes = field(f8, _MOST_CELLS + 1)  # where the cells end, in pieces from the start
-    use = field(f8, _MOST_CELLS)  # the share of the limits on speed that a unit of speed takes in each
-    caps = field(f8, _MOST_CELLS + 1)  # as for `fill_profile`
-    squares = field(f8, _MOST_CELLS + 1)  # likewise
-    first = field(f8, _MOST_CELLS, _MOST_ROWS)  # likewise
-    second = field(f8, _MOST_CELLS, _MOST_ROWS)  # likewise
-    room = field(f8, _MOST_CELLS, _MOST_ROWS)  # likewise
+    nodes = field(f8, MOST_CELLS + 1)  # where the cells end, in pieces from the start
+    use = field(f8, MOST_CELLS)  # the share of the limits on speed that a unit of speed takes in each
+    caps = field(f8, MOST_CELLS + 1)  # as for `fill_profile`
+    squares = field(f8, MOST_CELLS + 1)  # likewise
+    first = field(f8, MOST_CELLS, _MOST_ROWS)  # likewise
+    second = field(f8, MOST_CELLS, _MOST_ROWS)  # likewise
+    room = field(f8, MOST_CELLS, _MOST_ROWS)  # likewise
+    cells = field(i8)  # how many the curve that was last timed has
+    rows = field(i8)  # and how many rows each of them
+    limited = field(i8, _MOST_ROWS // 2, 2)  # for each two rows their joint, and the load or -1 for its acceleration
 
 
 @inlined
@@ -58,8 +61,17 @@ def on_curve(controls: Any, count: int, s: float, j: int) -> tuple[float, float,
     return middle + (1 - t) ** 2 * back + t * t * ahead, 2 * (t * ahead - (1 - t) * back), 2 * (back + ahead)
 
 
+@inlined
+def control_weight(count: int, s: float, slot: int) -> tuple[float, float, float]:
+    """How `on_curve` changes with the first, second or third control of the piece at `s`."""
+    piece = min(int(s), count - 3)
+    t, back = s - piece, ((slot == 0) - (slot == 1)) * (0.5 if piece else 1.0)
+    ahead = ((slot == 2) - (slot == 1)) * (0.5 if piece < count - 3 else 1.0)
+    return (slot == 1) + (1 - t) ** 2 * back + t * t * ahead, 2 * (t * ahead - (1 - t) * back), 2 * (back + ahead)
+
+
 @inner
-def _fill_lanes(timer: Timer, controls: Any, count: int, first: int) -> None:
+def fill_lanes(timer: Timer, controls: Any, count: int, first: int) -> None:
     """With the middles of the cells from number `first` on."""
     swing = timer.swing
     for lane in range(WIDTH):
@@ -91,7 +103,7 @@ def holds(timer: Timer, controls: Any, count: int) -> bool:
     for chunk in range(chunks):
         for k in range(WIDTH + 1):
             timer.nodes[k] = (count - 2) * (chunk * WIDTH + k) / (chunks * WIDTH)
-        _fill_lanes(timer, controls, count, 0)
+        fill_lanes(timer, controls, count, 0)
         for number in range(timer.mover.loads):
             if not _is_held(timer, number, 1.0):
                 return False
@@ -160,7 +172,7 @@ def curve_time(timer: Timer, controls: Any, count: int, weight: float) -> float:
         share = k / cells
         timer.nodes[k] = (count - 2) * share**2 * (share * (3 * share * share - 7.5 * share + 4) + 1.5)
     for first in range(0, cells, WIDTH):
-        _fill_lanes(timer, controls, count, first)
+        fill_lanes(timer, controls, count, first)
         rows = 0
         for number in range(mover.loads):
             if not _is_held(timer, number, weight):
@@ -177,15 +189,15 @@ def curve_time(timer: Timer, controls: Any, count: int, weight: float) -> float:
                 if not number and (is_strong or most < ACCELERATION_CEILING):
                     for lane in range(WIDTH):
                         _add_rows(timer, first + lane, rows, swing.slope[j, lane], swing.bend[j, lane], 0.0, most, most)
-                    rows += 2
+                    timer.limited[rows // 2, 0], timer.limited[rows // 2, 1], rows = j, -1, rows + 2
                 if not is_strong:
                     for lane in range(WIDTH):
                         _add_torque(timer, first + lane, rows, j, lane)
-                    rows += 2
+                    timer.limited[rows // 2, 0], timer.limited[rows // 2, 1], rows = j, number, rows + 2
     for k in range(1, cells):
         timer.caps[k] = 4 / (timer.use[k - 1] + timer.use[k]) ** 2
     fill_profile(timer.first, timer.second, timer.room, timer.caps, timer.squares, cells, rows)
-    time = 0.0
+    timer.cells, timer.rows, time = cells, rows, 0.0
     for k in range(cells):
         time += (
             2 * (timer.nodes[k + 1] - timer.nodes[k]) / (math.sqrt(timer.squares[k]) + math.sqrt(timer.squares[k + 1]))
@@ -267,7 +279,7 @@ def time_moves(timers: Any, payloads: Any, starts: Any, ends: Any, short: bool, 
     for a in range(len(starts)):
         for b in range(len(ends)):
             times[a, b] = least_time(timer, starts[a], ends[b], short)
-    for ease in (2, 1):
+    for ease in range(2 * (len(starts) > 0), 0, -1):
         allow_holding(timer, timer.line[0], timer.line[2], ease == 2)
         if holds(timer, timer.line, 3):
             return ease

@@ -1,4 +1,7 @@
-"""A local search for the quickest free curve between two postures. Curves are those of `durations`."""
+"""A random search near a free curve for a quicker one, which frees it where `descent` is stuck.
+
+Curves are those of `durations`.
+"""
 
 import math
 from typing import Any
@@ -9,11 +12,11 @@ from modsearch.kernels.motion.durations import Timer, curve_time
 from modsearch.kernels.motion.workspace import IN_FULL, Workspace, copy_rows, curve_is_free, in_range, normal, uniform
 
 # The weight of a curve's length beside its time. It calms the joints that have time to spare.
-_CALM = 0.01
+CALM = 0.01
 # The search adds controls up to so many, and drops one that gains less than this share.
-_USUAL_CONTROLS, _WORTH_A_CONTROL = 6, 0.003
+USUAL_CONTROLS, _WORTH_A_CONTROL = 6, 0.003
 # Early in a search, a curve that is worse by up to this share is taken too. It ends within that share of the floor.
-_HEAT, _CLOSE_ENOUGH = 0.03, 0.004
+_HEAT, CLOSE_ENOUGH = 0.03, 0.004
 # It tests a curve in full after at most so many changes, and in between only for the pairs that have been in the way.
 _MOST_TRUST = 16
 _SPEED = Drive.SPEED.value
@@ -28,7 +31,17 @@ def cost_of(timer: Timer, controls: Any, count: int, floor: float) -> tuple[floa
         for j in range(timer.mover.n):
             squared += ((controls[k + 1, j] - controls[k, j]) / timer.mover.drives[j, _SPEED]) ** 2
         spread += math.sqrt(squared)
-    return (max(time, 4 * floor - 3 * time) + _CALM * spread) * (1 + _WORTH_A_CONTROL * count), time
+    return (max(time, 4 * floor - 3 * time) + CALM * spread) * (1 + _WORTH_A_CONTROL * count), time
+
+
+@inner
+def split_control(controls: Any, count: int, k: int, copy: Any) -> None:
+    """In a `copy`, put two controls in the place of number `k`. They make nearly the same curve."""
+    copy_rows(controls, k, copy, k + 1, count - k)
+    back, ahead = 0.5 if k == 1 else 0.25, 0.5 if k == count - 2 else 0.25
+    for j in range(controls.shape[1]):
+        copy[k, j] += back * (controls[k - 1, j] - controls[k, j])
+        copy[k + 1, j] += ahead * (controls[k + 1, j] - controls[k, j])
 
 
 @inner
@@ -60,19 +73,14 @@ def _mutate(timer: Timer, space: Workspace, controls: Any, count: int, again: in
     trial, random, change = space.trial, space.random, space.change
     copy_rows(controls, 0, trial, 0, count)
     k, kind = again or 1 + int(uniform(random) * (count - 2)), -1.0 if again else uniform(random)
-    if 0 <= kind < (0.3 if count > _USUAL_CONTROLS else 0.06) and count > 3:
+    if 0 <= kind < (0.3 if count > USUAL_CONTROLS else 0.06) and count > 3:
         copy_rows(controls, k + 1, trial, k, count - k - 1)
         k, share = k - (k == count - 2), 0.5 * (uniform(random) < 0.5) * (k < count - 2)
         for j in range(timer.mover.n):
             trial[k, j], change[j] = trial[k, j] + share * (controls[k, j] - trial[k, j]), 0.0
         return count - 1, k
-    if kind > 0.9 and count < _USUAL_CONTROLS:
-        # Two controls in the place of one make nearly the same curve.
-        copy_rows(controls, k, trial, k + 1, count - k)
-        back, ahead = 0.5 if k == 1 else 0.25, 0.5 if k == count - 2 else 0.25
-        for j in range(timer.mover.n):
-            trial[k, j] += back * (controls[k - 1, j] - controls[k, j])
-            trial[k + 1, j] += ahead * (controls[k + 1, j] - controls[k, j])
+    if kind > 0.9 and count < USUAL_CONTROLS:
+        split_control(controls, count, k, trial)
         count, k = count + 1, k + (uniform(random) < 0.5)
     elif kind > 0.55:
         _change_joint(timer, space, count)
@@ -95,13 +103,13 @@ def _mutate(timer: Timer, space: Workspace, controls: Any, count: int, again: in
 @inner
 def shorten(
     world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, count: int, steps: int, floor: float
-) -> tuple[int, float]:
-    """Change the free curve at random, and keep what gains. Returns the number of its controls, and its time."""
+) -> int:
+    """Change the free curve at random, and keep what gains. Returns the number of its controls."""
     (cost, time), again = cost_of(timer, controls, count, floor), 0
     proved, unproved, trust = (count, cost, time), 0, 1
     copy_rows(controls, 0, space.proved, 0, count)
     for left in range(steps + 10 * count, -1, -1):
-        is_done = not left or abs(time - floor) <= _CLOSE_ENOUGH * floor
+        is_done = not left or abs(time - floor) <= CLOSE_ENOUGH * floor
         if unproved >= (1 if is_done else trust):
             if curve_is_free(world, margins, timer, space, controls, count, IN_FULL):
                 proved, trust = (count, cost, time), min(2 * trust, _MOST_TRUST)
@@ -119,4 +127,4 @@ def shorten(
             copy_rows(space.trial, 0, controls, 0, tried)
             again, count, cost, time = k * (tried == count), tried, new, seconds
             unproved += 1
-    return count, time
+    return count

@@ -69,6 +69,15 @@ def _row(like: Number, table: Any, row: int) -> Vector:
 
 
 @inner
+def _want_solids(world: Any, pairs: int) -> None:
+    wanted = world.scratch.wanted
+    for solid in range(len(wanted)):
+        wanted[solid] = pairs == len(world.pairs)
+    for place in range(pairs if pairs < len(world.pairs) else 0):
+        wanted[world.pairs[world.order[place], 0]] = wanted[world.pairs[world.order[place], 1]] = True
+
+
+@inner
 def _place_solids(world: Any, count: int) -> None:
     """The frames of the arm's `wanted` solids, in its base's, at both ends of the first `count` stretches."""
     solids, scratch = world.solids, world.scratch
@@ -239,10 +248,7 @@ def first_hit(world: Any, margins: Any, path: Any, count: int, pairs: int) -> in
     if not pairs:
         return -1
     scratch, dof, filled = world.scratch, len(world.solids.slides), 0
-    for solid in range(len(scratch.wanted)):
-        scratch.wanted[solid] = pairs == len(world.pairs)
-    for place in range(pairs if pairs < len(world.pairs) else 0):
-        scratch.wanted[world.pairs[world.order[place], 0]] = scratch.wanted[world.pairs[world.order[place], 1]] = True
+    _want_solids(world, pairs)
     _measure_levers(world, path, count)
     # Backwards, since the end of a move is what is least known to be free.
     for j in range(dof):
@@ -264,6 +270,15 @@ def first_hit(world: Any, margins: Any, path: Any, count: int, pairs: int) -> in
                     scratch.path[0, j] = scratch.path[filled, j]
                 filled = 0
     return -1
+
+
+@inner
+def mark_near(world: Any, margins: Any, pairs: int, distance: float, near: Any) -> None:
+    """For the first so many `pairs`, write the stretches of `scratch.path` on which each may be within `distance`."""
+    _want_solids(world, pairs)
+    _place_solids(world, WIDTH)
+    for place in range(pairs):
+        near[place] = _unparted(world, world.order[place], margins[world.order[place], 0] + distance)
 
 
 @entry

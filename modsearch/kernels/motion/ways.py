@@ -5,7 +5,9 @@ from typing import Any
 
 from modsearch.kernels.compiling import entry, inner
 from modsearch.kernels.model.drives import Drive
+from modsearch.kernels.motion.descent import ROUGH_CONTROLS, descend
 from modsearch.kernels.motion.durations import Timer, allow_holding
+from modsearch.kernels.motion.program import MOST_PROGRAMMED
 from modsearch.kernels.motion.shortening import cost_of, shorten
 from modsearch.kernels.motion.trees import connect, round_corners, skip_corners
 from modsearch.kernels.motion.workspace import (
@@ -19,7 +21,7 @@ from modsearch.kernels.motion.workspace import (
     uniform,
 )
 
-_BENDS = 160
+_BENDS = 40
 _SPEED = Drive.SPEED.value
 
 
@@ -33,11 +35,11 @@ def _measure_units(timer: Timer, space: Workspace, seconds: float) -> None:
 
 
 @inner
-def _best_bend(world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, floor: float) -> int:
+def _free_bend(world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, floor: float) -> int:
     """Try curves of one or two inner controls, ever wider, from the first control to the second. Returns how many
-    controls the best has, or 0 if none is free.
+    controls the first free one has, or 0.
     """
-    trial, ends, random, best, found = space.trial, space.nodes, space.random, math.inf, 0
+    trial, ends, random = space.trial, space.nodes, space.random
     copy_rows(controls, 0, ends, 0, 2)
     for attempt in range(_BENDS):
         size, count = 0.4 * 5 ** (attempt / _BENDS), 3 + attempt % 2
@@ -49,23 +51,23 @@ def _best_bend(world: Any, margins: Any, timer: Timer, space: Workspace, control
                 share = k / (count - 1) + 0.2 * lag * min(size, 1.0)
                 own = offset * (1 + 0.4 * normal(random))
                 trial[k, j] = in_range(timer, j, ends[0, j] + share * (ends[1, j] - ends[0, j]) + own)
-        cost = cost_of(timer, trial, count, floor)[0]
         if (
-            cost < best
-            and curve_is_free(world, margins, timer, space, trial, count, 0)
+            curve_is_free(world, margins, timer, space, trial, count, 0)
+            and cost_of(timer, trial, count, floor)[0] < math.inf
             and curve_is_free(world, margins, timer, space, trial, count, IN_FULL)
         ):
-            best, found = cost, count
             copy_rows(trial, 0, controls, 0, count)
-    return found
+            return count
+    return 0
 
 
 @entry
 def find_way(
     world: Any, margins: Any, timers: Any, space: Workspace, controls: Any, count: int, easy: bool, rounds: int,
-    steps: int, floor: float,
+    shakes: int, fewest: int, floor: float,
 ) -> tuple[int, float]:  # fmt: skip
-    """Shorten the curve of `count` controls for so many `steps`, but to no less than `floor` (s).
+    """Make the curve of `count` controls quicker, but no quicker than `floor` (s). It gets so many random `shakes`
+    before it descends, and at least the `fewest` controls.
 
     Two controls are a move without a curve yet, for which RRT-Connect gets so many `rounds`. The arm must be held all
     the way, and if `easy` with torque to spare. Returns the number of controls, or 0 if there is no way, and the time.
@@ -73,11 +75,18 @@ def find_way(
     timer = timers[0]
     allow_holding(timer, controls[0], controls[count - 1], easy)
     _measure_units(timer, space, floor)
-    if count == 2:
+    is_fresh = count == 2
+    if is_fresh:
         line_is_free(world, margins, timer, controls[0], controls[1])  # measures the levers
-        count = _best_bend(world, margins, timer, space, controls, floor)
+        count = _free_bend(world, margins, timer, space, controls, floor)
     corners = 0 if count else connect(world, margins, timer, space, controls, rounds)
     if corners:
         corners = skip_corners(world, margins, timer, space.chords, corners, space.nodes)
         count = corners and round_corners(world, margins, timer, space, space.nodes, corners, controls)
-    return shorten(world, margins, timer, space, controls, count, steps, floor) if count else (0, math.inf)
+    if not count:
+        return 0, math.inf
+    if shakes or count > MOST_PROGRAMMED:
+        count = shorten(world, margins, timer, space, controls, count, shakes, floor)
+    if is_fresh and fewest > ROUGH_CONTROLS:
+        count = descend(world, margins, timer, space, controls, count, ROUGH_CONTROLS, floor)[0]
+    return descend(world, margins, timer, space, controls, count, fewest, floor)

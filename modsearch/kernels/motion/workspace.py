@@ -9,6 +9,7 @@ from modsearch.arrays import Array
 from modsearch.kernels.compiling import inlined, inner
 from modsearch.kernels.model.arm import mixed
 from modsearch.kernels.motion.durations import MOST_CONTROLS, Timer, aim_line, holds, on_curve
+from modsearch.kernels.motion.program import Program, make_program
 from modsearch.kernels.motion.sweeps import first_hit
 
 # m. A curve is checked as chords that leave it by no more than this; but as no more than so many a piece.
@@ -30,14 +31,26 @@ class Workspace(NamedTuple):
     chords: Array  # (·, n)
     proved: Array  # (MOST_CONTROLS, n) the last controls that were tested in full
     suspects: Array  # (1,) how many pairs have been in the way; they lead the world's order
+    program: Program
 
 
-def make_workspace(joints: int, rounds: int, seed: int) -> Workspace:
-    """For up to so many `rounds` of RRT-Connect."""
-    nodes, chords = 4 * rounds + 2, MOST_CONTROLS * _MOST_CHORDS
-    trees = np.empty((nodes, joints)), np.empty(nodes, np.int64), np.empty(nodes, np.int64)
+def _trees(joints: int, rounds: int) -> tuple[Array, Array, Array]:
+    nodes = 4 * rounds + 2
+    return np.empty((nodes, joints)), np.empty(nodes, np.int64), np.empty(nodes, np.int64)
+
+
+def with_room(space: Workspace, rounds: int) -> Workspace:
+    """The same search, with trees for up to so many `rounds` of RRT-Connect."""
+    nodes, parents, sides = _trees(len(space.units), rounds)
+    return space._replace(nodes=nodes, parents=parents, sides=sides)
+
+
+def make_workspace(joints: int, seed: int) -> Workspace:
+    """Without room for trees."""
+    trees, chords = _trees(joints, 0), MOST_CONTROLS * _MOST_CHORDS
     rest = np.empty((MOST_CONTROLS, joints)), np.zeros(joints), np.zeros(joints), np.empty((chords, joints))
-    return Workspace(np.array([seed % 2**64], np.uint64), *trees, *rest, rest[0].copy(), np.zeros(1, np.int64))
+    random = np.array([seed % 2**64], np.uint64)
+    return Workspace(random, *trees, *rest, rest[0].copy(), np.zeros(1, np.int64), make_program(joints))
 
 
 @inner

@@ -4,12 +4,24 @@ import math
 from typing import Any, NamedTuple
 
 from modsearch.arrays import Array
+from modsearch.kernels.checks.merit import check_lanes
 from modsearch.kernels.compiling import inlined, inner
+from modsearch.kernels.ik.multistart import find_postures
+from modsearch.kernels.model.placing import take_payload
 from modsearch.kernels.model.tables import Tables
 from modsearch.kernels.model.work import Work
-from modsearch.kernels.postures.goal import Want, collect_postures, look_for_pockets, reach_goal, spare_joints
+from modsearch.kernels.postures.goal import (
+    EVERY_ROUNDS,
+    Want,
+    collect_postures,
+    look_for_pockets,
+    reach_goal,
+    spare_joints,
+)
+from modsearch.kernels.postures.pool import SAME, best_entry, keep
 from modsearch.kernels.protocol import MOST_BRANCHES
 from modsearch.kernels.simd.algebra import TURN
+from modsearch.kernels.simd.lanes import WIDTH, load, select, store
 from modsearch.space.options import MAX_DOF
 
 # A goal has up to so many choices, of which so many are picked for being far apart.
@@ -56,6 +68,31 @@ def add_choice(work: Work, chains: Chains, place: int, q: Any, first: int, strid
 
 
 @inner
+def _collect_branches(tables: Tables, work: Work, base: int) -> bool:
+    """Fill the pool as `collect_postures` does, but check each posture only once. Says whether that worked: it does
+    if the postures are few, and one of them passes.
+    """
+    state, n, known, target = work.fast, work.arm.n, 0, base << 32 | work.aim.goal.targets[0]
+    for round_ in range(EVERY_ROUNDS + 1):
+        for lane in range(find_postures(tables.starts, tables.memo, tables.ring, work, target, round_)[0]):
+            alike = (1 << known) - 1
+            for j in range(n):
+                alike &= abs(load(state.held, j) - state.q[j, lane]) < SAME
+            if not alike and known == WIDTH:
+                return False
+            for j in range(n * (not alike)):
+                store(state.held, j, select((1 << known) - 1, load(state.held, j), state.q[j, lane]))
+            known += not alike
+    for j in range(n):
+        store(state.q, j, load(state.held, j))
+    take_payload(tables.capsules, work)
+    check_lanes(tables.obstacles, work, base, False)
+    work.pool.count = 0
+    keep(work, known)
+    return bool(work.pool.merit[best_entry(work.pool, False)] >= 0)
+
+
+@inner
 def find_choices(tables: Tables, work: Work, base: int, chains: Chains, thorough: bool) -> bool:
     """Give each goal the postures that pass; of many, the best and those farthest apart. Says whether all have some."""
     pool = work.pool
@@ -65,7 +102,10 @@ def find_choices(tables: Tables, work: Work, base: int, chains: Chains, thorough
             return False
         is_pose = work.aim.goal.is_case or work.aim.goal.targets[1] == work.aim.goal.targets[0] + 1
         chains.spare[place] = is_pose * max(spare_joints(work), 0)
-        collect_postures(tables, work, base, Want.EVERY)
+        is_plain = is_pose and not (chains.spare[place] or work.aim.goal.is_case or work.arm.slack or thorough)
+        if not (is_plain and _collect_branches(tables, work, base)):
+            reach_goal(tables, work, base, chains.goals[place])  # the lanes may have changed
+            collect_postures(tables, work, base, Want.EVERY)
         if thorough and chains.spare[place] and work.aim.settings.collisions:
             look_for_pockets(tables, work, base)
         while chains.counts[place] < (VARIED if is_pose else MOST_CHOICES):

@@ -23,6 +23,8 @@ _LOOSE = 0.025
 # Virtual joints with more travel than this (rad) give an arm as much room as a joint to spare.
 _ROOMY = 1.0
 _PATH_PROBES, _WANDERS = 4, 8
+# The rounds of starts after the first that find all postures of a pose.
+EVERY_ROUNDS = 5
 # A path is steered from up to so many batches of starts, or until so many have had one that gets through.
 _STEERED_BATCHES, _ENOUGH_BATCHES = 10, 3
 
@@ -171,7 +173,7 @@ def _rounds(merit: float, redundant: bool, is_path: bool, want: int) -> int:
     if is_path:
         return 6 if redundant else 2
     if merit >= 0:
-        return 5 if want == Want.EVERY else 3 if want == Want.BEST else 1
+        return EVERY_ROUNDS if want == Want.EVERY else 3 if want == Want.BEST else 1
     return 3 if redundant or merit > -0.15 else 2 if merit > -0.6 else 1
 
 

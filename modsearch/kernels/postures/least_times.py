@@ -1,6 +1,7 @@
 """Lower bounds on the cycle time and the energy of arms, from their postures alone. See docs/bounds.md."""
 
 import math
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from modsearch.arrays import Array
@@ -18,6 +19,14 @@ from modsearch.kernels.scalar_poses import IDENTITY, composed, pose_at, put_pose
 # The planner moves postures on from those that are found here. That seldom takes the time below this share, for each
 # joint to spare.
 _REFINED_SHARE = 0.88
+
+
+class Asked(IntEnum):
+    """Of `bound_motions`."""
+
+    BOUNDS = 0
+    ALL_CHOICES = 1  # all postures that the planner could use
+    NEAR_CHOICES = 2  # some near the first of each goal
 
 
 class Routes(NamedTuple):
@@ -129,28 +138,29 @@ def _begin(tables: Tables, work: Work, timer: Timer, row: Any, base: int, chains
 
 @entry
 def bound_motions(
-    tables: Tables, works: Any, timers: Any, rows: Any, base: int, chains: Chains, routes: Routes, to_beat: float,
-    size: float, bounds: Any,
+    tables: Tables, works: Any, timers: Any, rows: Any, base: int, chains: Chains, routes: Routes, asked: int,
+    to_beat: float, size: float, bounds: Any,
 ) -> None:  # fmt: skip
     """Write each arm's least time in motion and least energy to `bounds` (rows, 2); infinite if it has no postures.
 
-    That is for a negative `size`. Otherwise it only leaves postures for the planner in `chains`: with a size of 0 all
-    that it can find, and else some about so far (rad) from the ones there now.
+    If choices are `asked` for instead, they are left in `chains`; near ones lie about `size` (rad) from those there.
+    All this is one entry because it is mostly the same code, which takes long to compile.
     """
     work, timer, settings = works[0], timers[0], works[0].aim.settings
     # Moves end near obstacles, where the capsules alone say too little.
     solids, settings.solids = settings.solids, True
     for number in range(len(rows)):
         _begin(tables, work, timer, rows[number], base, chains)
-        found, share = size > 0 or find_choices(tables, work, base, chains, size == 0), 1.0
-        for place in range(len(chains.goals) * found):
-            share = min(share, _REFINED_SHARE ** chains.spare[place])
-        if size > 0:
-            add_neighbours(tables, work, timer, base, chains, size)
-        elif share < 1:
-            add_connected(tables, work, timer, base, chains, size == 0)
         bounds[number, 0] = bounds[number, 1] = math.inf
-        if found and size < 0:
-            bounds[number, 0] = share * _least_time(tables, timer, base, chains, routes, to_beat / share)
-            bounds[number, 1] = _least_energy(tables, timer, base, chains, routes) if share == 1 else 0.0
+        if asked == Asked.NEAR_CHOICES:
+            add_neighbours(tables, work, timer, base, chains, size)
+        elif find_choices(tables, work, base, chains, asked == Asked.ALL_CHOICES):
+            share = 1.0
+            for place in range(len(chains.goals)):
+                share = min(share, _REFINED_SHARE ** chains.spare[place])
+            if share < 1:
+                add_connected(tables, work, timer, base, chains, asked == Asked.ALL_CHOICES)
+            if asked == Asked.BOUNDS:
+                bounds[number, 0] = share * _least_time(tables, timer, base, chains, routes, to_beat / share)
+                bounds[number, 1] = _least_energy(tables, timer, base, chains, routes) if share == 1 else 0.0
     settings.solids = solids

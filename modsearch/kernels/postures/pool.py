@@ -6,7 +6,7 @@ from modsearch.kernels.model.work import POOL_SIZE, Pool, State, Work
 from modsearch.kernels.protocol import Reason
 from modsearch.space.options import MAX_DOF
 
-_SAME = 0.01
+SAME = 0.01
 SPENT = -4 * HUGE
 
 
@@ -21,7 +21,7 @@ def keep(work: Work, lanes: int) -> None:
         merit, reason, entry = state.merit[0, lane], int(state.reason[0, lane]), 0
         while entry < pool.count:
             j = 0
-            while j < n and abs(pool.q[entry * MAX_DOF + j] - state.q[j, lane]) < _SAME:
+            while j < n and abs(pool.q[entry * MAX_DOF + j] - state.q[j, lane]) < SAME:
                 j += 1
             if j == n and pool.reason[entry] == reason:
                 break

@@ -140,6 +140,20 @@ def least(typing: Any, x: Any) -> Any:
 
 
 @intrinsic
+def total(typing: Any, x: Any) -> Any:
+    """The sum of all lanes, by halves."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rest = builder.extract_value(values[0], 0)
+        while (half := rest.type.count // 2) > 0:
+            places = (ir.Constant(ir.VectorType(ir.IntType(32), half), [*range(k, k + half)]) for k in (0, half))
+            rest = builder.fadd(*(builder.shuffle_vector(rest, rest, own) for own in places))
+        return builder.extract_element(rest, ir.IntType(32)(0))
+
+    return x.dtype(x), generate
+
+
+@intrinsic
 def select(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """`chosen` in the lanes whose bit is set in `mask`, and `otherwise` in the rest."""
     kind = _widest(chosen, otherwise)
