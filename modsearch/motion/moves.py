@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from modsearch.arrays import Array
-from modsearch.kernels.motion.descent import ROUGH_CONTROLS
 from modsearch.kernels.motion.durations import MOST_CONTROLS, SURE_SHARE
 from modsearch.kernels.motion.ways import find_way
 from modsearch.kernels.motion.workspace import make_workspace, with_room
@@ -45,17 +44,20 @@ class _Pass(NamedTuple):
 
     starts: int  # fresh ones
     shakes: int  # for the best curve
-    controls: int  # the fewest that it ends with; with none, it is left as it is
+    care: int  # with which that descends again, if any
     share: float  # of what the detour then loses to the straight move, what later passes seldom get rid of
+    most: float  # that loss counts only up to this share of the straight move, since a bad start says little
     then: Stage
 
 
 _PASSES = (
-    _Pass(0, 0, 0, 0.25, Stage.SHORTEN),
-    _Pass(1, 0, 5, 0.5, Stage.SHORTEN),
-    _Pass(1, 20, 5, 0.75, Stage.POLISH),
-    _Pass(3, 60, 6, 0.95, Stage.TIME),
+    _Pass(0, 0, 0, 0.25, 0.8, Stage.SHORTEN),
+    _Pass(1, 0, 1, 0.5, 0.8, Stage.SHORTEN),
+    _Pass(1, 20, 1, 0.75, 1.0, Stage.POLISH),
+    _Pass(3, 40, 2, 0.95, math.inf, Stage.TIME),
 )
+# A first curve that takes so many times as long as the straight move has probably gone round the wrong side.
+_ASTRAY = 2.5
 
 
 class Move:
@@ -111,10 +113,11 @@ class Move:
             self.last_resort = False
             search.begin(1)
         known = math.inf if self.leg is None else duration(self.leg)
-        for starts, shakes, controls, share, stage in _PASSES:
+        least = self.least
+        for starts, shakes, care, share, most, stage in _PASSES:
             if search.found:
-                time = search.improve(starts, shakes, controls)
-                self.least = max(self.least, min(floor + share * (time - floor), known))
+                loss = search.improve(starts, shakes, care) - floor
+                self.least = max(least, min(floor + share * min(loss, most * floor), known))
                 yield stage
         # The samples of a curve are other chords of it than those that were checked.
         for _, curve in search.found:
@@ -184,22 +187,22 @@ class _Detours:
         self._moves.failures[self._goals, level] += 1
         return False
 
-    def improve(self, starts: int, shakes: int, controls: int) -> float:
+    def improve(self, starts: int, shakes: int, care: int) -> float:
         """Do a `_Pass`, and return the time of the best curve."""
-        for _ in range(starts):
+        for _ in range(starts + (self.found[0][0] > _ASTRAY * self._floor)):
             if self.found[0][0] > 1.01 * self._floor:
                 self._run(self._ends, _ROUNDS[0][0])
-        if controls:
-            self._run(self.found[0][1], 0, shakes, controls)
+        if care:
+            self._run(self.found[0][1], 0, shakes, care)
         return self.found[0][0]
 
-    def _run(self, begun: Array, rounds: int, shakes: int = 0, fewest: int = ROUGH_CONTROLS) -> bool:
+    def _run(self, begun: Array, rounds: int, shakes: int = 0, care: int = 0) -> bool:
         self._moves.legs.check_clock()
         controls = np.zeros((MOST_CONTROLS, begun.shape[1]))
         controls[: len(begun)] = begun
         timers, space = self._moves.timing.timers(self._goals), with_room(self._space, rounds)
         count, time = find_way(
-            *self._world, timers, space, controls, len(begun), self._easy, rounds, shakes, fewest, self._floor
+            *self._world, timers, space, controls, len(begun), self._easy, rounds, shakes, care, self._floor
         )
         if count:
             self.found = sorted([(time, controls[:count]), *self.found], key=lambda each: abs(each[0] - self._floor))

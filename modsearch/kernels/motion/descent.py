@@ -13,8 +13,9 @@ from modsearch.kernels.motion.shortening import CALM, CLOSE_ENOUGH, USUAL_CONTRO
 from modsearch.kernels.motion.workspace import IN_FULL, Workspace, copy_rows, curve_is_free, in_range
 
 _MOST_STEPS = 30
-# It ends after so many steps in a row that gain less than this share: roughly, with up to so many controls, or finely.
-ROUGH_CONTROLS, _ROUGH, _FINE = 4, (2, 0.012), (3, 0.004)
+# By its level of care, a descent has at least so many controls, and so many cells a piece. It ends after so many
+# steps in a row that gain less than this share. On few cells it learns to turn sharply between them.
+_CARE = ((4, 5, 2, 0.012), (5, 8, 3, 0.004), (6, 16, 3, 0.003))
 # The reach scales a step. It is so large at first and at most, and grows by this factor after a whole step.
 _REACH, _MOST_REACH, _GROWTH = 2.0, 12.0, 1.7
 # m. At a reach of 1, the room that is kept for what the first order does not foresee.
@@ -106,11 +107,11 @@ def _sharpest(controls: Any, count: int) -> int:
 
 @inner
 def descend(
-    world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, count: int, fewest: int, floor: float
+    world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, count: int, care: int, floor: float
 ) -> tuple[int, float]:
-    """From this free curve, with at least the `fewest` controls. Returns how many the best one has, and its time."""
+    """From this free curve, with this level of `care`. Returns how many controls the best one has, and its time."""
     program, reach, idle, trust = space.program, _REACH, 0, _TRUST
-    most_idle, least_gain = _ROUGH if fewest <= ROUGH_CONTROLS else _FINE
+    fewest, timer.fineness, most_idle, least_gain = _CARE[care]
     proved, unproved = (count, *cost_of(timer, controls, count, floor)), 0
     copy_rows(controls, 0, space.proved, 0, count)
     while count < fewest and proved[2] - floor > CLOSE_ENOUGH * floor:

@@ -17,8 +17,7 @@ from modsearch.kernels.simd.lanes import WIDTH, load
 from modsearch.space.options import MAX_DOF
 
 MOST_CONTROLS = 34
-_CELLS_A_PIECE = 5
-MOST_CELLS, _MOST_ROWS = (MOST_CONTROLS - 2) * _CELLS_A_PIECE, 2 * (1 + MOST_LOADS) * MAX_DOF
+MOST_CELLS, _MOST_ROWS = 16 * WIDTH, 2 * (1 + MOST_LOADS) * MAX_DOF
 # No straight move takes less than this share of its figure here, nor a strained one of its figure without gravity.
 SURE_SHARE, _STRAINED_SHARE = 0.99, 0.8
 # rad or m, summed over the joints: how closely a move is searched for a posture that cannot be held.
@@ -46,6 +45,7 @@ class Timer(KernelRecord):
     first = field(f8, MOST_CELLS, _MOST_ROWS)  # likewise
     second = field(f8, MOST_CELLS, _MOST_ROWS)  # likewise
     room = field(f8, MOST_CELLS, _MOST_ROWS)  # likewise
+    fineness = field(i8)  # about how many cells a piece gets, up to WIDTH; a straight move always gets that many
     cells = field(i8)  # how many the curve that was last timed has
     rows = field(i8)  # and how many rows each of them
     limited = field(i8, _MOST_ROWS // 2, 2)  # for each two rows their joint, and the load or -1 for its acceleration
@@ -166,7 +166,7 @@ def _add_torque(timer: Timer, cell: int, row: int, j: int, lane: int) -> None:
 def curve_time(timer: Timer, controls: Any, count: int, weight: float) -> float:
     """s, from rest to rest under `weight` times gravity; infinite if `timer.holding` does not hold the arm."""
     mover, swing, rows = timer.mover, timer.swing, 0
-    cells = -(-(count - 2) * _CELLS_A_PIECE // WIDTH) * WIDTH
+    cells = min(max(-(-(count - 2) * timer.fineness // WIDTH), 1) * WIDTH, MOST_CELLS)
     for k in range(cells + 1):
         # Cells shrink towards the ends, where the arm starts and stops.
         share = k / cells

@@ -18,6 +18,8 @@ from modsearch.kernels.motion.workspace import (
 
 # rad or m: the longest edge of a tree.
 _REACH = 1.0
+# In about so many rounds the samples spread over all the joints' ranges.
+_SPREADING = 200
 
 
 @inner
@@ -54,6 +56,8 @@ def connect(world: Any, margins: Any, timer: Timer, space: Workspace, controls: 
     space.parents[0], space.parents[1], space.sides[0], space.sides[1] = -1, -1, 0, 1
     count, lead = 2, 0
     for turn in range(rounds):
+        # A way that is found far afield often goes round the wrong side, so the trees spread slowly.
+        spread = min(0.25 + turn / _SPREADING, 1.0)
         # The smaller tree is the one that is hemmed in, so it gets three turns in four.
         side = int(lead > 0) ^ int(turn % 4 == 3)
         around = int(uniform(random) * count)
@@ -61,6 +65,7 @@ def connect(world: Any, margins: Any, timer: Timer, space: Workspace, controls: 
         size = 0.15 * uniform(random) ** 2
         for j in range(len(q)):
             beyond = max(abs(nodes[0, j] - nodes[1, j]), 1.0) if timer.mover.prismatic[j] else math.pi
+            beyond *= spread
             low = in_range(timer, j, min(nodes[0, j], nodes[1, j]) - beyond)
             width = in_range(timer, j, max(nodes[0, j], nodes[1, j]) + beyond) - low
             # Short steps near the tree find the way out of tight places.

@@ -5,8 +5,8 @@ from typing import Any
 
 from modsearch.kernels.compiling import entry, inner
 from modsearch.kernels.model.drives import Drive
-from modsearch.kernels.motion.descent import ROUGH_CONTROLS, descend
-from modsearch.kernels.motion.durations import Timer, allow_holding
+from modsearch.kernels.motion.descent import descend
+from modsearch.kernels.motion.durations import Timer, allow_holding, curve_time
 from modsearch.kernels.motion.program import MOST_PROGRAMMED
 from modsearch.kernels.motion.shortening import cost_of, shorten
 from modsearch.kernels.motion.trees import connect, round_corners, skip_corners
@@ -20,8 +20,9 @@ from modsearch.kernels.motion.workspace import (
     normal,
     uniform,
 )
+from modsearch.kernels.simd.lanes import WIDTH
 
-_BENDS = 40
+_BENDS, _FIRST_CELLS = 60, 8
 _SPEED = Drive.SPEED.value
 
 
@@ -64,10 +65,10 @@ def _free_bend(world: Any, margins: Any, timer: Timer, space: Workspace, control
 @entry
 def find_way(
     world: Any, margins: Any, timers: Any, space: Workspace, controls: Any, count: int, easy: bool, rounds: int,
-    shakes: int, fewest: int, floor: float,
+    shakes: int, care: int, floor: float,
 ) -> tuple[int, float]:  # fmt: skip
     """Make the curve of `count` controls quicker, but no quicker than `floor` (s). It gets so many random `shakes`
-    before it descends, and at least the `fewest` controls.
+    before it descends, with this level of `care`.
 
     Two controls are a move without a curve yet, for which RRT-Connect gets so many `rounds`. The arm must be held all
     the way, and if `easy` with torque to spare. Returns the number of controls, or 0 if there is no way, and the time.
@@ -75,8 +76,8 @@ def find_way(
     timer = timers[0]
     allow_holding(timer, controls[0], controls[count - 1], easy)
     _measure_units(timer, space, floor)
-    is_fresh = count == 2
-    if is_fresh:
+    timer.fineness = _FIRST_CELLS
+    if count == 2:
         line_is_free(world, margins, timer, controls[0], controls[1])  # measures the levers
         count = _free_bend(world, margins, timer, space, controls, floor)
     corners = 0 if count else connect(world, margins, timer, space, controls, rounds)
@@ -87,6 +88,8 @@ def find_way(
         return 0, math.inf
     if shakes or count > MOST_PROGRAMMED:
         count = shorten(world, margins, timer, space, controls, count, shakes, floor)
-    if is_fresh and fewest > ROUGH_CONTROLS:
-        count = descend(world, margins, timer, space, controls, count, ROUGH_CONTROLS, floor)[0]
-    return descend(world, margins, timer, space, controls, count, fewest, floor)
+    count, time = descend(world, margins, timer, space, controls, count, care, floor)
+    # Curves are compared by one fine timing, unless that finds a posture which only just cannot be held.
+    timer.fineness = WIDTH
+    finer = curve_time(timer, controls, count, 1.0)
+    return count, finer if finer < math.inf else time
