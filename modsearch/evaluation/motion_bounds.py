@@ -36,8 +36,11 @@ def motion_bounds(problem: Problem, screen: Screen, rows: Array, to_beat: float)
         return np.zeros((len(rows), 2))
     stops = tuple(problem.first_sample.spans[stop.goal][-1] for stop in task.itinerary)
     pauses = sum(stop.dwell for stop in task.itinerary)
-    found = np.min([screen.motion_bounds(rows, b, stops, to_beat - pauses) for b in range(len(task.bases))], axis=0)
-    return np.asarray(np.maximum(found * _SHARES - _ROUNDING * len(stops), 0) + np.array([pauses, 0]))
+    rounding = _ROUNDING * len(stops)
+    # The kernel stops once a bound is above this, and it must still be above `to_beat` in the end.
+    enough = to_beat - pauses + rounding
+    found = np.min([screen.motion_bounds(rows, b, stops, enough) for b in range(len(task.bases))], axis=0)
+    return np.asarray(np.maximum(found * _SHARES - rounding, 0) + np.array([pauses, 0]))
 
 
 def time_to_beat(ranking: Ranking, cutoff: Array, hope: Array | None = None) -> float:

@@ -8,11 +8,12 @@ import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.collision.scene import Cell, Scene
-from modsearch.collision.solids import Solid
+from modsearch.collision.solids import Solid, carried_solids, link_solids
+from modsearch.geometry.shapes import Shape
 from modsearch.kernels.motion.advancement import NodeKind
 from modsearch.kernels.motion.sweeps import sweep
 from modsearch.kernels.simd.lanes import WIDTH
-from modsearch.robot.chain import Chain
+from modsearch.robot.chain import Chain, Link
 
 _KINDS = {"box": NodeKind.BOX, "cylinder": NodeKind.CYLINDER, "sphere": NodeKind.SPHERE, "hull": NodeKind.POINTS}
 # m. Coal's tolerance, so that it finds every posture of a clear path free. As much again counts as touching.
@@ -30,6 +31,9 @@ class _Forest(NamedTuple):
     centres: Array
     halves: Array
     points: Array
+
+
+_NO_TREE = _Forest(np.empty((0, 3), np.int64), *np.empty((3, 0, 3)))
 
 
 class _Solids(NamedTuple):
@@ -59,6 +63,8 @@ class _Scratch(NamedTuple):
     bows: Array  # (arm's solids + 1, n + 1)
     q: Array  # one joint in the lanes
     frames: Array  # each solid's axes and origin, at both ends
+    boxes: Array  # the low and the high corner of a box round each solid, along the base's axes
+    near: Array  # for each pair in their order, the lanes in which it is near
     wanted: Array  # which solids are tested
     posture: Array
     simplex: Array
@@ -77,10 +83,15 @@ class World(NamedTuple):
 
 
 def _world(arm: _Forest, cell: _Forest, solids: _Solids, pairs: Array) -> World:
-    n, own = len(solids.slides), len(solids.radii)
+    n, own, boxes = len(solids.slides), len(solids.radii), np.zeros((len(solids.links), 2, 3, WIDTH), np.float32)
+    turns, roots = solids.poses[own:, :3, :3], solids.roots[own:]
+    centres = solids.poses[own:, :3, 3:] + turns @ cell.centres[roots, :, None]
+    reach = np.abs(turns) @ cell.halves[roots, :, None]
+    boxes[own:, 0], boxes[own:, 1] = centres - reach, centres + reach
     scratch = _Scratch(
         np.zeros((WIDTH + 1, n)), np.zeros(n), np.zeros(WIDTH), np.zeros((own + 1, n)), np.zeros((own + 1, n + 1)),
         np.zeros((1, WIDTH), np.float32), np.zeros((8 * own, 3, WIDTH), np.float32),
+        boxes.reshape(-1, 3, WIDTH), np.zeros(len(pairs), np.int64),
         np.zeros(len(solids.links), bool), np.zeros(n), np.zeros((6, 7)), np.zeros((256, 2), np.int64),
     )  # fmt: skip
     return World(arm, cell, solids, pairs, np.argsort(-pairs[:, 1], kind="stable"), scratch)
@@ -92,7 +103,7 @@ def _joints(chain: Chain) -> tuple[Array, Array]:
 
 def empty_world(chain: Chain) -> World:
     """One in which nothing can collide."""
-    (forest, none), poses = _plant(()), np.zeros((0, 4, 4))
+    (forest, none), poses = _joined([]), np.zeros((0, 4, 4))
     solids = _Solids(none, none, poses, poses, np.zeros(0), np.zeros((0, 2)), *_joints(chain))
     return _world(forest, forest, solids, np.zeros((0, 2), np.int64))
 
@@ -101,15 +112,17 @@ class Clearance:
     """The continuous counterpart of a scene, with the same solids, pairs and margin. `margins` are as for `advance`."""
 
     def __init__(self, scene: Scene) -> None:
-        (arm, arm_roots), (cell, cell_roots) = _plant(scene.solids), _cell_forest(scene.cell)
+        chain, (cell, cell_roots) = scene.assembly.chain, _cell_forest(scene.cell)
+        parts = [*map(_on_link, chain.links), *([_on_link(chain.links[-1], scene.carried)] if scene.carried else [])]
+        arm, arm_roots = _joined([tree for trees, _ in parts for tree in trees])
         obstacles = np.linalg.inv(scene.base) @ np.reshape([s.pose for s in scene.cell.solids], (-1, 4, 4))
         poses = np.concatenate([scene.poses, obstacles])
         links = np.concatenate([scene.links, np.zeros(len(obstacles), int)])
         pairs = np.ascontiguousarray(np.argwhere(np.concatenate([scene.tested, scene.avoids.T])))
         balls = np.array([solid.radius for solid in (*scene.solids, *scene.cell.solids)], float)
-        radii = np.reshape(list(map(_turning_radii, scene.solids, scene.poses)), (-1, 2))
+        radii = np.concatenate([radii for _, radii in parts])
         roots = np.concatenate([arm_roots, cell_roots])
-        solids = _Solids(links, roots, poses, np.linalg.inv(poses), balls, radii, *_joints(scene.assembly.chain))
+        solids = _Solids(links, roots, poses, np.linalg.inv(poses), balls, radii, *_joints(chain))
         self.world = _world(arm, cell, solids, pairs)
         self.margins = np.outer(pairs[:, 0] >= len(scene.solids), [scene.cell.margin, 0.0]) + _TOLERANCE
 
@@ -147,21 +160,23 @@ def _turning_radii(solid: Solid, pose: Array) -> tuple[float, float]:
 
 @lru_cache(maxsize=8)
 def _cell_forest(cell: Cell) -> tuple[_Forest, Array]:
-    return _plant(cell.solids)
+    return _joined(list(map(_tree, cell.solids)))
 
 
-def _plant(solids: Sequence[Solid]) -> tuple[_Forest, Array]:
-    """The solids' trees as one forest, and their roots (s,)."""
-    none = np.empty((0, 3))
-    trees, roots, nodes, points = [_Forest(none.astype(np.int64), none, none, none)], [], 0, 0
-    for solid in solids:
-        tree = _tree(solid)
-        tree.nodes[:, 1] += np.where(tree.nodes[:, 0] == NodeKind.BRANCH, nodes, points)
-        trees.append(tree)
-        roots.append(nodes)
-        nodes, points = nodes + len(tree.nodes), points + len(tree.points)
-    columns = (np.ascontiguousarray(np.concatenate(column)) for column in zip(*trees, strict=True))
-    return _Forest(*columns), np.array(roots, np.int64)
+@lru_cache(maxsize=256)
+def _on_link(link: Link, carried: tuple[Shape, ...] = ()) -> tuple[list[_Forest], Array]:
+    """The trees and the turning radii (s, 2) of a link's solids, or of those that are `carried` on it."""
+    solids, poses, _ = carried_solids(link, carried) if carried else link_solids(link)
+    return list(map(_tree, solids)), np.reshape(list(map(_turning_radii, solids, poses)), (-1, 2))
+
+
+def _joined(trees: Sequence[_Forest]) -> tuple[_Forest, Array]:
+    """The trees as one forest, and their roots (s,)."""
+    forest = _Forest(*map(np.concatenate, zip(_NO_TREE, *trees, strict=True)))
+    sizes = np.array([(len(tree.nodes), len(tree.points)) for tree in trees], np.int64).reshape(-1, 2)
+    firsts = sizes.cumsum(axis=0) - sizes
+    forest.nodes[:, 1] += np.where(forest.nodes[:, 0] == NodeKind.BRANCH.value, *firsts.repeat(sizes[:, 0], axis=0).T)
+    return _Forest(*map(np.ascontiguousarray, forest)), firsts[:, 0].copy()
 
 
 def _tree(solid: Solid) -> _Forest:

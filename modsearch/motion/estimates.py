@@ -1,6 +1,7 @@
 """One arm as the compiled planner reads it, and that planner's quick figures for moves."""
 
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from modsearch.arrays import Array
 from modsearch.kernels.model.drives import drive_figures
 from modsearch.kernels.model.record import HUGE
 from modsearch.kernels.motion.durations import Timer, time_moves
-from modsearch.robot.chain import Chain, body_moments
-from modsearch.tasks.task import Task
+from modsearch.robot.chain import Chain, Link, body_moments
+from modsearch.tasks.task import Goal, Task
 
 
 class Ease(IntEnum):
@@ -32,10 +33,8 @@ class Timing:
         mover["lower"][:n], mover["upper"][:n] = chain.figures("lower"), chain.figures("upper")
         mover["drives"][:n] = drive_figures(chain.joints, task)
         mover["tool_limits"] = min(task.max_tool_speed, HUGE), min(task.max_tool_turn_rate, HUGE)
-        for body, link in zip(mover["bodies"], chain.links, strict=False):
-            inertia = link.inertia + link.mass * (link.com @ link.com * np.eye(3) - np.outer(link.com, link.com))
-            body[0], body[1:4], body[4:] = link.mass, link.mass * link.com, inertia.flat[[0, 4, 8, 1, 5, 6]]
-        self._payloads = [body_moments(g.payload.mass, g.payload.com, g.payload.inertia) for g in task.goals]
+        mover["bodies"][: n + 1] = list(map(_body, chain.links))
+        self._task = task
 
     def least_times(self, goals: tuple[int, int], starts: Array, ends: Array) -> Array:
         """s (starts, ends). No move that the planner makes is quicker, whichever way round the joints go."""
@@ -46,17 +45,31 @@ class Timing:
         times, ease = self._time(goals, start[None], end[None], short=False)
         return float(times[0, 0]), Ease(ease)
 
+    def holds(self, goals: tuple[int, int], q: Array) -> bool:
+        """Whether a move between these goals can begin or end in the posture `q` (n,)."""
+        return self.straight(goals, q, q)[1] != Ease.NOT_AT_ALL
+
     def timers(self, goals: tuple[int, int]) -> Array:
         """The kernel's record, with the loads of this move."""
         self._time(goals, np.zeros((0, 0)), np.zeros((0, 0)), short=False)
         return self._timers
 
     def _time(self, goals: tuple[int, int], starts: Array, ends: Array, *, short: bool) -> tuple[Array, int]:
-        first, second = (self._payloads[goal] for goal in goals)
-        loads, times = (
-            np.array([first] if (first == second).all() else [first, second]),
-            np.zeros((len(starts), len(ends))),
-        )
+        loads, times = _loads(*(self._task.goals[goal] for goal in goals)), np.zeros((len(starts), len(ends)))
         return times, time_moves(
             self._timers, loads, np.array(starts, order="C"), np.array(ends, order="C"), short, times
         )
+
+
+@lru_cache(maxsize=4096)
+def _body(link: Link) -> Array:
+    """As a row of `Mover.bodies`."""
+    inertia = link.inertia + link.mass * (link.com @ link.com * np.eye(3) - np.outer(link.com, link.com))
+    return np.array([link.mass, *link.mass * link.com, *inertia.flat[[0, 4, 8, 1, 5, 6]]])
+
+
+@lru_cache(maxsize=4096)
+def _loads(before: Goal, after: Goal) -> Array:
+    """The moments (1 or 2, 4, 4) of the payloads that the move between two goals must bear."""
+    first, second = (body_moments(g.payload.mass, g.payload.com, g.payload.inertia) for g in (before, after))
+    return np.array([first] if (first == second).all() else [first, second])

@@ -101,8 +101,8 @@ class Move:
             return
         self.least = max(self.least, floor / SURE_SHARE * (not is_free))
         yield Stage.DETOUR
-        is_held = ease != Ease.NOT_AT_ALL and not self._moves.rests_differently
-        if is_held or (legs.can_hold(goals, start) and legs.can_hold(goals, end)):
+        holds = legs.can_hold if self._moves.rests_differently else self._moves.timing.holds
+        if holds(goals, start) and holds(goals, end):
             yield from self._go_round(first, last, clearance, floor / SURE_SHARE)
 
     def _go_round(self, first: Array, last: Array, clearance: Clearance | None, floor: float) -> Iterator[Stage]:

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
 from itertools import islice, pairwise
 
 import numpy as np
@@ -37,10 +36,8 @@ _WINDING = 0.008
 _CHECKED_TOGETHER = 1.1
 
 
-class _Line(IntEnum):
-    UNKNOWN = 0
-    FREE = 1
-    BLOCKED = 2
+# What is known of a straight line. These are plain numbers, since numpy is slow with an enum.
+_UNKNOWN, _FREE, _BLOCKED = range(3)
 
 
 class _Transfer:
@@ -54,7 +51,7 @@ class _Transfer:
         self._turns = self._limits.nearest_turns(self._origins[:, None], self._paths, changes)
         self._changes = changes + TURN * self._turns
         self._least = np.maximum(least, self._limits.least_time(self._changes))
-        self.lines = np.full(least.shape, _Line.UNKNOWN if moves.legs.passages else _Line.FREE)
+        self.lines = np.full(least.shape, _UNKNOWN if moves.legs.passages else _FREE)
         self._failures, self._joined = np.zeros(least.shape), np.zeros(least.shape, bool)
         self._worked: dict[tuple[int, int], list[Move]] = {}
         self._windings: dict[Move, float] = {}
@@ -81,7 +78,7 @@ class _Transfer:
 
     def promise(self, move: Move) -> float:
         """s. What a move is expected to take, at best."""
-        factor = self._unbegun[_Line.UNKNOWN] if move.stage == Stage.CHECK else self._doubt(move.stage)
+        factor = self._unbegun[_UNKNOWN] if move.stage == Stage.CHECK else self._doubt(move.stage)
         factor /= SURE_SHARE if move.is_straight and move.stage == Stage.TIME else 1.0
         factor *= 1.0 if move.stage == Stage.NOTHING else self._windings[move]
         return float(move.least * factor + LAST_RESORT * move.last_resort)
@@ -95,7 +92,7 @@ class _Transfer:
 
     def promises(self) -> Array:
         """That of each pair's best move."""
-        is_blocked = self.lines == _Line.BLOCKED
+        is_blocked = self.lines == _BLOCKED
         times = self._least * self._unbegun[self.lines] * (1 + 0.02 * is_blocked * self._failures)
         is_apart = (self._failures >= _FAILURES) & ~self._joined | (not self._moves.may_search(self._goals, 0))
         times += is_blocked * is_apart * (LAST_RESORT * (1 + self._failures) if self._may_search() else _GIVEN_UP)
@@ -127,15 +124,15 @@ class _Transfer:
             between = np.outer(self._pocket(0, pair[0]), self._pocket(1, pair[1]))
             self.check(between)
             self._failures += between
-            if (between & (self._joined | (self.lines == _Line.FREE))).any():
+            if (between & (self._joined | (self.lines == _FREE))).any():
                 self._joined |= between
         self._joined[pair] |= move.stage == Stage.SHORTEN
 
     def check(self, chosen: Array) -> None:
         """Test the straight moves of these pairs for collision, all at once."""
-        before, option = np.nonzero(chosen & (self.lines == _Line.UNKNOWN))
+        before, option = np.nonzero(chosen & (self.lines == _UNKNOWN))
         is_free = self._are_free(self._starts[before], self._changes[before, option])
-        self.lines[before, option] = np.where(is_free, _Line.FREE, _Line.BLOCKED)
+        self.lines[before, option] = np.where(is_free, _FREE, _BLOCKED)
 
     def _doubt(self, stage: Stage) -> float:
         return 1 + _DOUBT.get(stage, 0.0) * max(self._costly[stage] - _FREELY, 0)
@@ -196,7 +193,7 @@ class Prospects:
             if time >= _GIVEN_UP:
                 return
             pairs = list(pairwise(options))
-            if changed := [k for k, pair in enumerate(pairs) if self.transfers[k].lines[pair] == _Line.UNKNOWN]:
+            if changed := [k for k, pair in enumerate(pairs) if self.transfers[k].lines[pair] == _UNKNOWN]:
                 if time < LAST_RESORT:
                     yield time / _CHECKED_TOGETHER
                 for k, times in enumerate(bounds.through()):

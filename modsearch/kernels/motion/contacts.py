@@ -14,6 +14,7 @@ from modsearch.kernels.simd.lanes import WIDTH
 _NEAR, _UNIT = 0.03, 0.5
 # A step may take so much of the distance that a pair has to spare.
 _APPROACH = 0.8
+_MOST_PAIRS = 64
 
 
 @inlined
@@ -55,17 +56,17 @@ def add_contacts(
     world: Any, margins: Any, program: Program, controls: Any, count: int, pairs: int, room: float
 ) -> None:
     """For the first so many `pairs` of `world.order`, which should keep some more `room` (m) than their margins."""
-    path, pairs, stretch = world.scratch.path, min(pairs, len(program.near)), (count - 2) / WIDTH
+    path, pairs, stretch = world.scratch.path, min(pairs, _MOST_PAIRS), (count - 2) / WIDTH
     if not pairs:
         return
     for k in range(WIDTH + 1):
         for j in range(path.shape[1]):
             path[k, j] = on_curve(controls, count, k * stretch, j)[0]
-    mark_near(world, margins, pairs, _NEAR, program.near)
+    mark_near(world, margins, pairs, _NEAR, world.scratch.near)
     for place in range(pairs):
         p = world.order[place]
         for lane in range(WIDTH):
-            if not program.near[place] >> lane & 1:
+            if not world.scratch.near[place] >> lane & 1:
                 continue
             frames = _far_frame(world, p, 0, lane), _far_frame(world, p, 1, lane)
             # From the task's own margin, since the hull of two frames is a little larger than what is swept.

@@ -13,7 +13,7 @@ from modsearch.kernels.model.record import HUGE, KernelRecord, f8, field, i8
 from modsearch.kernels.motion.inverse_dynamics import MOST_LOADS, SWING, Mover, joint_torques, take_load, take_sines
 from modsearch.kernels.motion.reachability import fill_profile
 from modsearch.kernels.simd.algebra import TURN
-from modsearch.kernels.simd.lanes import WIDTH, load
+from modsearch.kernels.simd.lanes import WIDTH, load, select, store
 from modsearch.space.options import MAX_DOF
 
 MOST_CONTROLS = 34
@@ -52,13 +52,18 @@ class Timer(KernelRecord):
 
 
 @inlined
+def _on_piece(controls: Any, count: int, piece: int, t: Any, j: int) -> Any:
+    middle, rest = controls[piece + 1, j], 1 - t
+    back = (controls[piece, j] - middle) * (0.5 if piece else 1.0)
+    ahead = (controls[piece + 2, j] - middle) * (0.5 if piece < count - 3 else 1.0)
+    return middle + rest * rest * back + t * t * ahead, 2 * (t * ahead - rest * back), 2 * (back + ahead)
+
+
+@inlined
 def on_curve(controls: Any, count: int, s: float, j: int) -> tuple[float, float, float]:
     """Joint `j` and its two derivatives, `s` pieces from the start of the curve of `count` controls."""
     piece = min(int(s), count - 3)
-    middle, t = controls[piece + 1, j], s - piece
-    back = (controls[piece, j] - middle) * (0.5 if piece else 1.0)
-    ahead = (controls[piece + 2, j] - middle) * (0.5 if piece < count - 3 else 1.0)
-    return middle + (1 - t) ** 2 * back + t * t * ahead, 2 * (t * ahead - (1 - t) * back), 2 * (back + ahead)
+    return _on_piece(controls, count, piece, s - piece, j)
 
 
 @inlined
@@ -75,9 +80,14 @@ def fill_lanes(timer: Timer, controls: Any, count: int, first: int) -> None:
     """With the middles of the cells from number `first` on."""
     swing = timer.swing
     for lane in range(WIDTH):
-        s = (timer.nodes[first + lane] + timer.nodes[first + lane + 1]) / 2
+        swing.along[0, lane] = (timer.nodes[first + lane] + timer.nodes[first + lane + 1]) / 2
+    for piece in range(int(swing.along[0, 0]), min(int(swing.along[0, WIDTH - 1]), count - 3) + 1):
+        t = load(swing.along, 0) - piece
         for j in range(timer.mover.n):
-            swing.q[j, lane], swing.slope[j, lane], swing.bend[j, lane] = on_curve(controls, count, s, j)
+            q, slope, bend = _on_piece(controls, count, piece, t, j)
+            store(swing.q, j, select(t < 0, load(swing.q, j), q))
+            store(swing.slope, j, select(t < 0, load(swing.slope, j), slope))
+            store(swing.bend, j, select(t < 0, load(swing.bend, j), bend))
     take_sines(timer.mover, swing)
 
 

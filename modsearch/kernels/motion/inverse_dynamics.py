@@ -43,6 +43,7 @@ class Mover(KernelRecord):
 class Swing(KernelRecord):
     """A point of a curve in each lane, and the torques there."""
 
+    along = lanes(1)  # how many pieces from its start
     q = lanes(MAX_DOF)  # the posture
     slope = lanes(MAX_DOF)  # its first derivative along the curve
     bend = lanes(MAX_DOF)  # and its second

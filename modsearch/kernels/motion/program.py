@@ -16,7 +16,7 @@ from modsearch.kernels.simd.lanes import WIDTH, filled_like, load, store, total
 
 # A curve with more controls gets no program.
 MOST_PROGRAMMED = 14
-_MOST_LIMITS, _MOST_PAIRS = 1024, 64
+_MOST_LIMITS = 1024
 _SWEEPS, _OVERSHOOT = 20, 1.2
 # Each limit gives way by this much for each unit of force, so that limits which conflict still have a solution.
 _GIVE = 1e-3
@@ -35,7 +35,6 @@ class Program(NamedTuple):
     gain_ease: Array
     nudges: Array  # (9, WIDTH) scratch: what a control of each of three groups does to q, q̇ and q̈
     torques: Array  # (loads, 3, n, n + 1, WIDTH) scratch: and to each torque, and to the tool's speed
-    near: Array  # scratch: for each pair, the stretches on which it is near
 
 
 def make_program(joints: int) -> Program:
@@ -45,7 +44,7 @@ def make_program(joints: int) -> Program:
     return Program(
         np.zeros(2, np.int64), np.empty(_MOST_LIMITS * width, np.float32), np.empty((_MOST_LIMITS, 6)),
         step, step.copy(), gains, gains.copy(), np.zeros((9, WIDTH), np.float32),
-        np.empty((MOST_LOADS, 3, joints, joints + 1, WIDTH), np.float32), np.zeros(_MOST_PAIRS, np.int64),
+        np.empty((MOST_LOADS, 3, joints, joints + 1, WIDTH), np.float32),
     )  # fmt: skip
 
 

@@ -12,7 +12,18 @@ from modsearch.kernels.compiling import entry, inlined, inner
 from modsearch.kernels.motion.advancement import NodeKind, advance, frame_at, room_at
 from modsearch.kernels.scalar_poses import length
 from modsearch.kernels.simd.algebra import TINY, Number, Vector, clamped, dot, norm, sincos
-from modsearch.kernels.simd.lanes import ALL, WIDTH, components, filled_like, load, load3, smaller, sqrt, store, vector
+from modsearch.kernels.simd.lanes import (
+    WIDTH,
+    components,
+    filled_like,
+    larger,
+    load,
+    load3,
+    smaller,
+    sqrt,
+    store,
+    vector,
+)
 
 # m. Stretches are made so short that they bow by about this much.
 _BOW = 0.003
@@ -79,7 +90,9 @@ def _want_solids(world: Any, pairs: int) -> None:
 
 @inner
 def _place_solids(world: Any, count: int) -> None:
-    """The frames of the arm's `wanted` solids, in its base's, at both ends of the first `count` stretches."""
+    """The frames of the arm's `wanted` solids, in its base's, at both ends of the first `count` stretches, and the
+    boxes round both.
+    """
     solids, scratch = world.solids, world.scratch
     for end in range(2):
         zero = filled_like(load(scratch.q, 0), 0.0)
@@ -106,6 +119,16 @@ def _place_solids(world: Any, count: int) -> None:
             store(scratch.frames, place + 1, y)
             store(scratch.frames, place + 2, z)
             store(scratch.frames, place + 3, origin)
+            centre = origin + _turned((x, y, z), _row(zero, world.arm.centres, solids.roots[solid]))
+            reach = _turned((abs(x), abs(y), abs(z)), _row(zero, world.arm.halves, solids.roots[solid]))
+            low, high = centre - reach, centre + reach
+            if end:
+                low, high = (
+                    smaller(low, load3(scratch.boxes, 2 * solid)),
+                    larger(high, load3(scratch.boxes, 2 * solid + 1)),
+                )
+            store(scratch.boxes, 2 * solid, low)
+            store(scratch.boxes, 2 * solid + 1, high)
 
 
 @inlined
@@ -134,8 +157,16 @@ def _extent(forest: Any, node: int, way: Vector) -> Number:
 
 
 @inlined
-def _unparted(world: Any, p: int, need: float) -> int:
-    """The lanes in which no plane was found that parts pair `p` by more than `need`."""
+def _boxes_meet(world: Any, p: int, need: float) -> int:
+    """The lanes in which the boxes of pair `p` are within `need` of each other along every axis."""
+    boxes, near, far = world.scratch.boxes, 2 * world.pairs[p, 0], 2 * world.pairs[p, 1]
+    x, y, z = components(larger(load3(boxes, near) - load3(boxes, far + 1), load3(boxes, far) - load3(boxes, near + 1)))
+    return larger(larger(x, y), z) <= need
+
+
+@inlined
+def _unparted(world: Any, p: int, need: float, among: int) -> int:
+    """The lanes `among` these in which no plane was found that parts pair `p` by more than `need`."""
     solids, frames, stack = world.solids, world.scratch.frames, world.scratch.stack
     near, far = world.pairs[p, 0], world.pairs[p, 1]
     first, last = _axes(frames, 2 * far), _axes(frames, 2 * far + 1)
@@ -145,7 +176,7 @@ def _unparted(world: Any, p: int, need: float) -> int:
     forest, arm = world.cell if in_cell else world.arm, world.arm
     start, end = _seen(before, first[3] - before[3]), _seen(after, last[3] - after[3])
     middle, ball = (start + end) * 0.5, norm(end - start) * 0.5 + (solids.balls[far] + need)
-    stack[0, 0], stack[0, 1] = solids.roots[near], ALL
+    stack[0, 0], stack[0, 1] = solids.roots[near], among
     depth, failed = 1, 0
     while depth:
         depth -= 1
@@ -223,8 +254,12 @@ def _stretches_hit(world: Any, margins: Any, count: int, pairs: int) -> int:
     for place in range(pairs):
         p = world.order[place]
         near, far = world.pairs[p, 0], world.pairs[p, 1]
-        need = margins[p, 0] + scratch.bows[far, solids.links[near]] + _PAD * solids.balls[near]
-        lanes, first = _unparted(world, p, need) & ((1 << count) - 1), 0
+        need, own = (
+            margins[p, 0] + _PAD * solids.balls[near],
+            scratch.bows[near, 0] if near < len(solids.radii) else 0.0,
+        )
+        lanes, first = _boxes_meet(world, p, need + own + scratch.bows[far, 0]) & ((1 << count) - 1), 0
+        lanes = lanes and _unparted(world, p, need + scratch.bows[far, solids.links[near]], lanes)
         while lanes >> first:
             last = first
             while lanes >> last & 1:
@@ -278,7 +313,26 @@ def mark_near(world: Any, margins: Any, pairs: int, distance: float, near: Any) 
     _want_solids(world, pairs)
     _place_solids(world, WIDTH)
     for place in range(pairs):
-        near[place] = _unparted(world, world.order[place], margins[world.order[place], 0] + distance)
+        p = world.order[place]
+        lanes = _boxes_meet(world, p, margins[p, 0] + distance)
+        near[place] = lanes and _unparted(world, p, margins[p, 0] + distance, lanes)
+
+
+@inner
+def _lower_gaps(world: Any, margins: Any, q: Any, gaps: Any) -> None:
+    scratch, most = world.scratch, 0.0
+    for row in range(WIDTH + 1):
+        for j in range(len(q)):
+            scratch.path[row, j] = q[j]
+    _measure_levers(world, scratch.path, 1)
+    for p in range(len(gaps)):
+        near, far = world.pairs[p, 0], world.pairs[p, 1]
+        most = max(most, gaps[p] + scratch.bows[far, world.solids.links[far]] + _PAD * world.solids.balls[near])
+    mark_near(world, margins, len(gaps), most, scratch.near)
+    for place in range(len(gaps)):
+        p = world.order[place]
+        if scratch.near[place]:
+            gaps[p] = min(gaps[p], room_at(world, p, q, margins[p, 0], margins[p, 1], gaps[p], False))
 
 
 @entry
@@ -286,5 +340,5 @@ def sweep(world: Any, margins: Any, paths: Any, is_clear: Any, gaps: Any) -> Non
     """Mark the `paths` without a `first_hit`. One of a single posture only lowers `gaps` (pairs,) to its distances."""
     for k in range(len(paths)):
         is_clear[k] = paths.shape[1] > 1 and first_hit(world, margins, paths[k], paths.shape[1], len(world.pairs)) < 0
-        for p in range(len(gaps)):
-            gaps[p] = min(gaps[p], room_at(world, p, paths[k, 0], margins[p, 0], margins[p, 1], gaps[p], False))
+        if len(gaps):
+            _lower_gaps(world, margins, paths[k, 0], gaps)
