@@ -90,9 +90,8 @@ class GoalSolver:
         goal, cases = self._problem.task.goals[number], self.sample.spans[number]
         dof = int(self._problem.dofs(row).sum())
         scene = scene and scene.at(goal)
-        ways = partial(
-            self._ways, row, base, dof, scene and collision_test(scene, many=bool(goal.region or goal.uncertainty))
-        )
+        many = bool(goal.region or goal.uncertainty or self._problem.task.motion)
+        ways = partial(self._ways, row, base, dof, scene and collision_test(scene, many=many))
         region = self._survey(number, ways, to_the_end) if goal.region else None
         if isinstance(region, Miss):
             return region
@@ -250,6 +249,9 @@ def collision_test(scene: Any, *, many: bool = False) -> AllFree:
     clearance = Clearance(scene)
 
     def by_stretches(q: Array) -> bool:
+        # No surface is near a shape that lies deep inside a filled mesh.
+        if scene.cell.filled and not by_coal(q[:1]):
+            return False
         stretches = (q[start : start + _SHORT] for start in range(0, len(q), _SHORT))
         return all(clearance.proves_free(part) or by_coal(part) for part in stretches)
 

@@ -189,7 +189,7 @@ class CompiledScreen:
 
         def follow(start: int, *, steered: bool = False) -> Followed | None:
             if length == 1:
-                close_calls = np.zeros(int(reasons[start] != Reason.FEASIBLE), int)
+                close_calls = np.zeros(int(reasons[start] != Reason.FEASIBLE.value), int)
                 return Followed(q[start], values[start] + self._unasked, np.zeros(SLOTS, int), close_calls)
             path, clear = np.repeat(q[start], length, axis=0), np.zeros(length, bool)
             local = self._row(row, cell)
@@ -201,7 +201,7 @@ class CompiledScreen:
             )
 
         steer = partial(follow, steered=True) if steers else None
-        closest = None if reasons[0] == Reason.NO_POSTURE else q[0, 0]
+        closest = None if reasons[0] == Reason.NO_POSTURE.value else q[0, 0]
         return Postures(q[:count, 0], follow, Reason(reasons[0]), closest, length, steer)
 
 

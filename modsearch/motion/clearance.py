@@ -108,23 +108,30 @@ def empty_world(chain: Chain) -> World:
     return _world(forest, forest, solids, np.zeros((0, 2), np.int64))
 
 
+@lru_cache(maxsize=8)
+def _laid_out(scene: Scene) -> tuple[World, Array]:
+    chain, (cell, cell_roots) = scene.assembly.chain, _cell_forest(scene.cell)
+    parts = [*map(_on_link, chain.links), *([_on_link(chain.links[-1], scene.carried)] if scene.carried else [])]
+    arm, arm_roots = _joined([tree for trees, _ in parts for tree in trees])
+    obstacles = np.linalg.inv(scene.base) @ np.reshape([s.pose for s in scene.cell.solids], (-1, 4, 4))
+    poses = np.concatenate([scene.poses, obstacles])
+    links = np.concatenate([scene.links, np.zeros(len(obstacles), int)])
+    pairs = np.ascontiguousarray(np.argwhere(np.concatenate([scene.tested, scene.avoids.T])))
+    balls = np.array([solid.radius for solid in (*scene.solids, *scene.cell.solids)], float)
+    radii = np.concatenate([radii for _, radii in parts])
+    roots = np.concatenate([arm_roots, cell_roots])
+    solids = _Solids(links, roots, poses, np.linalg.inv(poses), balls, radii, *_joints(chain))
+    margins = np.outer(pairs[:, 0] >= len(scene.solids), [scene.cell.margin, 0.0]) + _TOLERANCE
+    return _world(arm, cell, solids, pairs), margins
+
+
 class Clearance:
     """The continuous counterpart of a scene, with the same solids, pairs and margin. `margins` are as for `advance`."""
 
     def __init__(self, scene: Scene) -> None:
-        chain, (cell, cell_roots) = scene.assembly.chain, _cell_forest(scene.cell)
-        parts = [*map(_on_link, chain.links), *([_on_link(chain.links[-1], scene.carried)] if scene.carried else [])]
-        arm, arm_roots = _joined([tree for trees, _ in parts for tree in trees])
-        obstacles = np.linalg.inv(scene.base) @ np.reshape([s.pose for s in scene.cell.solids], (-1, 4, 4))
-        poses = np.concatenate([scene.poses, obstacles])
-        links = np.concatenate([scene.links, np.zeros(len(obstacles), int)])
-        pairs = np.ascontiguousarray(np.argwhere(np.concatenate([scene.tested, scene.avoids.T])))
-        balls = np.array([solid.radius for solid in (*scene.solids, *scene.cell.solids)], float)
-        radii = np.concatenate([radii for _, radii in parts])
-        roots = np.concatenate([arm_roots, cell_roots])
-        solids = _Solids(links, roots, poses, np.linalg.inv(poses), balls, radii, *_joints(chain))
-        self.world = _world(arm, cell, solids, pairs)
-        self.margins = np.outer(pairs[:, 0] >= len(scene.solids), [scene.cell.margin, 0.0]) + _TOLERANCE
+        world, self.margins = _laid_out(scene)
+        # The order changes with use, and a detour depends on it.
+        self.world = world._replace(order=world.order.copy())
 
     def clear(self, path: Array) -> bool:
         """Whether the straight moves through `path` (m ≥ 2, n) are free."""

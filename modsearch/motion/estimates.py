@@ -2,13 +2,14 @@
 
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from modsearch.arrays import Array
 from modsearch.kernels.model.drives import drive_figures
 from modsearch.kernels.model.record import HUGE
-from modsearch.kernels.motion.durations import Timer, time_moves
+from modsearch.kernels.motion.durations import SURE_SHARE, Timer, time_moves
 from modsearch.robot.chain import Chain, Link, body_moments
 from modsearch.tasks.task import Goal, Task
 
@@ -19,6 +20,14 @@ class Ease(IntEnum):
     NOT_AT_ALL = 0
     BARELY = 1
     FREELY = 2
+
+
+class Straight(NamedTuple):
+    """One move, along its straight line."""
+
+    floor: float  # s that it takes at least, on any curve
+    ease: Ease
+    creeping: float  # s that the line itself takes at least, if it is barely held
 
 
 class Timing:
@@ -40,21 +49,23 @@ class Timing:
         """s (starts, ends). No move that the planner makes is quicker, whichever way round the joints go."""
         return self._time(goals, starts, ends, short=True)[0]
 
-    def straight(self, goals: tuple[int, int], start: Array, end: Array) -> tuple[float, Ease]:
-        """The same for just this move, and how the arm holds itself if it goes straight."""
-        times, ease = self._time(goals, start[None], end[None], short=False)
-        return float(times[0, 0]), Ease(ease)
+    def straight(self, goals: tuple[int, int], start: Array, end: Array) -> Straight:
+        """The same for just this move, and what is known if it goes straight."""
+        times, (ease, time) = self._time(goals, start[None], end[None], short=False)
+        return Straight(float(times[0, 0]), Ease(ease), SURE_SHARE * time if time < HUGE else 0.0)
 
     def holds(self, goals: tuple[int, int], q: Array) -> bool:
         """Whether a move between these goals can begin or end in the posture `q` (n,)."""
-        return self.straight(goals, q, q)[1] != Ease.NOT_AT_ALL
+        return self.straight(goals, q, q).ease != Ease.NOT_AT_ALL
 
     def timers(self, goals: tuple[int, int]) -> Array:
         """The kernel's record, with the loads of this move."""
         self._time(goals, np.zeros((0, 0)), np.zeros((0, 0)), short=False)
         return self._timers
 
-    def _time(self, goals: tuple[int, int], starts: Array, ends: Array, *, short: bool) -> tuple[Array, int]:
+    def _time(
+        self, goals: tuple[int, int], starts: Array, ends: Array, *, short: bool
+    ) -> tuple[Array, tuple[int, float]]:
         loads, times = _loads(*(self._task.goals[goal] for goal in goals)), np.zeros((len(starts), len(ends)))
         return times, time_moves(
             self._timers, loads, np.array(starts, order="C"), np.array(ends, order="C"), short, times

@@ -1,6 +1,7 @@
 """The limits of an arm's joints: the least time that they allow, and the whole turns that their ranges do."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,18 +15,14 @@ _MOST_COPIES = 16
 
 
 class JointLimits(NamedTuple):
-    """Each (n,): the range, the finite `speed` and `acceleration`, and whether the joint is revolute."""
+    """Each (n,): the range, the finite `speed` and `acceleration`, whether the joint `turns`, and without limit."""
 
     lower: Array
     upper: Array
     speed: Array
     acceleration: Array
     turns: Array
-
-    @property
-    def endless(self) -> Array:
-        """Which joints turn without limit."""
-        return self.turns & np.isinf(self.lower) & np.isinf(self.upper)
+    endless: Array
 
     def least_time(self, changes: Array) -> Array:
         """The least time (s) for changes of posture (..., n), from rest to rest, whatever the path."""
@@ -37,14 +34,11 @@ class JointLimits(NamedTuple):
         """Whole turns (c, n) that keep `path` (m, n) in range, those that bring `entry` nearest `here` first."""
         wanted = np.zeros(len(entry)) if here is None else (here - entry) / TURN
         low, high = self._turns_left(path)
-        nearest = np.clip(np.round(wanted), low, high)
+        nearest = np.clip(np.rint(wanted), low, high)
         other = nearest + np.where((wanted > nearest) & (nearest < high) | (nearest == low), 1, -1)
         free = (low <= other) & (other <= high)
         # An endless joint starts where it was given. Its long way round is offered for one joint at a time.
-        limited, endless = np.flatnonzero(free & ~self.endless)[:8], np.flatnonzero(self.endless & (here is not None))
-        flips = np.zeros((2 ** len(limited) + len(endless), len(entry)), bool)
-        flips[: 2 ** len(limited), limited] = np.arange(2 ** len(limited))[:, None] >> np.arange(len(limited)) & 1
-        flips[2 ** len(limited) + np.arange(len(endless)), endless] = True
+        flips = _flips(tuple((free & ~self.endless).tolist()), tuple((self.endless & (here is not None)).tolist()))
         turns = np.where(flips, other, nearest)
         order = np.abs(turns - wanted).sum(axis=1).argsort(kind="stable")
         return TURN * turns[order[:_MOST_COPIES]] + 0.0
@@ -55,7 +49,7 @@ class JointLimits(NamedTuple):
         Both are (..., m, n), and `change` (..., n) is the move between them as they are.
         """
         (low, high), (lowest, highest) = self._turns_left(origin), self._turns_left(path)
-        return np.asarray(np.clip(-np.round(change / TURN), lowest - high, highest - low))
+        return np.asarray(np.clip(-np.rint(change / TURN), lowest - high, highest - low))
 
     def shift_for(self, origin: Array, path: Array, turns: Array) -> Array:
         """The least shift (n,) of `origin` with which a move to `path` can have these `nearest_turns`."""
@@ -75,12 +69,25 @@ class JointLimits(NamedTuple):
         return np.where(self.turns, low, 0), np.where(self.turns, high, 0)
 
 
+@lru_cache(maxsize=256)
+def _flips(together: tuple[bool, ...], alone: tuple[bool, ...]) -> Array:
+    """Sets of joints (·, n): every one among the first eight of those marked `together`, and each of the others."""
+    limited, endless = np.flatnonzero(together)[:8], np.flatnonzero(alone)
+    flips = np.zeros((2 ** len(limited) + len(endless), len(alone)), bool)
+    flips[: 2 ** len(limited), limited] = np.arange(2 ** len(limited))[:, None] >> np.arange(len(limited)) & 1
+    flips[2 ** len(limited) + np.arange(len(endless)), endless] = True
+    return flips
+
+
 def joint_limits(chain: Chain) -> JointLimits:
     """A chain's limits, with the ceilings where it states none."""
+    lower, upper = chain.figures("lower"), chain.figures("upper")
+    turns = np.array([joint.type == "revolute" for joint in chain.joints], bool)
     return JointLimits(
-        chain.figures("lower"),
-        chain.figures("upper"),
+        lower,
+        upper,
         np.array(list(map(speed_limit, chain.joints)), float),
         np.array(list(map(acceleration_limit, chain.joints)), float),
-        np.array([joint.type == "revolute" for joint in chain.joints], bool),
+        turns,
+        turns & np.isinf(lower) & np.isinf(upper),
     )

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -90,40 +91,36 @@ class Move:
         if first is None or last is None:
             return
         clearance = legs.passages.between(goals) if legs.passages else None
-        floor, ease = self._moves.timing.straight(goals, first, last)
+        floor, ease, creeping = self._moves.timing.straight(goals, first, last)
         self.least = max(self.least, floor)
         is_free = ease != Ease.NOT_AT_ALL and (clearance is None or clearance.clear(np.array([first, last])))
         self.is_straight = is_free and ease == Ease.FREELY
-        if is_free:
-            yield Stage.TIME if self.is_straight else Stage.DETOUR
-            self.leg = self._timed(first, _lines(first, last), last, None)
-        if self.is_straight:
-            return
         self.least = max(self.least, floor / SURE_SHARE * (not is_free))
-        yield Stage.DETOUR
+        yield Stage.TIME if self.is_straight else Stage.DETOUR
+        straight = cache(lambda: self._timed(first, _lines(first, last), last, None) if is_free else None)
         holds = legs.can_hold if self._moves.rests_differently else self._moves.timing.holds
-        if holds(goals, start) and holds(goals, end):
-            yield from self._go_round(first, last, clearance, floor / SURE_SHARE)
+        if not self.is_straight and holds(goals, start) and holds(goals, end):
+            search = _Detours(self._moves, self._goals, np.array([first, last]), clearance, floor / SURE_SHARE)
+            if search.begin(0) or straight() is None:
+                yield from self._go_round(search, creeping if is_free else math.inf)
+            # The samples of a curve are other chords of it than those that were checked.
+            timed = (self._timed(first, [bent(curve)], last, clearance) for _, curve in search.found)
+            self.leg = next(filter(None, timed), None)
+        known = math.inf if self.leg is None else duration(self.leg)
+        if creeping < known and (leg := straight()) is not None and duration(leg) <= known:
+            self.leg = leg
 
-    def _go_round(self, first: Array, last: Array, clearance: Clearance | None, floor: float) -> Iterator[Stage]:
-        search = _Detours(self._moves, self._goals, np.array([first, last]), clearance, floor)
-        if not search.begin(0) and self.leg is None:
+    def _go_round(self, search: "_Detours", creeping: float) -> Iterator[Stage]:
+        """`creeping` is the least time (s) without a detour."""
+        if not search.found:
             self.last_resort = True
             yield Stage.DETOUR
             self.last_resort = False
             search.begin(1)
-        known = math.inf if self.leg is None else duration(self.leg)
         least = self.least
-        for starts, shakes, care, share, most, stage in _PASSES:
-            if search.found:
-                loss = search.improve(starts, shakes, care) - floor
-                self.least = max(least, min(floor + share * min(loss, most * floor), known))
-                yield stage
-        # The samples of a curve are other chords of it than those that were checked.
-        for _, curve in search.found:
-            if (leg := self._timed(first, [bent(curve)], last, clearance)) is not None:
-                self.leg = leg if duration(leg) < known else self.leg
-                return
+        for each in _PASSES if search.found else ():
+            self.least = max(least, min(search.improve(each), creeping))
+            yield each.then
 
     def _timed(self, first: Array, curves: list[Curve], last: Array, clearance: Clearance | None) -> Leg | None:
         """These curves, with the lifts before and after them."""
@@ -147,9 +144,9 @@ class Moves:
         """The move that takes at `least` so many s, and the whole turns (n,) to add to its postures."""
         limits = self.legs.limits
         # Far from its limits a joint has the same moves, however many turns on it is.
-        shift = TURN * np.round(start / TURN) * limits.endless
+        shift = TURN * np.rint(start / TURN) * limits.endless
         start, end = start - shift, end - shift
-        if (key := (goals, np.round([start, end], 9).tobytes())) not in self._known:
+        if (key := (goals, np.rint(1e9 * np.concatenate([start, end])).tobytes())) not in self._known:
             self._known[key] = Move(self, goals, start, end, least)
         return self._known[key], shift
 
@@ -187,14 +184,14 @@ class _Detours:
         self._moves.failures[self._goals, level] += 1
         return False
 
-    def improve(self, starts: int, shakes: int, care: int) -> float:
-        """Do a `_Pass`, and return the time of the best curve."""
-        for _ in range(starts + (self.found[0][0] > _ASTRAY * self._floor)):
+    def improve(self, each: _Pass) -> float:
+        """Do a pass, and return the time (s) that the detour then promises."""
+        for _ in range(each.starts + (self.found[0][0] > _ASTRAY * self._floor)):
             if self.found[0][0] > 1.01 * self._floor:
                 self._run(self._ends, _ROUNDS[0][0])
-        if care:
-            self._run(self.found[0][1], 0, shakes, care)
-        return self.found[0][0]
+        if each.care:
+            self._run(self.found[0][1], 0, each.shakes, each.care)
+        return self._floor + each.share * min(self.found[0][0] - self._floor, each.most * self._floor)
 
     def _run(self, begun: Array, rounds: int, shakes: int = 0, care: int = 0) -> bool:
         self._moves.legs.check_clock()

@@ -87,7 +87,8 @@ class Scout:
         return self._shortlist.hoped_cutoff() if self._shortlist.in_use else self._tally.cutoff()
 
     def _least_children(self, idle: int) -> int:
-        return 96
+        # Until the cutoff is good, nearly every child is planned to the end.
+        return 32 if self._problem.ranking.led_by_motion and len(self.tried) < 192 else 96
 
     def _cutoff(self) -> Array:
         """What a child must match to be tried."""

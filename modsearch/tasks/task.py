@@ -190,7 +190,7 @@ class Task:
             raise ModsearchError(f"the task '{self.name}' names no modules; give a database with --db")
         return space_from_options(self.database, self.space_options)
 
-    @property
+    @cached_property
     def itinerary(self) -> tuple[Stop, ...]:
         """The steps of the motion. A closed one's last is the return to where the first began."""
         stops = self.stops or tuple(Stop(number) for number in range(len(self.goals)))

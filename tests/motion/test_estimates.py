@@ -28,7 +28,7 @@ def test_it_is_just_below_the_exact_time(database, figures, limits):
         start, end = random.uniform(lower, upper, (2, arm.dof))
         load = {"payload": Payload(0.3, np.array([0.02, 0.0, 0.05]), np.diag([1e-3, 2e-3, 2e-3]))}
         task, _ = task_through(arm, [start, end], goal_fields=load, **limits)
-        quick, ease = Timing(arm.chain, task, base).straight((0, 1), start, end)
+        quick, ease, _ = Timing(arm.chain, task, base).straight((0, 1), start, end)
         exact = time_curve(line(start, end), Legs(arm.chain, task, base, None, None).dynamics((0, 1)))
         assert exact is None or quick <= exact.t[-1]
         shares += [quick / exact.t[-1]] if ease == Ease.FREELY else []

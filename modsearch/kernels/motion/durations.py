@@ -278,10 +278,10 @@ def _line_time(timer: Timer, is_strained: bool) -> float:
 
 
 @entry
-def time_moves(timers: Any, payloads: Any, starts: Any, ends: Any, short: bool, times: Any) -> int:
+def time_moves(timers: Any, payloads: Any, starts: Any, ends: Any, short: bool, times: Any) -> tuple[int, float]:
     """Take the loads of these `payloads` (·, 4, 4), and write the `least_time` from each start to each end.
 
-    Returns how the last straight move can be held: 2 freely, 1 barely, 0 not at all.
+    Returns how the last straight move can be held: 2 freely, 1 barely, 0 not at all. If barely, also its `curve_time`.
     """
     timer = timers[0]
     for number in range(len(payloads)):
@@ -292,5 +292,5 @@ def time_moves(timers: Any, payloads: Any, starts: Any, ends: Any, short: bool, 
     for ease in range(2 * (len(starts) > 0), 0, -1):
         allow_holding(timer, timer.line[0], timer.line[2], ease == 2)
         if holds(timer, timer.line, 3):
-            return ease
-    return 0
+            return ease, curve_time(timer, timer.line, 3, 1.0) if ease == 1 and not short else 0.0
+    return 0, 0.0

@@ -27,7 +27,7 @@ def fill_profile(first: Any, second: Any, room: Any, caps: Any, x: Any, cells: i
         most = caps[i]
         for r in range(rows):
             a, b, c = first[i, r], second[i, r], room[i, r]
-            if a <= 0:
+            if a <= 0 or a * most + max(b, 0.0) * x[i + 1] <= c:
                 continue
             # Rows that bound the next speed from above are least strict at 0; the others at its largest.
             if a * most + min(b, 0.0) * x[i + 1] > c:
@@ -47,5 +47,5 @@ def fill_profile(first: Any, second: Any, room: Any, caps: Any, x: Any, cells: i
     # Forwards: as fast as that allows.
     for i in range(cells):
         for r in range(rows):
-            if second[i, r] > 0:
+            if second[i, r] > 0 and first[i, r] * x[i] + second[i, r] * x[i + 1] > room[i, r]:
                 x[i + 1] = min(x[i + 1], max((room[i, r] - first[i, r] * x[i]) / second[i, r], 0.0))

@@ -208,7 +208,12 @@ def _unparted(world: Any, p: int, need: float, among: int) -> int:
 @inner
 def _measure_levers(world: Any, path: Any, count: int) -> None:
     """No point of a solid is farther than its lever from a joint's axis, on this path. The last row has the longest."""
-    solids, levers = world.solids, world.scratch.levers
+    solids, levers, slides = world.solids, world.scratch.levers, 0
+    for j in range(len(solids.slides)):
+        slides |= solids.slides[j]
+    # Only a joint that slides makes them depend on the path.
+    if not slides and len(solids.slides) and levers[-1, 0]:
+        return
     for j in range(len(solids.slides)):
         levers[-1, j] = 0.0
     for solid in range(len(solids.radii)):
