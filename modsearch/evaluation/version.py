@@ -13,5 +13,5 @@ def verdicts_version(problem: Problem) -> int:
     # Confirmation no longer rejects a sound motion that passes a goal's posture twice.
     moves = any(task.motion for task in problem.tasks)
     version += problem.confirm_each and moves
-    # Motions are planned through more postures, and an arm with joints to spare gets a second look.
-    return version + 10 * (moves or problem.joints > problem.needed_joints)
+    # Motions are planned through more postures and along gradients; an arm with joints to spare gets a second look.
+    return version + (20 if moves else 10 * (problem.joints > problem.needed_joints))

@@ -49,7 +49,7 @@ def schedule_version(problem: Problem) -> int:
     # Since version 2, a large space is sifted, the first joint has ceilings, and figures that differ by noise tie.
     ranked = not problem.lists_all and (problem.size > LARGE or problem.ranking.best is not None)
     if problem.ranking.led_by_motion and not problem.lists_all:
-        return 3  # Arms wait for their plans.
+        return 4  # Arms wait for their plans, and race.
     return 2 if ranked or not problem.ceilings.get("require", np.ones(1)).all() else 1
 
 

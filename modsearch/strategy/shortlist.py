@@ -75,7 +75,8 @@ class Shortlist:
             if self.by_hopes:
                 values[: len(waiting), first] = np.concatenate(self._hopes)
                 values[len(waiting) :], cutoff = self._tally.candidates().values, self._tally.cutoff()
-                self.least_hope = float(values[: len(waiting), first].min())
+                least = float(values[: len(waiting), first].min())
+                self.least_hope = least if least < math.inf else self.least_hope
             order = problem.order(values, rows)
             waits, values = order < len(waiting), values[order]
             listed = ~waits

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from modsearch.collision.scene import Cell, Scene
+from modsearch.evaluation.goal_solver import collision_test
 from modsearch.geometry.shapes import Shape
 from modsearch.motion.clearance import Clearance
 from tests.collision.brute_force import BruteForceScene
@@ -45,3 +46,20 @@ def test_a_foil_stops_a_move_that_only_grazes_it(foil):
 def test_sliding_just_above_a_table_is_clear():
     table = Shape("box", (3, 3, 1), pose((0, 0, -0.51501)))
     assert Clearance(Scene(flat_arm(1), Cell([("table", [table])]))).clear(np.array([[-3.0], [3.0]]))
+
+
+def test_a_posture_is_proved_free_only_if_coal_finds_it_so():
+    rng, verdicts = np.random.default_rng(3), []
+    for _ in range(20):
+        cell = Cell([("things", [random_shape(rng, kind, 0.2, 0.5) for kind in KINDS])], rng.choice([0.0, 0.02]))
+        scene = Scene(random_arm(rng, "rigid_via_joint"), cell, pose((0, 0, -0.5), (0.3, 0, 1)))
+        for q in rng.uniform(-1.5, 1.5, (40 * scene.mounted_freely, 4)):
+            verdicts.append(scene.free(q))
+            assert Clearance(scene).proves_free(q[None]) == verdicts[-1]
+    assert 100 < sum(verdicts) < len(verdicts) - 100
+
+
+def test_a_shape_deep_inside_a_solid_mesh_is_not_free():
+    cell = Cell([("block", [meshed(box((0.5, 0.5, 0.5), (0, 0, 1)))])], solid=[0])
+    all_free = collision_test(Scene(carrier(box((0.05, 0.05, 0.05))), cell), many=True)
+    assert all_free(np.array([[0.0]])) and not all_free(np.array([[1.0]]))

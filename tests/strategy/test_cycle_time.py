@@ -1,5 +1,6 @@
 """Rankings by a motion's metrics, in which most arms are dropped by a bound."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import product
 
@@ -19,6 +20,7 @@ from tests.strategy.test_sets import sifted
 GEARS = {"fast": (6.0, 9.0), "even": (3.0, 18.0), "strong": (1.5, 36.0)}
 GOALS = [{"position": position} for position in ([0.4, -0.3, 0.15], [0.45, 0.3, 0.2], [0.3, 0.1, 0.55])]
 POST = {"box": [0.05, 0.05, 0.3], "position": [0.45, 0, 0.15]}
+WALL = {"box": [0.5, 0.02, 0.7], "position": [0.5, -0.1, 0.35]}
 
 
 def job(goals=GOALS, **keys):
@@ -88,3 +90,30 @@ def test_neither_workers_nor_resuming_change_a_motion(tmp_path):
     resumed = ms.search(task, n_jobs=2, out=tmp_path / "run", **options)
     assert resumed.summary.resumed
     assert [arm.trajectory.q.tolist() for arm in resumed.results] == [a.trajectory.q.tolist() for a in alone.results]
+
+
+def test_a_race_lists_the_arms_of_the_exhaustive_search_whether_or_not_plans_are_kept(monkeypatch):
+    task, options, checked = job(obstacles=[WALL]), {"rank_by": "cycle_time", "top": 5, "n_jobs": 1}, Counter()
+    everything, check = ms.search(task, exhaustive=True, **options), AllTasks.check
+
+    def noting(tasks, finds, *arguments, **keys):
+        checked[finds.rows.tobytes()] += 1
+        return check(tasks, finds, *arguments, **keys)
+
+    monkeypatch.setattr(AllTasks, "check", noting)
+    for most_left in (128, 0):
+        checked.clear()
+        monkeypatch.setattr("modsearch.evaluation.exact_checks._MOST_LEFT", most_left)
+        raced = ms.search(task, **options)
+        assert max(checked.values()) > 1 and raced.complete and raced.summary.evaluated <= 108
+        assert [a.trajectory.q.tolist() for a in raced.results] == [a.trajectory.q.tolist() for a in everything.results]
+
+
+def test_a_bound_that_stops_early_still_shows_that_the_arm_is_too_slow(monkeypatch):
+    asked, bounds = [], AllTasks.motion_bounds
+    monkeypatch.setattr(AllTasks, "motion_bounds", lambda *given: asked.append(given[:2]) or bounds(*given))
+    ms.search(job(), rank_by="cycle_time", n_jobs=1)
+    tasks, rows = max(asked, key=lambda given: len(given[1]))
+    whole = bounds(tasks, rows, np.inf, None)[:, 0]
+    for to_beat in np.linspace(whole.min(), whole.max(), 300):
+        assert ((bounds(tasks, rows, to_beat, None)[:, 0] > to_beat + 1e-9) >= (whole > to_beat + 0.001)).all()
