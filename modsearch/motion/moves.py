@@ -51,11 +51,12 @@ class _Pass(NamedTuple):
     then: Stage
 
 
+# A fresh start may find another side of an obstacle, so only a pass that none follows is trusted far.
 _PASSES = (
     _Pass(0, 0, 0, 0.25, 0.8, Stage.SHORTEN),
-    _Pass(1, 0, 1, 0.5, 0.8, Stage.SHORTEN),
-    _Pass(1, 20, 1, 0.75, 1.0, Stage.POLISH),
-    _Pass(3, 40, 2, 0.95, math.inf, Stage.TIME),
+    _Pass(1, 0, 1, 0.4, 0.8, Stage.SHORTEN),
+    _Pass(3, 20, 1, 0.85, 1.0, Stage.POLISH),
+    _Pass(0, 40, 2, 0.95, math.inf, Stage.TIME),
 )
 # A first curve that takes so many times as long as the straight move has probably gone round the wrong side.
 _ASTRAY = 2.5
