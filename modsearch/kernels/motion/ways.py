@@ -22,7 +22,9 @@ from modsearch.kernels.motion.workspace import (
 )
 from modsearch.kernels.simd.lanes import WIDTH
 
-_BENDS, _FIRST_CELLS = 60, 8
+# So many bends are tried at most, and so many after the first that is free.
+_BENDS, _MORE_BENDS = 60, 20
+_FIRST_CELLS = 8
 _SPEED = Drive.SPEED.value
 
 
@@ -38,11 +40,14 @@ def _measure_units(timer: Timer, space: Workspace, seconds: float) -> None:
 @inner
 def _free_bend(world: Any, margins: Any, timer: Timer, space: Workspace, controls: Any, floor: float) -> int:
     """Try curves of one or two inner controls, ever wider, from the first control to the second. Returns how many
-    controls the first free one has, or 0.
+    controls the quickest free one has, or 0.
     """
     trial, ends, random = space.trial, space.nodes, space.random
     copy_rows(controls, 0, ends, 0, 2)
+    last, found, least = _BENDS, 0, math.inf
     for attempt in range(_BENDS):
+        if attempt > last:
+            break
         size, count = 0.4 * 5 ** (attempt / _BENDS), 3 + attempt % 2
         copy_rows(ends, 0, trial, 0, 1)
         copy_rows(ends, 1, trial, count - 1, 1)
@@ -52,14 +57,12 @@ def _free_bend(world: Any, margins: Any, timer: Timer, space: Workspace, control
                 share = k / (count - 1) + 0.2 * lag * min(size, 1.0)
                 own = offset * (1 + 0.4 * normal(random))
                 trial[k, j] = in_range(timer, j, ends[0, j] + share * (ends[1, j] - ends[0, j]) + own)
-        if (
-            curve_is_free(world, margins, timer, space, trial, count, 0)
-            and cost_of(timer, trial, count, floor)[0] < math.inf
-            and curve_is_free(world, margins, timer, space, trial, count, IN_FULL)
-        ):
-            copy_rows(trial, 0, controls, 0, count)
-            return count
-    return 0
+        if curve_is_free(world, margins, timer, space, trial, count, 0):
+            cost = cost_of(timer, trial, count, floor)[0]
+            if cost < least and curve_is_free(world, margins, timer, space, trial, count, IN_FULL):
+                copy_rows(trial, 0, controls, 0, count)
+                last, found, least = min(last, attempt + _MORE_BENDS), count, cost
+    return found
 
 
 @entry
