@@ -61,7 +61,7 @@ class _Scratch(NamedTuple):
     rates: Array  # how far a pair can move in each
     levers: Array  # (arm's solids + 1, n)
     bows: Array  # (arm's solids + 1, n + 1)
-    q: Array  # one joint in the lanes
+    q: Array  # each joint in the lanes, at both ends
     frames: Array  # each solid's axes and origin, at both ends
     boxes: Array  # the low and the high corner of a box round each solid, along the base's axes
     near: Array  # for each pair in their order, the lanes in which it is near
@@ -90,7 +90,7 @@ def _world(arm: _Forest, cell: _Forest, solids: _Solids, pairs: Array) -> World:
     boxes[own:, 0], boxes[own:, 1] = centres - reach, centres + reach
     scratch = _Scratch(
         np.zeros((WIDTH + 1, n)), np.zeros(n), np.zeros(WIDTH), np.zeros((own + 1, n)), np.zeros((own + 1, n + 1)),
-        np.zeros((1, WIDTH), np.float32), np.zeros((8 * own, 3, WIDTH), np.float32),
+        np.zeros((2 * n + 1, WIDTH), np.float32), np.zeros((8 * own, 3, WIDTH), np.float32),
         boxes.reshape(-1, 3, WIDTH), np.zeros(len(pairs), np.int64),
         np.zeros(len(solids.links), bool), np.zeros(n), np.zeros((6, 7)), np.zeros((256, 2), np.int64),
     )  # fmt: skip

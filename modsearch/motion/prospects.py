@@ -92,10 +92,12 @@ class _Transfer:
 
     def promises(self) -> Array:
         """That of each pair's best move."""
-        is_blocked = self.lines == _BLOCKED
-        times = self._least * self._unbegun[self.lines] * (1 + 0.02 * is_blocked * self._failures)
-        is_apart = (self._failures >= _FAILURES) & ~self._joined | (not self._moves.may_search(self._goals, 0))
-        times += is_blocked * is_apart * (LAST_RESORT * (1 + self._failures) if self._may_search() else _GIVEN_UP)
+        times = self._least * self._unbegun[self.lines]
+        if self._failures.any() or not self._moves.may_search(self._goals, 0):
+            is_blocked = self.lines == _BLOCKED
+            times *= 1 + 0.02 * is_blocked * self._failures
+            is_apart = (self._failures >= _FAILURES) & ~self._joined | (not self._moves.may_search(self._goals, 0))
+            times += is_blocked * is_apart * (LAST_RESORT * (1 + self._failures) if self._may_search() else _GIVEN_UP)
         for pair, ways in self._worked.items():
             time = min(map(self.promise, ways))
             if LAST_RESORT <= time < math.inf:
@@ -171,6 +173,7 @@ class Prospects:
             _Transfer(moves, (a.goal, b.goal), [(postures[a.goal], ends(a)[1]), (postures[b.goal], ends(b)[0])], least)
             for (a, b), least in zip(pairwise(self._stops), self.bounds.moves, strict=True)
         ]
+        self._with_paths = [k for k, stop in enumerate(self._stops) if postures[stop.goal].shape[1] > 1]
         self.paths: dict[tuple[int, int], tuple[Leg, Array] | str] = {}
 
     def path(self, goal: int, option: int) -> tuple[Leg, Array] | str:
@@ -199,7 +202,7 @@ class Prospects:
                 for k, times in enumerate(bounds.through()):
                     self.transfers[k].check((times <= _CHECKED_TOGETHER * time) & (k in changed))
                 continue
-            if any([self._time_stay(number, option) for number, option in enumerate(options)]):
+            if any([self._time_stay(number, options[number]) for number in self._with_paths]):
                 continue
             yield min(time, self._undoubted(time, pairs))
             best = [transfer.best(pair) for transfer, pair in zip(self.transfers, pairs, strict=True)]

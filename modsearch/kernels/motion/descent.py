@@ -15,7 +15,7 @@ from modsearch.kernels.motion.workspace import IN_FULL, Workspace, copy_rows, cu
 _MOST_STEPS = 30
 # By its level of care, a descent has at least so many controls, and so many cells a piece. It ends after so many
 # steps in a row that gain less than this share. On few cells it learns to turn sharply between them.
-_CARE = ((4, 5, 2, 0.012), (5, 8, 3, 0.004), (6, 16, 3, 0.003))
+_CARE = ((4, 5, 2, 0.025), (5, 8, 3, 0.004), (6, 16, 3, 0.003))
 # The reach scales a step. It is so large at first and at most, and grows by this factor after a whole step.
 _REACH, _MOST_REACH, _GROWTH = 2.0, 12.0, 1.7
 # m. At a reach of 1, the room that is kept for what the first order does not foresee.

@@ -94,6 +94,10 @@ def _place_solids(world: Any, count: int) -> None:
     boxes round both.
     """
     solids, scratch = world.solids, world.scratch
+    for j in range(len(solids.slides)):
+        for lane in range(WIDTH):
+            row = min(lane, count - 1)
+            scratch.q[2 * j, lane], scratch.q[2 * j + 1, lane] = scratch.path[row, j], scratch.path[row + 1, j]
     for end in range(2):
         zero = filled_like(load(scratch.q, 0), 0.0)
         frame = (
@@ -107,11 +111,9 @@ def _place_solids(world: Any, count: int) -> None:
             if not scratch.wanted[solid]:
                 continue
             while link < solids.links[solid]:
-                for lane in range(WIDTH):
-                    scratch.q[0, lane] = scratch.path[min(lane, count - 1) + end, link]
-                x, y, z, origin = _within(frame, solids.ends, link)
-                s, c = sincos(load(scratch.q, 0) * (1 - solids.slides[link]))
-                frame = x * c + y * s, y * c - x * s, z, origin + z * (load(scratch.q, 0) * solids.slides[link])
+                (x, y, z, origin), q = _within(frame, solids.ends, link), load(scratch.q, 2 * link + end)
+                s, c = sincos(q * (1 - solids.slides[link]))
+                frame = x * c + y * s, y * c - x * s, z, origin + z * (q * solids.slides[link])
                 link += 1
             x, y, z, origin = _within(frame, solids.poses, solid)
             place = 8 * solid + 4 * end
