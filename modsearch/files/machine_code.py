@@ -50,11 +50,34 @@ def keep_code(compiled: Any, function: Callable[..., Any], folder: Path | None) 
     usual = compiled.compile
 
     def compile_(*signature: Any) -> Any:
-        with clock.stopped(), numba.core.compiler_lock.global_compiler_lock, cache.turn:
+        with clock.stopped(), numba.core.compiler_lock.global_compiler_lock, cache.turn, _self_contained(function):
             return usual(*signature)
 
     compiled.compile = compile_
     return compiled
+
+
+@contextmanager
+def _self_contained(function: Callable[..., Any]) -> Iterator[None]:
+    """Make the code of `function` call its own copies of the functions that it uses.
+
+    Otherwise it calls whichever copy the process met first. Copies round differently, so the process that compiles
+    would find other motions than one that loads the code.
+    """
+    usual = codegen.CPUCodeLibrary._finalize_final_module
+
+    def finalize(library: Any) -> None:
+        for each in library._final_module.functions if library.name == function.__qualname__ else ():
+            # The wrapper that Python calls is looked up by its name.
+            if each.linkage.name == "linkonce_odr" and each.name.startswith("_ZN") and "_ZN7cpython" not in each.name:
+                each.linkage = "internal"
+        usual(library)
+
+    codegen.CPUCodeLibrary._finalize_final_module = finalize
+    try:
+        yield
+    finally:
+        codegen.CPUCodeLibrary._finalize_final_module = usual
 
 
 class _Cache(caching.NullCache):

@@ -1,13 +1,16 @@
 """The cache of compiled code, on a function that compiles in a moment."""
 
+import math
 import os
+import re
 import resource
 import subprocess
 import sys
 
+import numba
 import pytest
 
-from modsearch.files.machine_code import code_folder
+from modsearch.files.machine_code import code_folder, keep_code
 
 SCRIPT = """
 import numba
@@ -55,3 +58,17 @@ def test_kinds_of_processor_share_no_folder(monkeypatch, setting, value):
     usual = code_folder([])
     monkeypatch.setattr(f"numba.config.{setting}", value)
     assert code_folder([]) != usual
+
+
+def test_compiled_code_calls_its_own_copy_of_a_function_that_is_too_long_to_merge():
+    space = {"sin": math.sin, "__name__": __name__}
+    exec("def wiggle(x):\n" + "    x = sin(x) + 1\n" * 200 + "    return x", space)
+    wiggle = numba.njit(space["wiggle"])
+
+    def twice(x):
+        return wiggle(wiggle(x))
+
+    compiled = keep_code(numba.njit(twice), twice, None)
+    assert compiled(0.5) == pytest.approx(wiggle(wiggle(0.5)))
+    (code,) = compiled.inspect_llvm().values()
+    assert re.findall(r"define (\w+) [^@]*@\w*wiggle", code) == ["internal"]
