@@ -18,7 +18,7 @@ from benchmarks.planted_trials import KINDS, Kind, planted_time, trial
 from tests.motion.recheck import recheck
 
 # The solver's constants were tuned on other seeds.
-_SEED = 101
+_SEED = 102
 _TRIALS = {"": 650, "path": 300, "motion": 200}
 _SEARCH_SEEDS = 3
 _SLOW, _SPREAD = 1.25, 1.05

@@ -15,7 +15,7 @@ from modsearch.motion.promises import Promising, changed
 from modsearch.robot.assembly import Assembly
 
 # Each round tries postures about so far (rad) from the chosen ones, and leaves the later ones about this much to gain.
-_ROUNDS = ((0.5, 0.9), (0.3, 0.94), (0.15, 0.97), (0.07, 1.0))
+_ROUNDS = ((0.5, 0.9), (0.3, 0.92), (0.7, 0.93), (0.2, 0.96), (0.12, 0.98), (0.06, 1.0))
 # What all the rounds seldom gain on the first motion. A round that gains this share is repeated, up to so often.
 _REFINED_SHARE, _WORTH_REPEATING, _MOST_REPEATS = 0.85, 0.015, 3
 

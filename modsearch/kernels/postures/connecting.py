@@ -21,13 +21,17 @@ from modsearch.kernels.model.work import Work
 from modsearch.kernels.motion.durations import Timer, aim_line, curve_time, wraps
 from modsearch.kernels.motion.inverse_dynamics import joint_torques, take_sines
 from modsearch.kernels.postures.choices import VARIED, Chains, add_choice, joint_distance
+from modsearch.kernels.postures.goal import spare_joints
 from modsearch.kernels.protocol import MOST_CONNECTED
-from modsearch.kernels.simd.algebra import Number, wrapped
+from modsearch.kernels.simd.algebra import TURN, Number, wrapped
 from modsearch.kernels.simd.lanes import ALL, WIDTH, filled_like, least, load, select, smaller, sqrt, store
 from modsearch.space.options import MAX_DOF
 
-# The batches of chains for a few stops, and the sweeps through each. Of each, so many chains are kept.
+# The batches of chains for a few stops, and the sweeps through each. Of each, so many chains are kept, or half
+# as many if they are wary.
 _BATCHES, _SWEEPS, _KEPT = 6, 24, 4
+# The later ones start from so many tries at a fresh posture.
+_SCATTERS = 4
 # A wary chain tests each move at so many postures. Each that fails adds this share of the time, and more if by far.
 _PROBES, _PENALTY = 5, 0.04
 # m. A move does not take a posture nearer than this to a collision.
@@ -124,6 +128,22 @@ def _go_on(tables: Tables, work: Work, base: int, chains: Chains, before: int, p
         reset_weights(work.aim, state, ALL)
         arrived = return_to_target(work.arm, work.aim, state, FLOAT32_FLOOR, ALL, 30, False)
         _settle(tables, work, base, chains, place, arrived)
+
+
+@inner
+def _scatter(tables: Tables, work: Work, base: int, chains: Chains, place: int, row: int) -> None:
+    """Solve a goal from anywhere, by the random numbers of this `row`. Its few choices lead only to some chains."""
+    state = work.fast
+    _aim_at(tables, work, base, chains.goals[place])
+    for j in range(work.arm.n):
+        far = load(chains.lanes[place], j) + random_lanes(tables.starts, row, j) * (
+            work.arm.scale if work.arm.prismatic[j] else TURN
+        )
+        store(state.q, j, within_limits(work.arm, state, j, far, False))
+    reset_weights(work.aim, state, ALL)
+    _settle(
+        tables, work, base, chains, place, return_to_target(work.arm, work.aim, state, FLOAT32_FLOOR, ALL, 30, False)
+    )
 
 
 @inner
@@ -248,13 +268,20 @@ def add_connected(tables: Tables, work: Work, timer: Timer, base: int, chains: C
     _measure_agility(timer, chains)
     stops = len(chains.stops)
     batches = _BATCHES if stops <= 8 else 2 * (stops <= MOST_CONNECTED)
-    for batch in range(batches + thorough * batches * 3 // 2):
+    is_roomy = False
+    for place in range(len(chains.goals) * thorough):
+        _aim_at(tables, work, base, chains.goals[place])
+        is_roomy |= spare_joints(work) > 0
+    # The null space of a singular posture is one joint against another, which needs little search.
+    for batch in range(batches + (3 * batches if is_roomy else thorough * batches // 2)):
         anchor, wary = batch % stops, batch >= batches
         place = chains.stops[anchor]
         for k in range(work.arm.n * WIDTH):
             choice = (k % WIDTH + batch // stops % 2 * (VARIED - WIDTH)) % chains.counts[place]
             chains.lanes[place, k // WIDTH, k % WIDTH] = chains.choices[place, choice, k // WIDTH]
         store(chains.lanes[place], MAX_DOF, 0.0)
+        for attempt in range(_SCATTERS * (batch >= batches + stops and chains.spare[place] > 0)):
+            _scatter(tables, work, base, chains, place, 97 * batch + 600 + attempt)
         for stop in range(anchor + 1, stops):
             _go_on(tables, work, base, chains, chains.stops[stop - 1], chains.stops[stop])
         for stop in range(anchor - 1, -1, -1):
@@ -268,7 +295,9 @@ def add_connected(tables: Tables, work: Work, timer: Timer, base: int, chains: C
             _sweep(tables, work, timer, base, chains, 97 * batch + 11 * sweep + 300, size, _Manner.EXACT.value)
             if sweep % 4 == 3 and sweep > _SWEEPS // 4:
                 _breed(tables, work, timer, base, chains)
-        _keep_best(tables, work, timer, base, chains, _KEPT, (_Manner.EXACT if wary else _Manner.HASTY).value)
+        _keep_best(
+            tables, work, timer, base, chains, _KEPT // (1 + wary), (_Manner.EXACT if wary else _Manner.HASTY).value
+        )
 
 
 @inner
