@@ -45,6 +45,8 @@ def _parts(task, t, q, tool):
     # side is surely at rest, since a stop within a sample or two spoils the other.
     padded = np.pad(slopes, 2, mode="constant")
     speeds = np.sqrt(np.abs([3 * padded[1:-2] - padded[:-3], 3 * padded[2:-1] - padded[3:]])).sum(axis=0)
+    # A light joint can stop within one sample, which hides the stop. But a new leg mostly has another time step.
+    speeds[1:-1] += 1e3 * (np.abs(np.diff(t, 2)) < 1e-11)
     speeds[[0, -1]] = 0
     speeds[:-1][slopes == 0] = 0
 
