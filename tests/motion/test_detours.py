@@ -19,9 +19,9 @@ from tests.robot.toy_arms import KINDS, base_module, box, meshed, module, pose, 
 BALL = 0.02
 
 
-def gantry(speeds, **figures):
+def gantry(speeds):
     """It carries a ball along the world's z, and then its x."""
-    limits = {"lower": -2.0, "upper": 2.0, "max_acceleration": 200.0, **figures}
+    limits = {"lower": -2.0, "upper": 2.0, "max_acceleration": 200.0}
     across = pose(rpy=(0, np.pi / 2, 0))
     ball = Body("ball", 1, 1.0, shapes=(Shape("sphere", (BALL,), pose()),))
     lift = module("lift", [], [Joint("z", "prismatic", pose(), max_speed=speeds[0], **limits)])

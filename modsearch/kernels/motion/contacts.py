@@ -14,6 +14,7 @@ from modsearch.kernels.simd.lanes import WIDTH
 _NEAR, _UNIT = 0.03, 0.5
 # A step may take so much of the distance that a pair has to spare.
 _APPROACH = 0.8
+# Only so many pairs get limits: those that were last in the way.
 _MOST_PAIRS = 64
 
 
@@ -62,7 +63,7 @@ def add_contacts(
     for k in range(WIDTH + 1):
         for j in range(path.shape[1]):
             path[k, j] = on_curve(controls, count, k * stretch, j)[0]
-    mark_near(world, margins, pairs, _NEAR, world.scratch.near)
+    mark_near(world, margins, pairs, _NEAR)
     for place in range(pairs):
         p = world.order[place]
         for lane in range(WIDTH):

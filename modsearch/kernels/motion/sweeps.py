@@ -315,14 +315,14 @@ def first_hit(world: Any, margins: Any, path: Any, count: int, pairs: int) -> in
 
 
 @inner
-def mark_near(world: Any, margins: Any, pairs: int, distance: float, near: Any) -> None:
-    """For the first so many `pairs`, write the stretches of `scratch.path` on which each may be within `distance`."""
+def mark_near(world: Any, margins: Any, pairs: int, distance: float) -> None:
+    """Put into `scratch.near` the stretches on which each of the first so many `pairs` may be within `distance`."""
     _want_solids(world, pairs)
     _place_solids(world, WIDTH)
     for place in range(pairs):
         p = world.order[place]
         lanes = _boxes_meet(world, p, margins[p, 0] + distance)
-        near[place] = lanes and _unparted(world, p, margins[p, 0] + distance, lanes)
+        world.scratch.near[place] = lanes and _unparted(world, p, margins[p, 0] + distance, lanes)
 
 
 @inner
@@ -335,7 +335,7 @@ def _lower_gaps(world: Any, margins: Any, q: Any, gaps: Any) -> None:
     for p in range(len(gaps)):
         near, far = world.pairs[p, 0], world.pairs[p, 1]
         most = max(most, gaps[p] + scratch.bows[far, world.solids.links[far]] + _PAD * world.solids.balls[near])
-    mark_near(world, margins, len(gaps), most, scratch.near)
+    mark_near(world, margins, len(gaps), most)
     for place in range(len(gaps)):
         p = world.order[place]
         if scratch.near[place]:
